@@ -1,0 +1,36 @@
+//! An MCP server over the `tack` command line. A module imports only from those listed after it:
+//! `commands`, `server`, `calls`, `tools`, `tack`, `settings`, `error`.
+#![deny(clippy::unwrap_used, clippy::expect_used, clippy::panic, clippy::print_stderr)]
+
+/// One line on stderr. Unlike `eprintln!`, it survives a client that has closed the pipe.
+macro_rules! say {
+    ($($words:tt)*) => {{
+        use std::io::Write;
+        let _ = writeln!(std::io::stderr(), "tackboard-mcp: {}", format_args!($($words)*));
+    }};
+}
+
+mod calls;
+mod commands;
+mod error;
+mod server;
+mod settings;
+mod tack;
+mod tools;
+
+use std::process::ExitCode;
+
+fn main() -> ExitCode {
+    let cli = commands::Cli::read();
+    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
+    let outcome = runtime.map_err(Into::into).and_then(|runtime| {
+        let outcome = runtime.block_on(cli.run());
+        // An ordinary shutdown would wait for the pending read of stdin.
+        runtime.shutdown_background();
+        outcome
+    });
+    outcome.unwrap_or_else(|error| {
+        say!("{error}");
+        ExitCode::FAILURE
+    })
+}

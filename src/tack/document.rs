@@ -1,0 +1,62 @@
+//! What tack printed, known to be one JSON object and otherwise untouched.
+
+use serde::{Deserialize, de::DeserializeOwned};
+use serde_json::Value;
+
+use super::process::Output;
+use crate::error::{Code, Failure};
+
+const EXCERPT_BYTES: usize = 600;
+
+pub struct Document {
+    pub text: String,
+    pub exit_code: Option<i32>,
+    /// The `error` of a failure, or null.
+    pub error: Value,
+}
+
+/// Parsing this checks the whole text without building a tree of a long list.
+#[derive(Deserialize)]
+struct Head {
+    #[serde(default)]
+    error: Value,
+}
+
+impl Document {
+    pub(super) fn read(output: Output) -> Result<Self, Failure> {
+        let text = str::from_utf8(&output.stdout).unwrap_or_default();
+        let head = serde_json::from_str::<Head>(text).ok();
+        let Some(Head { error }) = head.filter(|_| text.trim_start().starts_with('{')) else {
+            return Err(bad_output(&output));
+        };
+        let text = text.strip_suffix("\r\n").or(text.strip_suffix('\n')).unwrap_or(text).into();
+        Ok(Self { text, exit_code: output.status.code(), error })
+    }
+
+    pub fn failed(&self) -> bool {
+        self.exit_code != Some(0)
+    }
+
+    pub fn parse<T: DeserializeOwned>(&self) -> Result<T, Failure> {
+        serde_json::from_str(&self.text).map_err(|error| {
+            let message = format!("tack's document cannot be read: {error}.");
+            Failure::new(Code::BadOutput, message).exited(self.exit_code)
+        })
+    }
+}
+
+pub(super) fn bad_output(output: &Output) -> Failure {
+    let excerpt = |bytes| String::from_utf8_lossy(bytes).into_owned();
+    // A banner comes first on stdout; the cause comes last in a traceback.
+    let stdout = excerpt(&output.stdout[..output.stdout.len().min(EXCERPT_BYTES)]);
+    let stderr = excerpt(&output.stderr[output.stderr.len().saturating_sub(EXCERPT_BYTES)..]);
+    let message = format!(
+        "The command did not answer as tack does ({}; stdout {stdout:?}; stderr {stderr:?}). Check \
+         that TACK_CMD runs tackboard's tack, and that nothing else prints to its stdout.",
+        output.status
+    );
+    Failure::new(Code::BadOutput, message)
+        .exited(output.status.code())
+        .detail("stdout", stdout)
+        .detail("stderr", stderr)
+}

@@ -1,0 +1,104 @@
+//! A scratch board, and the commands that reach it.
+
+use std::{
+    ffi::OsStr,
+    path::{Path, PathBuf},
+    process::Command,
+};
+
+use serde_json::Value;
+use tempfile::TempDir;
+
+use super::{Client, in_repo, python, tack};
+
+pub const SERVER: &str = env!("CARGO_BIN_EXE_tackboard-mcp");
+
+pub struct Board {
+    dir: TempDir,
+    pub db: PathBuf,
+}
+
+impl Board {
+    pub fn missing() -> Self {
+        let dir = TempDir::new().unwrap();
+        Self { db: dir.path().canonicalize().unwrap().join("board.db"), dir }
+    }
+
+    pub fn new() -> Self {
+        let board = Self::missing();
+        assert_eq!(board.tack(&["init"])["created"], true);
+        board
+    }
+
+    /// Ready tasks `Task 1` to `Task N`, each with a 500-byte description.
+    pub fn with_tasks(count: usize) -> Self {
+        let board = Self::new();
+        board.seed(&[&count.to_string()]);
+        board
+    }
+
+    pub fn seed(&self, args: &[&str]) {
+        let mut seed = Command::new(python());
+        seed.arg(in_repo("fixtures/seed.py")).arg(&self.db).args(args);
+        assert!(seed.status().unwrap().success());
+    }
+
+    pub fn dir(&self) -> &Path {
+        self.db.parent().unwrap()
+    }
+
+    /// A path beside the board.
+    pub fn file(&self, name: &str) -> String {
+        self.dir().join(name).display().to_string()
+    }
+
+    /// Runs `program` with this board's settings, and none of the developer's.
+    pub fn command(&self, program: impl AsRef<OsStr>) -> Command {
+        let mut command = Command::new(program);
+        for (name, _) in std::env::vars().filter(|(name, _)| name.starts_with("TACK")) {
+            command.env_remove(name);
+        }
+        command.current_dir(self.dir.path()).env("TACK_CMD", tack());
+        command.env("TACKBOARD_DB", &self.db).env("TACKBOARD_AGENT", "ada");
+        command
+    }
+
+    pub fn tack(&self, args: &[&str]) -> Value {
+        let output = self.command(tack()).arg("--json").args(args).output().unwrap();
+        serde_json::from_slice(&output.stdout).unwrap()
+    }
+
+    pub fn history(&self) -> Vec<Value> {
+        self.tack(&["history"])["items"].as_array().unwrap().clone()
+    }
+
+    pub fn server(&self, flags: &[&str]) -> Command {
+        let mut server = self.command(SERVER);
+        server.args(flags);
+        server
+    }
+
+    pub fn client(&self, flags: &[&str]) -> Client {
+        Client::start(&mut self.server(flags))
+    }
+
+    /// A `TACK_CMD` for one mode of `fixtures/stand-in.sh`, which keeps its records beside the board.
+    pub fn stand_in(&self, mode: &str) -> String {
+        let script = in_repo("fixtures/stand-in.sh");
+        let paths = [script.as_path(), self.dir(), tack()].map(|path| path.to_str().unwrap());
+        format!("sh {} {mode}", shell_words::join(paths))
+    }
+
+    pub fn client_of_stand_in(&self, mode: &str, flags: &[&str]) -> Client {
+        Client::start(self.server(flags).env("TACK_CMD", self.stand_in(mode)))
+    }
+
+    /// The lines of a file beside the board, if it is there yet.
+    pub fn lines(&self, name: &str) -> Vec<String> {
+        std::fs::read_to_string(self.file(name))
+            .unwrap_or_default()
+            .lines()
+            .map(Into::into)
+            .collect()
+    }
+}

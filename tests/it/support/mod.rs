@@ -1,0 +1,19 @@
+mod board;
+mod client;
+mod install;
+mod processes;
+
+pub use self::{board::*, client::*, install::*, processes::*};
+
+#[track_caller]
+pub fn assert_mentions(text: &(impl ToString + ?Sized), words: &[&str]) {
+    let text = text.to_string();
+    for word in words {
+        assert!(text.contains(word), "{word:?} is not in: {text}");
+    }
+}
+
+/// One string field of each item.
+pub fn each<'a>(items: &'a serde_json::Value, key: &str) -> Vec<&'a str> {
+    items.as_array().unwrap().iter().map(|item| item[key].as_str().unwrap()).collect()
+}
