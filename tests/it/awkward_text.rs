@@ -1,0 +1,103 @@
+//! Text reaches the board as it was sent, or is refused by name.
+
+use serde_json::{Value, json};
+
+use crate::support::*;
+
+#[rustfmt::skip]
+const PIECES: &[&str] = &[
+    "--", "-", "-x", "--help", "--version", "--json", "--db=other.db", "--force", "--agent=eve", "=",
+    "@file", " ", "\n", "\r\n", "\t", "'", "\"", "\\", "\\'", "$HOME", "$(touch hit)", "`touch hit`",
+    "; touch hit", "| tee hit", "> hit", "&", "*", "~", "#", "{a,b}", "!", "%s", "[]", "null", "0",
+    "é", "e\u{301}", "日本語", "🦀", "\u{202e}", "\u{2028}", "\u{feff}", "\u{1b}[31m", "word",
+];
+
+/// The worst single pieces, then seeded mixtures. tack trims titles, so none has white space at an end.
+pub fn samples(seed: u64, mixtures: usize) -> Vec<String> {
+    let mut random = fastrand::Rng::with_seed(seed);
+    let mut mixture = || {
+        let pieces = (0..random.usize(2..9)).map(|_| PIECES[random.usize(..PIECES.len())]);
+        pieces.collect::<String>().trim().to_owned() + "."
+    };
+    let single = ["-x", "--help", "--version", "--db=other.db"].map(String::from);
+    single.into_iter().chain((0..mixtures).map(|_| mixture())).collect()
+}
+
+/// Sends `text` as a title, a description, a label and a note, and reads each back with tack.
+pub fn assert_round_trip(client: &mut Client, board: &Board, text: &str) {
+    let label: String = text.chars().take(40).chain(['.']).collect();
+    let (description, note) = (format!("{text} \r\n"), format!("{text}\n"));
+    let task = json!({"title": text, "description": description, "labels": [label]});
+    let id = client.call("create", task).ok()["task"]["id"].take();
+    client.call("note", json!({"task_id": id, "text": note})).ok();
+    let stored = board.tack(&["show", id.as_str().unwrap()]);
+    assert_eq!(stored["task"]["title"], text);
+    assert_eq!(stored["task"]["description"], description);
+    assert_eq!(stored["task"]["labels"], json!([label]));
+    assert_eq!(stored["notes"][0]["payload"]["text"], note);
+}
+
+fn generated_text_round_trips(flags: &[&str]) {
+    let board = Board::new();
+    let mut server = board.server(flags);
+    // Python would read its arguments as ASCII.
+    server.env("LC_ALL", "C").env("PYTHONUTF8", "0").env("PYTHONCOERCECLOCALE", "0");
+    let mut client = Client::start(&mut server);
+    for text in samples(1, 20) {
+        assert_round_trip(&mut client, &board, &text);
+    }
+    assert_eq!(std::fs::read_dir(board.dir()).unwrap().count(), 1, "only the board is there");
+}
+
+fn what_argv_cannot_carry_is_piped_or_refused(flags: &[&str]) {
+    let board = Board::new();
+    let mut client = board.client(flags);
+    for description in ["--", "a\0b\r\n", &"é".repeat(32 * 1024)] {
+        let task = client.call("create", json!({"title": "--", "description": description})).ok();
+        assert_eq!(task["task"]["title"], "--");
+        assert_eq!(task["task"]["description"], description);
+    }
+    let note = client.call("note", json!({"task_id": "T-000001", "text": "--"})).ok();
+    assert_eq!(note["event"]["payload"]["text"], "--");
+    client.call("note", json!({"task_id": "--help", "text": "x"})).error("not_found");
+    let long = "x".repeat(200_000);
+    client.call("create", json!({"title": "t", "description": long})).error("validation");
+
+    let before = board.history();
+    let refusals: [(&str, Value, &str); 7] = [
+        ("create", json!({"title": "a\0"}), "title"),
+        ("create", json!({"title": long, "description": "d"}), "title"),
+        ("create", json!({"title": "t", "labels": ["--"]}), "labels"),
+        ("note", json!({"task_id": "T-000001", "text": long}), "text"),
+        ("note", json!({"task_id": "--db=other.db", "text": "--"}), "task_id"),
+        ("release", json!({"task_id": "T-000001", "reason": "--"}), "reason"),
+        ("list", json!({"label": "--"}), "label"),
+    ];
+    for (tool, arguments, argument) in refusals {
+        let error = client.call(tool, arguments).error("adapter_invalid_arguments");
+        assert_eq!(error["details"]["argument"], argument);
+    }
+    assert_eq!(board.history(), before);
+}
+
+#[test]
+fn generated_text() {
+    generated_text_round_trips(&[]);
+}
+
+#[test]
+fn text_beyond_argv() {
+    what_argv_cannot_carry_is_piped_or_refused(&[]);
+}
+
+#[test]
+fn a_wrapper_that_drops_stdin_never_blanks_a_description() {
+    let board = Board::new();
+    let mut client = board.client_of_stand_in("isolated", &[]);
+    let longest = "d".repeat(64 * 1024);
+    let task = client.call("create", json!({"title": "t", "description": longest})).ok();
+    assert_eq!(task["task"]["description"], longest);
+    let refused = client.call("create", json!({"title": "t", "description": "--"}));
+    assert_mentions(&refused.error("adapter_invalid_arguments"), &["description", "stdin"]);
+    assert_eq!(each(&board.history().into(), "actor"), ["ada"]);
+}

@@ -1,0 +1,103 @@
+use std::fmt::Write;
+
+use serde_json::{Value, json};
+
+use crate::support::*;
+
+const READS: [&str; 4] = ["memo_read", "list", "show", "board_brief"];
+const WRITES: [&str; 8] =
+    ["next_claim", "claim", "status", "reject", "note", "complete", "release", "create"];
+
+fn catalogue(flags: &[&str]) -> Value {
+    Board::missing().client(flags).tools().into()
+}
+
+fn assert_generated(path: &str, expected: &str) {
+    if std::env::var_os("UPDATE_SNAPSHOTS").is_some() {
+        std::fs::write(in_repo(path), expected).unwrap();
+    }
+    let stored = std::fs::read_to_string(in_repo(path)).unwrap().replace("\r\n", "\n");
+    assert!(stored == expected, "{path} has drifted: run UPDATE_SNAPSHOTS=1 cargo test catalogue");
+}
+
+#[test]
+fn the_default_is_twelve_tools_with_their_hints() {
+    let tools = catalogue(&[]);
+    assert_eq!(each(&tools, "name"), [&READS[..], &WRITES].concat());
+    for tool in tools.as_array().unwrap() {
+        let name = tool["name"].as_str().unwrap();
+        let hints = json!({
+            "readOnlyHint": READS.contains(&name),
+            "destructiveHint": false,
+            "idempotentHint": READS.contains(&name) || ["claim", "complete"].contains(&name),
+            "openWorldHint": false,
+        });
+        assert_eq!(tool["annotations"], hints, "{name}");
+    }
+    let wire = Board::missing().client(&[]).request("tools/list", json!({})).to_string();
+    assert!(wire.len() <= 9_000, "{}", wire.len());
+}
+
+#[test]
+fn schemas_are_flat_described_and_plain() {
+    for tool in catalogue(&[]).as_array().unwrap() {
+        assert!(tool["title"].is_string() && tool.get("outputSchema").is_none());
+        assert!((10..2_000).contains(&tool["description"].as_str().unwrap().len()));
+        assert_eq!(tool["inputSchema"]["type"], "object");
+        for (name, schema) in tool["inputSchema"]["properties"].as_object().unwrap() {
+            let kind = schema["type"].as_str().unwrap();
+            assert!(["string", "integer", "boolean", "array"].contains(&kind), "{name}");
+            assert_eq!(kind == "array", schema["items"] == json!({"type": "string"}), "{name}");
+            assert!(!schema["description"].as_str().unwrap().is_empty(), "{name}");
+            let plain = ["type", "items", "enum", "description"];
+            assert!(schema.as_object().unwrap().keys().all(|key| plain.contains(&key.as_str())));
+        }
+    }
+}
+
+#[test]
+fn the_snapshot_is_current() {
+    assert_generated("fixtures/catalogue.json", &format!("{:#}\n", catalogue(&[])));
+}
+
+#[test]
+fn the_tool_reference_is_current() {
+    let mut page = String::from(
+        "# Tool reference\n\n\
+         Generated from the declarations in `src/tools/`. Required arguments are in bold. \
+         [Calls and replies](calls.md) has the rules that all tools share.\n",
+    );
+    page += "\n## The twelve\n";
+    for tool in catalogue(&[]).as_array().unwrap() {
+        describe(&mut page, tool).unwrap();
+    }
+    assert_generated("docs/tools.md", &page);
+}
+
+fn describe(page: &mut String, tool: &Value) -> std::fmt::Result {
+    let text = |value: &Value| value.as_str().unwrap().to_owned();
+    let effect = ["readOnlyHint", "destructiveHint", "idempotentHint"]
+        .iter()
+        .position(|hint| tool["annotations"][hint] == true)
+        .map_or("Write", |at| ["Read", "Destructive write", "Idempotent write"][at]);
+    writeln!(
+        page,
+        "\n### `{}`\n\n*{effect}.* {}",
+        text(&tool["name"]),
+        text(&tool["description"])
+    )?;
+    let schema = &tool["inputSchema"];
+    let arguments = schema["properties"].as_object().unwrap();
+    if !arguments.is_empty() {
+        writeln!(page, "\n| Argument | Type | Meaning |\n|---|---|---|")?;
+    }
+    for (name, argument) in arguments {
+        let required = schema["required"].as_array().is_some_and(|all| all.contains(&json!(name)));
+        let bold = if required { "**" } else { "" };
+        let kind = argument["enum"].as_array().map_or(text(&argument["type"]), |choices| {
+            choices.iter().map(|choice| format!("`{}`", text(choice))).collect::<Vec<_>>().join(" ")
+        });
+        writeln!(page, "| {bold}`{name}`{bold} | {kind} | {} |", text(&argument["description"]))?;
+    }
+    Ok(())
+}

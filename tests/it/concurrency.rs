@@ -1,0 +1,57 @@
+use serde_json::json;
+
+use crate::{
+    processes::{hold_lock, started},
+    support::*,
+};
+
+#[test]
+fn four_servers_hand_out_each_task_once() {
+    let board = Board::with_tasks(40);
+    let mut servers = ["a", "b", "c", "d"].map(|agent| board.client(&["--agent", agent]));
+    let calls: Vec<_> =
+        (0..48).map(|n| (n % 4, servers[n % 4].begin("next_claim", json!({})))).collect();
+    let tasks =
+        calls.into_iter().map(|(server, id)| servers[server].finish(id).ok()["task"].take());
+    let mut claimed: Vec<_> =
+        tasks.filter_map(|task| task["id"].as_str().map(String::from)).collect();
+    claimed.sort();
+    assert_eq!(claimed, (1..=40).map(|n| format!("T-{n:06}")).collect::<Vec<_>>());
+}
+
+#[test]
+fn sixty_four_calls_at_once_are_all_served() {
+    let board = Board::with_tasks(64);
+    let mut client = board.client(&[]);
+    let show = |n| client.begin("show", json!({"task_id": format!("T-{n:06}")}));
+    for (n, id) in (1..).zip((1..=64).map(show).collect::<Vec<_>>()) {
+        assert_eq!(client.finish(id).ok()["task"]["title"], format!("Task {n}"));
+    }
+}
+
+#[test]
+fn past_the_cap_calls_queue_and_past_the_queue_they_are_busy() {
+    let board = Board::missing();
+    let mut client = board.client_of_stand_in("hang", &["--timeout=600"]);
+    for _ in 0..16 + 256 {
+        client.begin("list", json!({}));
+    }
+    started(&board, 2 * 16);
+    let busy = client.call("create", json!({"title": "t"})).error("adapter_busy");
+    assert!(busy["retryable"] == true && busy["details"]["outcome"].is_null());
+    assert_eq!(board.lines("started").len(), 2 * 16);
+    signal(client.child.id(), "TERM");
+    assert!(client.exit().success());
+}
+
+#[test]
+fn a_held_lock_is_tacks_locked_and_reads_go_on_meanwhile() {
+    let board = Board::with_tasks(1);
+    let mut holder = hold_lock(&board);
+    let mut client = board.client(&[]);
+    let write = client.begin("note", json!({"task_id": "T-000001", "text": "t"}));
+    client.call("show", json!({"task_id": "T-000001"})).ok();
+    let error = client.finish(write).error("locked");
+    assert!(error["retryable"] == true && error["exit_code"] == 5);
+    holder.wait().unwrap();
+}

@@ -1,0 +1,73 @@
+//! What a client gets for each thing that a child can print.
+
+use serde_json::{Value, json};
+
+use crate::support::*;
+
+fn reply_to(stdout: &[u8], exit: u8, tool: &str, arguments: Value) -> Reply {
+    let board = Board::missing();
+    std::fs::write(board.file("stdout"), stdout).unwrap();
+    std::fs::write(board.file("exit"), exit.to_string()).unwrap();
+    board.client_of_stand_in("print", &[]).call(tool, arguments)
+}
+
+#[test]
+fn the_document_is_untouched_and_the_exit_code_decides_is_error() {
+    let text = r#"{"z":  1.50, "a": {"y": "\u00e9 é", "b": []}, "ok": false}"#;
+    for exit in [0, 6] {
+        let reply = reply_to(format!("{text}\n").as_bytes(), exit, "list", json!({}));
+        assert_eq!((reply.text(), reply.failed(), reply.advice()), (text, exit != 0, None));
+        let structured = reply.0["structuredContent"].to_string();
+        assert_eq!(structured, r#"{"z":1.5,"a":{"y":"é é","b":[]},"ok":false}"#);
+    }
+}
+
+#[test]
+fn anything_but_one_object_is_bad_output_even_with_exit_0() {
+    for stdout in
+        [&b""[..], b"Welcome!\n{}\n", b"{}\n{}\n", b"[null]\n", b"{\"a\": \"\xff\"}\n", b"{"]
+    {
+        let error = reply_to(stdout, 0, "list", json!({})).error("adapter_bad_output");
+        assert_eq!(error["exit_code"], 0);
+        assert_eq!(error["details"]["stdout"], *String::from_utf8_lossy(stdout));
+        assert_mentions(&error["message"], &["words on stderr", "TACK_CMD"]);
+        assert!(error["details"]["outcome"].is_null());
+    }
+    let write = reply_to(b"", 1, "create", json!({"title": "t"})).error("adapter_bad_output");
+    assert_mentions(&write["message"], &["outcome is unknown", "`show`"]);
+    assert_eq!(write["retryable"], false);
+}
+
+#[test]
+fn a_refusal_is_read_although_stdin_was_not() {
+    let refusal = br#"{"error": {"code": "usage"}}"#;
+    let task = json!({"title": "t", "description": "d".repeat(1 << 20)});
+    reply_to(refusal, 2, "create", task).error("usage");
+}
+
+#[test]
+fn the_size_limit_counts_the_reply_as_it_is_on_the_wire() {
+    let document = |text: String| format!("{{\"a\": \"{text}\"}}").into_bytes();
+    let fits = reply_to(&document("x".repeat((4 << 20) - 1_000)), 0, "list", json!({}));
+    assert!(!fits.failed() && fits.0.to_string().len() < 8 << 20);
+    // Under 3 MiB from tack, but every quote is escaped once more in the text block.
+    let quotes = reply_to(&document("\\\"".repeat(1_450_000)), 0, "list", json!({}));
+    assert_mentions(&quotes.error("adapter_output_too_large")["message"], &["8 MiB", "`limit`"]);
+}
+
+#[test]
+fn endless_output_leaves_memory_bounded() {
+    let board = Board::missing();
+    for (mode, failed) in [("flood", true), ("flood-stderr", false)] {
+        let mut client = board.client_of_stand_in(mode, &[]);
+        let reply = client.call("list", json!({}));
+        assert_eq!(reply.text().contains("adapter_output_too_large"), failed, "{}", reply.text());
+        #[cfg(target_os = "linux")]
+        {
+            let status = std::fs::read_to_string(format!("/proc/{}/status", client.child.id()));
+            let status = status.unwrap();
+            let peak = status.split("VmHWM:").nth(1).unwrap().split_whitespace().next().unwrap();
+            assert!(peak.parse::<u32>().unwrap() < 64 * 1024, "{mode}: {peak} KiB");
+        }
+    }
+}
