@@ -1,6 +1,12 @@
 //! An MCP server over the `tack` command line. A module imports only from those listed after it:
 //! `commands`, `server`, `calls`, `tools`, `tack`, `settings`, `error`.
-#![deny(clippy::unwrap_used, clippy::expect_used, clippy::panic, clippy::print_stderr)]
+#![deny(
+    clippy::unwrap_used,
+    clippy::expect_used,
+    clippy::panic,
+    clippy::print_stderr,
+    clippy::print_stdout
+)]
 
 /// One line on stderr. Unlike `eprintln!`, it survives a client that has closed the pipe.
 macro_rules! say {

@@ -1,23 +1,43 @@
-//! The serving flags and their variables.
+//! The serving flags and their variables. They are global, so that `doctor` and `config` can be
+//! added anywhere in a command line that serves.
 
-use std::time::Duration;
+use std::{
+    path::{Path, PathBuf},
+    time::Duration,
+};
+
+use clap::builder::BoolishValueParser;
+
+const DEFAULT_TIMEOUT: &str = "45";
 
 #[derive(clap::Args, Clone, Debug)]
 pub struct Settings {
     /// The board file, as tack sees it [default: from the nearest .tackboard.toml]
-    #[arg(long, env = "TACKBOARD_DB", value_name = "PATH")]
+    #[arg(long, global = true, env = "TACKBOARD_DB", value_name = "PATH")]
     pub db: Option<String>,
 
     /// The name under which writes are recorded
-    #[arg(long, env = "TACKBOARD_AGENT", value_name = "NAME")]
+    #[arg(long, global = true, env = "TACKBOARD_AGENT", value_name = "NAME")]
     pub agent: Option<String>,
 
     /// How to run tack: a file, or shell words such as "uv run tack" (no shell runs them)
-    #[arg(long, env = "TACK_CMD", value_name = "COMMAND")]
+    #[arg(long, global = true, env = "TACK_CMD", value_name = "COMMAND")]
     pub tack_cmd: Option<String>,
 
+    /// The directory in which tack runs and looks for .tackboard.toml
+    #[arg(long, global = true, env = "TACKBOARD_MCP_DIR", value_name = "PATH", value_parser = local_path)]
+    pub dir: Option<PathBuf>,
+
+    /// Have tack create the board if it is missing
+    #[arg(long, global = true, env = "TACKBOARD_MCP_INIT", value_parser = BoolishValueParser::new())]
+    pub init: bool,
+
+    /// Quote tack's arguments, for a TACK_CMD that hands them to a shell (automatic for ssh)
+    #[arg(long, global = true, env = "TACKBOARD_MCP_QUOTE_ARGS", value_parser = BoolishValueParser::new())]
+    pub quote_args: bool,
+
     /// How long one tack process may run; tack itself waits 31 s for a locked board
-    #[arg(long, env = "TACKBOARD_MCP_TIMEOUT", value_name = "SECONDS", default_value = "45", value_parser = seconds)]
+    #[arg(long, global = true, env = "TACKBOARD_MCP_TIMEOUT", value_name = "SECONDS", default_value = DEFAULT_TIMEOUT, value_parser = seconds)]
     pub timeout: Duration,
 }
 
@@ -29,6 +49,61 @@ impl Settings {
         }
         self
     }
+
+    /// The directory in which tack runs.
+    pub fn working_dir(&self) -> PathBuf {
+        self.dir.clone().or_else(|| std::env::current_dir().ok()).unwrap_or_default()
+    }
+
+    /// These settings as a client would pass them: its variables, and its arguments.
+    pub fn spelled(&self) -> (Vec<(&'static str, String)>, Vec<String>) {
+        // No `..`, so that a new setting cannot be forgotten here.
+        let Self { db, agent, tack_cmd, dir, init, quote_args, timeout } = self;
+        let path = |path: &Option<PathBuf>| path.as_ref().map(|path| path.display().to_string());
+        let timeout = Some(timeout.as_secs_f64().to_string());
+        let values = [
+            ("--dir", path(dir)),
+            ("--timeout", timeout.filter(|timeout| timeout != DEFAULT_TIMEOUT)),
+        ];
+        let switches = [("--init", init), ("--quote-args", quote_args)];
+        let variables = [("TACKBOARD_DB", db), ("TACKBOARD_AGENT", agent), ("TACK_CMD", tack_cmd)];
+
+        let values = values.into_iter().filter_map(|(flag, value)| Some([flag.into(), value?]));
+        let switches = switches.into_iter().filter(|(_, on)| **on).map(|(flag, _)| flag.into());
+        let variables =
+            variables.into_iter().filter_map(|(name, value)| Some((name, value.clone()?)));
+        (variables.collect(), values.flatten().chain(switches).collect())
+    }
+
+    /// A sentence for each setting that holds a variable which nobody expanded.
+    pub fn unexpanded(&self) -> Vec<String> {
+        let (variables, arguments) = self.spelled();
+        let flags = arguments.array_windows().map(|[flag, value]| (flag.as_str(), value));
+        let settings = variables.iter().map(|(name, value)| (*name, value)).chain(flags);
+        let literal = settings.filter(|(_, value)| holds_variable(value));
+        literal
+            .map(|(name, value)| format!("{name} holds an unexpanded variable: {value}"))
+            .collect()
+    }
+}
+
+pub fn holds_variable(value: &str) -> bool {
+    let names_one = |rest: &str| rest.starts_with(|c: char| c.is_ascii_alphabetic() || c == '_');
+    value.split("${").skip(1).any(names_one)
+        || value.strip_prefix(['$', '%']).is_some_and(names_one)
+        || value.contains("{env:")
+}
+
+/// Clients start us without a shell, so `~` arrives as it was typed.
+pub fn expand_home(path: &str) -> PathBuf {
+    match (Path::new(path).strip_prefix("~"), std::env::home_dir()) {
+        (Ok(rest), Some(home)) => home.join(rest),
+        _ => path.into(),
+    }
+}
+
+fn local_path(text: &str) -> std::io::Result<PathBuf> {
+    if holds_variable(text) { Ok(text.into()) } else { std::path::absolute(expand_home(text)) }
 }
 
 fn seconds(text: &str) -> Result<Duration, &'static str> {

@@ -1,11 +1,17 @@
 //! What tack's error cannot say for itself.
 
 use crate::{
+    settings::holds_variable,
     tack::{Document, Tack, UPGRADE},
     tools::{Args, Tool},
 };
 
 pub async fn on(tack: &Tack, tool: &Tool, args: &Args, document: &Document) -> Option<String> {
+    if document.error["code"] == "not_found"
+        && tack.settings.db.as_deref().is_some_and(holds_variable)
+    {
+        return Some("Nothing expanded the variable in TACKBOARD_DB. Write the path out in this server's registration.".into());
+    }
     if document.error["code"] != "usage" {
         return None;
     }
@@ -13,7 +19,8 @@ pub async fn on(tack: &Tack, tool: &Tool, args: &Args, document: &Document) -> O
     let (name, needed) = std::iter::once((tool.name, tool.since))
         .chain(features)
         .find_map(|(name, since)| Some((name, since?)))?;
-    let installed = tack.version().await.ok().filter(|installed| *installed < needed)?;
+    let program = tack.program().await.ok()?;
+    let installed = tack.version(&program).await.ok().filter(|installed| *installed < needed)?;
     Some(format!(
         "`{name}` needs tack {needed} or later, and {installed} is installed. Upgrade with {UPGRADE}."
     ))

@@ -1,12 +1,16 @@
 //! The one path that every call takes: parse, build the command, run tack, shape the answer.
 
 mod advice;
+mod checkup;
+mod init;
 
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use serde_json::{Map, Value};
+use tokio::sync::OnceCell;
 use tokio_util::{sync::CancellationToken, task::TaskTracker};
 
+pub use self::checkup::Level;
 use crate::{
     error::{Code, Failure},
     settings::Settings,
@@ -17,6 +21,7 @@ use crate::{
 pub struct Gateway {
     tack: Tack,
     running: TaskTracker,
+    board_exists: OnceCell<()>,
 }
 
 pub struct Call {
@@ -32,7 +37,11 @@ pub struct Answer {
 
 impl Gateway {
     pub fn new(settings: Settings) -> Self {
-        Self { tack: Tack::new(settings), running: TaskTracker::new() }
+        Self {
+            tack: Tack::new(settings),
+            running: TaskTracker::new(),
+            board_exists: OnceCell::new(),
+        }
     }
 
     /// `shape` makes the reply, and is part of the call because it too can fail after a write.
@@ -56,6 +65,7 @@ impl Gateway {
 
     async fn answer(&self, call: &Call, writing: &AtomicBool) -> Result<Answer, Failure> {
         let args = Args::parse(call.tool, &call.arguments)?;
+        self.ensure_board().await;
         let actor = self.tack.settings.agent.as_deref().filter(|_| call.tool.writes());
         let go_ahead = async {
             writing.store(call.tool.writes(), Relaxed);

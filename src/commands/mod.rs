@@ -1,19 +1,36 @@
 //! The command line.
 
+mod clients;
+mod config;
+mod doctor;
 mod serve;
 
-use std::process::ExitCode;
+use std::{io::Write, process::ExitCode};
 
 use clap::{CommandFactory, FromArgMatches};
 
 use crate::{error::Fatal, settings::Settings};
 
-/// An MCP server that gives AI assistants one tack project board, over stdio.
+/// An MCP server that gives AI assistants one tack project board. With no command, it serves.
 #[derive(clap::Parser)]
 #[command(version)]
 pub struct Cli {
+    #[command(subcommand)]
+    command: Option<Subcommand>,
     #[command(flatten)]
     settings: Settings,
+}
+
+#[derive(clap::Subcommand)]
+enum Subcommand {
+    /// Check these settings, and say how to fix each problem; changes nothing
+    Doctor {
+        /// Print the report as one JSON document
+        #[arg(long)]
+        json: bool,
+    },
+    /// Print these settings as a client's registration; writes no file
+    Config(config::Config),
 }
 
 impl Cli {
@@ -27,6 +44,16 @@ impl Cli {
     }
 
     pub async fn run(self) -> Result<ExitCode, Fatal> {
-        serve::run(self.settings.without_blanks()).await
+        let settings = self.settings.without_blanks();
+        match self.command {
+            None => serve::run(settings).await,
+            Some(Subcommand::Doctor { json }) => doctor::run(settings, json).await,
+            Some(Subcommand::Config(config)) => config.run(settings).await,
+        }
     }
+}
+
+/// Unlike `println!`, this does not panic on a closed pipe.
+fn print(text: &str) -> std::io::Result<()> {
+    writeln!(std::io::stdout(), "{text}")
 }

@@ -1,6 +1,10 @@
 //! Serving, from start-up to exit.
 
-use std::{io, process::ExitCode, sync::Arc};
+use std::{
+    io::{self, IsTerminal},
+    process::ExitCode,
+    sync::Arc,
+};
 
 use tokio_util::sync::CancellationToken;
 
@@ -8,8 +12,19 @@ use crate::{calls::Gateway, error::Fatal, server, settings::Settings};
 
 pub async fn run(settings: Settings) -> Result<ExitCode, Fatal> {
     let stop = stop_on_signal()?;
+    for problem in settings.unexpanded() {
+        say!("{problem}");
+    }
+    if io::stdin().is_terminal() {
+        say!(
+            "waiting for an MCP client to speak on stdin (Ctrl-C quits). To check your set-up, run `tackboard-mcp doctor`; to register with a client, `tackboard-mcp config CLIENT`."
+        );
+    }
     let gateway = Arc::new(Gateway::new(settings));
-    let served = server::stdio::serve(gateway.clone(), stop).await;
+    let (served, _) = tokio::join!(
+        server::stdio::serve(gateway.clone(), stop.clone()),
+        stop.run_until_cancelled(gateway.ensure_board()),
+    );
     gateway.settled().await;
     served.map(|()| ExitCode::SUCCESS)
 }

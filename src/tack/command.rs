@@ -50,9 +50,9 @@ impl Command {
     }
 
     /// Arguments carry everything that they can, because some wrappers drop stdin.
-    pub(super) fn line(&self, db: Option<&str>) -> Result<Line, Failure> {
-        self.spell(db).or_else(|refusal| match self.with_description_on_stdin() {
-            Some(command) => command.spell(db),
+    pub(super) fn line(&self, db: Option<&str>, quoted: bool) -> Result<Line, Failure> {
+        self.spell(db, quoted).or_else(|refusal| match self.with_description_on_stdin() {
+            Some(command) => command.spell(db, quoted),
             None => Err(refusal),
         })
     }
@@ -64,7 +64,7 @@ impl Command {
         Some(command.words("--description-file=-").stdin(description.value))
     }
 
-    fn spell(&self, db: Option<&str>) -> Result<Line, Failure> {
+    fn spell(&self, db: Option<&str>, quoted: bool) -> Result<Line, Failure> {
         let texts = || self.options.iter().map(|(_, text)| text).chain(&self.operands);
         if let Some(text) = texts().find(|text| text.value.contains('\0')) {
             return Err(text.refuse("holds a NUL character, which no command line can carry"));
@@ -93,6 +93,9 @@ impl Command {
             args.extend(operands.iter().map(|text| text.value.clone()));
         }
 
+        if quoted {
+            args = args.iter().map(|arg| quote(arg)).collect();
+        }
         if args.iter().map(|arg| arg.len() + 1).sum::<usize>() > MAX_LINE_BYTES
             && let Some(text) = texts().max_by_key(|text| text.value.len())
         {
@@ -114,4 +117,19 @@ impl Text {
 pub(super) struct Line {
     pub args: Vec<String>,
     pub stdin: Option<String>,
+}
+
+impl Line {
+    pub fn plain(word: &str, quoted: bool) -> Self {
+        Self { args: vec![if quoted { quote(word) } else { word.into() }], stdin: None }
+    }
+}
+
+/// `shell_words::quote` would leave `{a,b}` for bash to expand. Backslashes go outside the quotes,
+/// because fish reads them inside too.
+fn quote(word: &str) -> String {
+    format!(
+        "'{}'",
+        word.split('\'').map(|part| part.replace('\\', r"'\\'")).collect::<Vec<_>>().join(r"'\''")
+    )
 }

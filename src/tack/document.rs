@@ -52,7 +52,8 @@ pub(super) fn bad_output(output: &Output) -> Failure {
     let stderr = excerpt(&output.stderr[output.stderr.len().saturating_sub(EXCERPT_BYTES)..]);
     let message = format!(
         "The command did not answer as tack does ({}; stdout {stdout:?}; stderr {stderr:?}). Check \
-         that TACK_CMD runs tackboard's tack, and that nothing else prints to its stdout.",
+         that TACK_CMD runs tackboard's tack and that nothing else prints to its stdout; \
+         `tackboard-mcp doctor` tries it.",
         output.status
     );
     Failure::new(Code::BadOutput, message)

@@ -1,13 +1,19 @@
 //! Finding tack and running it. Nothing else in the crate spawns a process.
 
+mod board_file;
 mod command;
+mod console_script;
 mod document;
+mod probe;
 mod process;
 mod program;
 mod slots;
 mod version;
 
+use tokio::sync::Mutex;
+
 pub use self::{
+    board_file::BoardFile,
     command::Command,
     document::Document,
     program::{Program, UPGRADE},
@@ -29,11 +35,12 @@ pub const MAX_REPLY_BYTES: usize = 8 << 20;
 pub struct Tack {
     pub settings: Settings,
     slots: Slots,
+    discovered: Mutex<Option<Program>>,
 }
 
 impl Tack {
     pub fn new(settings: Settings) -> Self {
-        Self { settings, slots: Slots::new() }
+        Self { settings, slots: Slots::new(), discovered: Mutex::default() }
     }
 
     /// Runs `command`, once. `go_ahead` is awaited after any queueing, as the last thing before
@@ -43,10 +50,11 @@ impl Tack {
         command: &Command,
         go_ahead: impl Future<Output = Result<(), Failure>>,
     ) -> Result<Document, Failure> {
-        let line = command.line(self.settings.db.as_deref())?;
         let program = self.program().await?;
+        let line = command.line(self.settings.db.as_deref(), program.quoted)?;
         let _slot = self.slots.take().await?;
-        if line.stdin.is_some() && self.drops_stdin(&program).await? {
+        let is_wrapped = || console_script::interpreter(&program).is_none();
+        if line.stdin.is_some() && is_wrapped() && self.drops_stdin(&program).await? {
             let problem = "can reach tack only on stdin (it is very long, is exactly `--`, or \
                            holds NUL), and TACK_CMD drops stdin. Change the text, or add `-i` to \
                            `docker exec`";
@@ -56,36 +64,42 @@ impl Tack {
         Document::read(self.execute(&program, line).await?)
     }
 
-    /// Looked up for every call, so that tack may be installed while we serve.
+    /// Runs a command of the adapter's own.
+    pub async fn ask(&self, command: &Command) -> Result<Document, Failure> {
+        self.run(command, async { Ok(()) }).await
+    }
+
+    /// A failure is not remembered, so that tack may be installed while we serve.
     pub async fn program(&self) -> Result<Program, Failure> {
-        Program::named(self.settings.tack_cmd.as_deref().unwrap_or("tack"))
+        if let Some(tack_cmd) = &self.settings.tack_cmd {
+            return Program::named(tack_cmd, self.settings.quote_args);
+        }
+        let mut discovered = self.discovered.lock().await;
+        if let Some(program) = discovered.as_ref().filter(|program| program.path.exists()) {
+            return Ok(program.clone());
+        }
+        let mut cause = "tack is not beside this program, on PATH or in ~/.local/bin".to_owned();
+        for program in program::candidates().map(Program::at) {
+            // Debian has an unrelated `tack`, so a name is not enough.
+            let python = console_script::interpreter(&program);
+            if python.is_some_and(|(python, _)| python.exists())
+                || self.version(&program).await.is_ok()
+            {
+                return Ok(discovered.insert(program).clone());
+            }
+            cause = format!("{} does not answer as tackboard's tack", program.path.display());
+        }
+        Err(program::not_found(&cause))
     }
 
-    pub async fn version(&self) -> Result<Version, Failure> {
-        let program = self.program().await?;
-        let _slot = self.slots.take().await?;
-        let line = Line { args: vec!["--version".into()], stdin: None };
-        let output = self.execute(&program, line).await?;
-        Version::announced(&output.stdout).ok_or_else(|| document::bad_output(&output))
-    }
-
-    /// Behind such a wrapper, tack would store an empty description and report success.
-    async fn drops_stdin(&self, program: &Program) -> Result<bool, Failure> {
-        let accepts = |command: Command| async move {
-            let line = command.line(self.settings.db.as_deref())?;
-            Ok(self.execute(program, line).await?.status.success())
-        };
-        let dry_run = || Command::new("memo --dry-run --force --reason=probe");
-        Ok(!accepts(dry_run().words("--file=-").stdin("probe")).await?
-            && accepts(dry_run().operand("text", "probe")).await?)
+    pub async fn local_board(&self) -> Option<BoardFile> {
+        BoardFile::local(&self.settings, self.program().await.ok().as_ref())
     }
 
     async fn execute(&self, program: &Program, line: Line) -> Result<Output, Failure> {
         let run = async {
             let args = [program.args.clone(), line.args].concat();
-            let process = Process::spawn(&program.path, &args).map_err(|error| {
-                program::not_found(&format!("{} cannot start: {error}", program.path.display()))
-            })?;
+            let process = Process::spawn(&program.path, &args, self.settings.dir.as_deref())?;
             process.finish(line.stdin.unwrap_or_default().as_bytes(), MAX_REPLY_BYTES).await
         };
         let timeout = self.settings.timeout;

@@ -5,6 +5,7 @@ use std::{io, path::Path, process::ExitStatus, process::Stdio, time::Duration};
 use process_wrap::tokio::{ChildWrapper, CommandWrap};
 use tokio::io::{AsyncRead, AsyncReadExt, AsyncWriteExt};
 
+use super::program::not_found;
 use crate::error::{Code, Failure};
 
 const STDERR_TAIL_BYTES: usize = 8 * 1024;
@@ -24,11 +25,22 @@ pub struct Output {
 }
 
 impl Process {
-    pub fn spawn(program: &Path, args: &[String]) -> io::Result<Self> {
+    pub fn spawn(program: &Path, args: &[String], dir: Option<&Path>) -> Result<Self, Failure> {
+        if let Some(dir) = dir.filter(|dir| !dir.is_dir()) {
+            let message = format!(
+                "tack cannot run in {}, which is no directory. Correct --dir.",
+                dir.display()
+            );
+            return Err(Failure::new(Code::TackNotFound, message));
+        }
         let mut command = CommandWrap::with_new(program, |command| {
             command.args(args).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
-            // Under another locale Python would store mojibake, and exit 0.
-            command.env("PYTHONUTF8", "1");
+            if let Some(dir) = dir {
+                command.current_dir(dir);
+            }
+            // Under another locale Python would store mojibake, and exit 0. pipx runs it with `-E`,
+            // which ignores the first variable.
+            command.env("PYTHONUTF8", "1").env("LC_ALL", "C.UTF-8");
             // Board and actor cross as flags alone, so that every wrapper behaves alike.
             command.env_remove("TACKBOARD_DB").env_remove("TACKBOARD_AGENT");
         });
@@ -37,7 +49,10 @@ impl Process {
         command.wrap(process_wrap::tokio::ProcessSession);
         #[cfg(windows)]
         command.wrap(process_wrap::tokio::JobObject);
-        Ok(Self { child: command.spawn()?, finished: false })
+        let child = command
+            .spawn()
+            .map_err(|error| not_found(&format!("{} cannot start: {error}", program.display())))?;
+        Ok(Self { child, finished: false })
     }
 
     /// Sends `input`, closes stdin, and collects at most `limit` bytes of stdout.

@@ -32,3 +32,46 @@ fn sdk_clients_work(board: &Board, target: &str, token: &str) {
 fn sdk_clients_over_stdio() {
     sdk_clients_work(&Board::new(), SERVER, "");
 }
+
+/// A program from npm, on the peers' own Node.js and with the board's folder as its home.
+fn npm_program(board: &Board, name: &str) -> Command {
+    let mut program = board.command(in_repo("target/peers/node_modules/.bin").join(name));
+    let path = format!("{}:/usr/bin:/bin", in_repo("target/peers/node/bin").display());
+    program.env_clear().env("PATH", path).env("HOME", board.dir());
+    program
+}
+
+#[test]
+#[ignore = "needs the peers that .ci/run installs"]
+fn inspector_finds_nothing_to_object_to() {
+    let board = Board::new();
+    let mut inspector = npm_program(&board, "mcp-inspector");
+    let output =
+        inspector.args(["--cli", SERVER, "--method", "tools/list", "--strict"]).output().unwrap();
+    assert_eq!((output.status.code(), &*String::from_utf8_lossy(&output.stderr)), (Some(0), ""));
+    let listed: serde_json::Value = serde_json::from_slice(&output.stdout).unwrap();
+    assert_eq!(listed["tools"].as_array().unwrap().len(), 12);
+}
+
+/// `opencode mcp list` exits 0 whatever happens, so its words are what counts.
+fn assert_opencode_connects(board: &Board, config: &[&str], token: &str) {
+    let print = |args: &[&str]| -> serde_json::Value {
+        serde_json::from_slice(&board.server(args).output().unwrap().stdout).unwrap()
+    };
+    let mut snippet = print(config);
+    snippet["permission"] = print(&["config", "opencode", "--permissions"])["permission"].take();
+    std::fs::write(board.file("opencode.json"), snippet.to_string()).unwrap();
+    let mut opencode = npm_program(board, "opencode");
+    opencode.env("OPENCODE_DISABLE_MODELS_FETCH", "1").env("OPENCODE_DISABLE_AUTOUPDATE", "1");
+    let listed = passes(opencode.env("TACKBOARD_TOKEN", token).args(["mcp", "list"]));
+    assert!(
+        listed.lines().any(|line| line.contains("tackboard") && line.contains("mconnected")),
+        "{listed:?}"
+    );
+}
+
+#[test]
+#[ignore = "needs the peers that .ci/run installs"]
+fn opencode_connects_with_the_printed_snippet() {
+    assert_opencode_connects(&Board::new(), &["config", "opencode"], "");
+}

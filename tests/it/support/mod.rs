@@ -17,3 +17,11 @@ pub fn assert_mentions(text: &(impl ToString + ?Sized), words: &[&str]) {
 pub fn each<'a>(items: &'a serde_json::Value, key: &str) -> Vec<&'a str> {
     items.as_array().unwrap().iter().map(|item| item[key].as_str().unwrap()).collect()
 }
+
+pub fn write_program(path: &std::path::Path, text: &str) {
+    std::fs::create_dir_all(path.parent().unwrap()).unwrap();
+    // Written by another process: a file that a sibling thread's fork holds open cannot be run.
+    let mut write = std::process::Command::new("sh");
+    write.args(["-c", r#"printf %s "$1" >"$0" && chmod +x "$0""#]).arg(path).arg(text);
+    assert!(write.status().unwrap().success());
+}

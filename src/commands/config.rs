@@ -1,0 +1,70 @@
+//! `config`: the current settings as a client's registration.
+
+use std::process::ExitCode;
+
+use clap::ValueEnum;
+
+use super::clients::{Client, Snippet};
+use crate::{error::Fatal, settings::Settings, tack::Tack, tools};
+
+#[derive(clap::Args)]
+pub struct Config {
+    client: Client,
+
+    /// Print the client's permission rules instead: allow the reads, ask for the writes
+    #[arg(long)]
+    permissions: bool,
+}
+
+impl Config {
+    pub async fn run(self, settings: Settings) -> Result<ExitCode, Fatal> {
+        let client = self.client.to_possible_value().unwrap_or_default();
+        let name = client.get_name();
+        let snippet = if self.permissions {
+            let names = |writes| -> Vec<_> {
+                tools::all().filter(|tool| tool.writes() == writes).map(|tool| tool.name).collect()
+            };
+            self.client.permissions(&names(false), &names(true)).ok_or_else(|| {
+                format!(
+                    "{name} has no file of permission rules; approve tools in its own interface"
+                )
+            })?
+        } else {
+            let (variables, args) = anchored(settings, name).await.spelled();
+            let env = variables.into_iter().map(|(name, value)| (name.into(), value.into()));
+            self.client.stdio(std::env::current_exe()?.display().to_string(), args, env.collect())
+        };
+        let Snippet { content, is_toml, place } = snippet;
+        super::print(
+            if is_toml { toml::to_string(&content)? } else { format!("{content:#}") }.trim_end(),
+        )?;
+        say!("merge this into {place}");
+        Ok(ExitCode::SUCCESS)
+    }
+}
+
+/// The same set-up, made to work from any directory and with a bare PATH.
+async fn anchored(mut settings: Settings, client: &str) -> Settings {
+    let tack = Tack::new(settings.clone());
+    let program = tack.program().await.inspect_err(|failure| say!("{}", failure.message)).ok();
+    let board = tack.local_board().await;
+    if settings.db.is_none() && board.is_none() {
+        say!("no board is configured here; pass --db PATH, and --init to create it");
+    }
+    // A wrapper such as `uv run`, a relative path and a .tackboard.toml all depend on the directory.
+    let is_wrapped = program.as_ref().is_some_and(|program| !program.args.is_empty());
+    let named_board = board.filter(|board| board.config.is_none());
+    if is_wrapped || named_board.is_none() {
+        settings.dir = Some(settings.working_dir());
+    }
+    settings.db = named_board.map(|board| board.path.display().to_string()).or(settings.db);
+    settings.tack_cmd = program.map(|program| program.spelled()).or(settings.tack_cmd);
+    settings.agent.get_or_insert_with(|| {
+        say!("no actor is set, so writes will be recorded as {client}; pass --agent to choose");
+        client.into()
+    });
+    for problem in settings.unexpanded() {
+        say!("{problem}; this works only if {client} expands it");
+    }
+    settings
+}

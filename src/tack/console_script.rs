@@ -1,0 +1,44 @@
+//! Recognising the `tack` script that pip, pipx and uv write.
+
+use std::{fs::File, io::Read, path::PathBuf};
+
+use super::Program;
+
+const IMPORT: &str = "from tackboard.cli import main";
+/// How the other lines start. A script that does anything more is somebody's wrapper.
+const BOILERPLATE: &[&str] =
+    &["#", "if __name__ ==", "if sys.argv[0].", "elif sys.argv[0].", "sys.argv[0] ="];
+/// How uv names the script's folder in a relocatable environment.
+const OWN_FOLDER: &str = "$(dirname -- $(realpath -- $0))/";
+
+/// The Python, with its options, that would run `program` if that is tackboard's own script.
+pub fn interpreter(program: &Program) -> Option<(PathBuf, Vec<String>)> {
+    if !program.args.is_empty() || program.quoted {
+        return None;
+    }
+    let mut text = String::new();
+    File::open(&program.path).ok()?.take(16 * 1024).read_to_string(&mut text).ok()?;
+    let mut lines = text.lines().map(str::trim);
+    let mut words: Vec<String> = match lines.next()?.strip_prefix("#!")? {
+        // Installers go through sh for a path that is long or holds a space.
+        "/bin/sh" => {
+            let exec = lines.next()?.strip_prefix("'''exec' ")?.strip_suffix(r#" "$0" "$@""#)?;
+            lines.next().filter(|line| *line == "' '''")?;
+            shell_words::split(exec).ok()?
+        }
+        shebang => shebang.split_whitespace().map(String::from).collect(),
+    };
+    let usual = |line: &str| {
+        ["", "import re", "import sys", IMPORT, "sys.exit(main())"].contains(&line)
+            || BOILERPLATE.iter().any(|start| line.starts_with(start))
+    };
+    if words.is_empty() || !text.contains(IMPORT) || !lines.all(usual) {
+        return None;
+    }
+    let python = words.remove(0);
+    let python = match python.strip_prefix(OWN_FOLDER) {
+        Some(name) => program.path.canonicalize().ok()?.with_file_name(name),
+        None => python.into(),
+    };
+    Some((python, words))
+}

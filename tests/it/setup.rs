@@ -1,0 +1,116 @@
+//! Finding tack and the board as a desktop client would start us.
+
+use std::{fs, os::unix::fs::symlink, path::PathBuf, process::Command};
+
+use serde_json::json;
+
+use crate::{doctor::report, peers::passes, support::*};
+
+/// No TACK_CMD, and a PATH whose only `tack` behaves as Debian's terminfo checker does.
+fn desktop(board: &Board, server: &str) -> Command {
+    write_program(&board.dir().join("usr/tack"), "#!/bin/sh\necho 'usage: tack [-itV]' >&2\n");
+    let mut command = board.command(server);
+    command.env_clear().env("HOME", board.dir()).env("PATH", board.file("usr")).current_dir("/");
+    command.arg("--db").arg(&board.db).arg("--agent=ada");
+    command
+}
+
+fn place_tack(board: &Board, folder: &str) -> PathBuf {
+    let link = board.dir().join(folder).join("tack");
+    fs::create_dir_all(link.parent().unwrap()).unwrap();
+    symlink(tack(), &link).unwrap();
+    link
+}
+
+#[test]
+fn tack_is_sought_beside_us_then_on_path_then_where_uv_puts_it() {
+    let board = Board::new();
+    let server = board.file("ours/tackboard-mcp");
+    fs::create_dir(board.file("ours")).unwrap();
+    passes(Command::new("cp").args([SERVER, &server]));
+    let path = format!("{}:{}", board.file("usr"), board.file("path"));
+    for folder in [".local/bin", "uv", "path", "ours"] {
+        let expected = place_tack(&board, folder);
+        let mut command = desktop(&board, &server);
+        command.env("PATH", &path).env("UV_TOOL_BIN_DIR", board.file("uv"));
+        assert_eq!(report(&mut command)["tack"], expected.to_str().unwrap());
+    }
+}
+
+#[test]
+fn an_unrelated_tack_is_passed_over_and_a_shim_found_without_a_restart() {
+    let board = Board::new();
+    let mut client = Client::start(&mut desktop(&board, SERVER));
+    let error = client.call("list", json!({})).error("adapter_tack_not_found");
+    assert_mentions(&error["message"], &["usr/tack", "uv tool install tackboard"]);
+    let shim = format!("#!/bin/sh\nexec '{}' \"$@\"\n", tack().display());
+    write_program(&board.dir().join(".local/bin/tack"), &shim);
+    client.call("list", json!({})).ok();
+}
+
+#[test]
+#[ignore = "needs Debian's tack, which .ci/run installs"]
+fn debians_own_tack_is_passed_over() {
+    let board = Board::new();
+    assert_mentions(&passes(Command::new("/usr/bin/tack").arg("--version")), &["[term]"]);
+    place_tack(&board, ".local/bin");
+    Client::start(desktop(&board, SERVER).env("PATH", "/usr/bin")).call("list", json!({})).ok();
+}
+
+#[test]
+fn dir_is_where_the_config_file_is_sought_and_init_creates_its_board() {
+    let board = Board::missing();
+    fs::create_dir(board.file("src")).unwrap();
+    fs::write(board.file(".tackboard.toml"), "[tackboard]\ndb = 'board.db'\n").unwrap();
+    let mut server = board.server(&["--dir=~/src", "--init"]);
+    server.env_remove("TACKBOARD_DB").env("HOME", board.dir()).current_dir("/");
+    for id in ["T-000001", "T-000002"] {
+        let created = Client::start(&mut server).call("create", json!({"title": "t"})).ok();
+        assert_eq!(created["task"]["id"], id);
+    }
+    assert_eq!(board.history().len(), 2);
+}
+
+#[test]
+fn init_needs_no_call_and_waits_for_a_late_tack() {
+    let board = Board::missing();
+    passes(board.server(&[]).env("TACKBOARD_MCP_INIT", "1"));
+    assert_eq!(board.tack(&["doctor"])["ok"], true);
+
+    let board = Board::missing();
+    let mut client = board.client(&["--init", "--tack-cmd", &board.file("late/tack")]);
+    client.call("list", json!({})).error("adapter_tack_not_found");
+    place_tack(&board, "late");
+    client.call("list", json!({})).ok();
+}
+
+#[test]
+fn an_unexpanded_variable_is_named_and_never_becomes_a_folder() {
+    let board = Board::missing();
+    let reply = board.client(&["--init", "--db=${HOME}/b.db"]).call("list", json!({}));
+    assert_mentions(reply.advice().unwrap(), &["variable", "TACKBOARD_DB"]);
+    assert_eq!(fs::read_dir(board.dir()).unwrap().count(), 0);
+}
+
+#[test]
+fn a_missing_dir_is_named() {
+    let board = Board::new();
+    let reply = board.client(&["--dir=nowhere"]).call("list", json!({}));
+    assert_mentions(&reply.error("adapter_tack_not_found"), &["nowhere", "--dir"]);
+}
+
+#[test]
+fn only_in_a_terminal_does_it_say_what_it_waits_for() {
+    let board = Board::missing();
+    assert_eq!(passes(&mut board.server(&[])), "");
+    let on_a_terminal = "import os, pty, subprocess, sys\n\
+        keyboard, terminal = pty.openpty()\n\
+        os.write(keyboard, b'\\x04')\n\
+        subprocess.run(sys.argv[1], stdin=terminal, check=True)";
+    let output = board.command(python()).args(["-c", on_a_terminal, SERVER]).output().unwrap();
+    assert!(output.status.success() && output.stdout.is_empty());
+    assert_mentions(
+        &String::from_utf8(output.stderr).unwrap(),
+        &["waiting for an MCP client", "doctor"],
+    );
+}
