@@ -36,6 +36,10 @@ pub struct Settings {
     #[arg(long, global = true, env = "TACKBOARD_MCP_QUOTE_ARGS", value_parser = BoolishValueParser::new())]
     pub quote_args: bool,
 
+    /// Start tack only when a call arrives: slower, but no process waits in memory
+    #[arg(long, global = true, env = "TACKBOARD_MCP_NO_PRESTART", value_parser = BoolishValueParser::new())]
+    pub no_prestart: bool,
+
     /// How long one tack process may run; tack itself waits 31 s for a locked board
     #[arg(long, global = true, env = "TACKBOARD_MCP_TIMEOUT", value_name = "SECONDS", default_value = DEFAULT_TIMEOUT, value_parser = seconds)]
     pub timeout: Duration,
@@ -58,14 +62,15 @@ impl Settings {
     /// These settings as a client would pass them: its variables, and its arguments.
     pub fn spelled(&self) -> (Vec<(&'static str, String)>, Vec<String>) {
         // No `..`, so that a new setting cannot be forgotten here.
-        let Self { db, agent, tack_cmd, dir, init, quote_args, timeout } = self;
+        let Self { db, agent, tack_cmd, dir, init, quote_args, no_prestart, timeout } = self;
         let path = |path: &Option<PathBuf>| path.as_ref().map(|path| path.display().to_string());
         let timeout = Some(timeout.as_secs_f64().to_string());
         let values = [
             ("--dir", path(dir)),
             ("--timeout", timeout.filter(|timeout| timeout != DEFAULT_TIMEOUT)),
         ];
-        let switches = [("--init", init), ("--quote-args", quote_args)];
+        let switches =
+            [("--init", init), ("--quote-args", quote_args), ("--no-prestart", no_prestart)];
         let variables = [("TACKBOARD_DB", db), ("TACKBOARD_AGENT", agent), ("TACK_CMD", tack_cmd)];
 
         let values = values.into_iter().filter_map(|(flag, value)| Some([flag.into(), value?]));

@@ -75,6 +75,15 @@ impl Gateway {
             version => version?,
         };
         report.version(&program, version);
+        report.fine(
+            "prestart",
+            match tack.prestart_with(&program) {
+                Ok((python, _)) => {
+                    format!("on: this is tackboard's own script, run by {}", python.display())
+                }
+                Err(reason) => format!("off: {reason}"),
+            },
+        );
         let board_opens = report.board_health(tack).await?;
         report.actor(tack).await?;
         if board_opens {

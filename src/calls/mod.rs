@@ -19,7 +19,7 @@ use crate::{
 };
 
 pub struct Gateway {
-    tack: Tack,
+    pub tack: Tack,
     running: TaskTracker,
     board_exists: OnceCell<()>,
 }

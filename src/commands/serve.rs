@@ -21,6 +21,8 @@ pub async fn run(settings: Settings) -> Result<ExitCode, Fatal> {
         );
     }
     let gateway = Arc::new(Gateway::new(settings));
+    let warming = gateway.clone();
+    tokio::spawn(async move { warming.tack.keep_warm().await });
     let (served, _) = tokio::join!(
         server::stdio::serve(gateway.clone(), stop.clone()),
         stop.run_until_cancelled(gateway.ensure_board()),

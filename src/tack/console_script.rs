@@ -9,7 +9,7 @@ const IMPORT: &str = "from tackboard.cli import main";
 const BOILERPLATE: &[&str] =
     &["#", "if __name__ ==", "if sys.argv[0].", "elif sys.argv[0].", "sys.argv[0] ="];
 /// How uv names the script's folder in a relocatable environment.
-const OWN_FOLDER: &str = "$(dirname -- $(realpath -- $0))/";
+const OWN_FOLDER: &str = r#""$(dirname -- "$(realpath -- "$0")")"/"#;
 
 /// The Python, with its options, that would run `program` if that is tackboard's own script.
 pub fn interpreter(program: &Program) -> Option<(PathBuf, Vec<String>)> {
@@ -24,7 +24,7 @@ pub fn interpreter(program: &Program) -> Option<(PathBuf, Vec<String>)> {
         "/bin/sh" => {
             let exec = lines.next()?.strip_prefix("'''exec' ")?.strip_suffix(r#" "$0" "$@""#)?;
             lines.next().filter(|line| *line == "' '''")?;
-            shell_words::split(exec).ok()?
+            shell_words::split(exec.trim_start_matches(OWN_FOLDER)).ok()?
         }
         shebang => shebang.split_whitespace().map(String::from).collect(),
     };
@@ -35,10 +35,6 @@ pub fn interpreter(program: &Program) -> Option<(PathBuf, Vec<String>)> {
     if words.is_empty() || !text.contains(IMPORT) || !lines.all(usual) {
         return None;
     }
-    let python = words.remove(0);
-    let python = match python.strip_prefix(OWN_FOLDER) {
-        Some(name) => program.path.canonicalize().ok()?.with_file_name(name),
-        None => python.into(),
-    };
-    Some((python, words))
+    let python = program.path.canonicalize().ok()?.parent()?.join(words.remove(0));
+    python.exists().then_some((python, words))
 }

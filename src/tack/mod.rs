@@ -4,6 +4,7 @@ mod board_file;
 mod command;
 mod console_script;
 mod document;
+mod prestart;
 mod probe;
 mod process;
 mod program;
@@ -21,6 +22,7 @@ pub use self::{
 };
 use self::{
     command::Line,
+    prestart::Prestart,
     process::{Output, Process},
     slots::Slots,
 };
@@ -35,12 +37,18 @@ pub const MAX_REPLY_BYTES: usize = 8 << 20;
 pub struct Tack {
     pub settings: Settings,
     slots: Slots,
+    prestart: Prestart,
     discovered: Mutex<Option<Program>>,
 }
 
 impl Tack {
     pub fn new(settings: Settings) -> Self {
-        Self { settings, slots: Slots::new(), discovered: Mutex::default() }
+        Self {
+            settings,
+            slots: Slots::new(),
+            prestart: Prestart::default(),
+            discovered: Mutex::default(),
+        }
     }
 
     /// Runs `command`, once. `go_ahead` is awaited after any queueing, as the last thing before
@@ -81,8 +89,7 @@ impl Tack {
         let mut cause = "tack is not beside this program, on PATH or in ~/.local/bin".to_owned();
         for program in program::candidates().map(Program::at) {
             // Debian has an unrelated `tack`, so a name is not enough.
-            let python = console_script::interpreter(&program);
-            if python.is_some_and(|(python, _)| python.exists())
+            if console_script::interpreter(&program).is_some()
                 || self.version(&program).await.is_ok()
             {
                 return Ok(discovered.insert(program).clone());
@@ -98,9 +105,14 @@ impl Tack {
 
     async fn execute(&self, program: &Program, line: Line) -> Result<Output, Failure> {
         let run = async {
-            let args = [program.args.clone(), line.args].concat();
-            let process = Process::spawn(&program.path, &args, self.settings.dir.as_deref())?;
-            process.finish(line.stdin.unwrap_or_default().as_bytes(), MAX_REPLY_BYTES).await
+            let stdin = line.stdin.unwrap_or_default();
+            let (process, input) = if let Some(process) = self.prestarted(program).await {
+                (process, format!("{}\n{stdin}", serde_json::Value::from(line.args)))
+            } else {
+                let args = [program.args.clone(), line.args].concat();
+                (Process::spawn(&program.path, &args, self.settings.dir.as_deref())?, stdin)
+            };
+            process.finish(input.as_bytes(), MAX_REPLY_BYTES).await
         };
         let timeout = self.settings.timeout;
         tokio::time::timeout(timeout, run).await.unwrap_or_else(|_| {

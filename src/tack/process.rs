@@ -55,6 +55,12 @@ impl Process {
         Ok(Self { child, finished: false })
     }
 
+    /// Sends one byte and reads one.
+    pub async fn exchange(&mut self, byte: u8) -> Option<u8> {
+        self.child.stdin().as_mut()?.write_u8(byte).await.ok()?;
+        self.child.stdout().as_mut()?.read_u8().await.ok()
+    }
+
     /// Sends `input`, closes stdin, and collects at most `limit` bytes of stdout.
     pub async fn finish(mut self, input: &[u8], limit: usize) -> Result<Output, Failure> {
         let child = &mut self.child;

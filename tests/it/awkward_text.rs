@@ -80,15 +80,8 @@ fn what_argv_cannot_carry_is_piped_or_refused(flags: &[&str]) {
     assert_eq!(board.history(), before);
 }
 
-#[test]
-fn generated_text() {
-    generated_text_round_trips(&[]);
-}
-
-#[test]
-fn text_beyond_argv() {
-    what_argv_cannot_carry_is_piped_or_refused(&[]);
-}
+in_both_modes!(generated_text_round_trips);
+in_both_modes!(what_argv_cannot_carry_is_piped_or_refused);
 
 #[test]
 fn a_wrapper_that_drops_stdin_never_blanks_a_description() {

@@ -8,6 +8,7 @@ mod config;
 mod doctor;
 mod newer_tack;
 mod peers;
+mod prestart;
 mod processes;
 mod protocol;
 mod replies;

@@ -89,10 +89,7 @@ fn every_ending_kills_the_real_tack(flags: &[&str]) {
 }
 
 #[cfg(target_os = "linux")]
-#[test]
-fn real_tack() {
-    every_ending_kills_the_real_tack(&[]);
-}
+in_both_modes!(every_ending_kills_the_real_tack);
 
 #[test]
 fn a_read_that_timed_out_may_be_retried() {

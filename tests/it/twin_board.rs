@@ -58,7 +58,7 @@ fn comparable(text: &str, board: &Board) -> String {
     text.split('"').map(mask).collect::<Vec<_>>().join("\"")
 }
 
-fn compare(flags: &[&str]) {
+fn documents_equal_tacks_own(flags: &[&str]) {
     let (served, twin) = (Board::new(), Board::new());
     let mut clients =
         ["ada", "bob"].map(|agent| served.client(&[flags, &["--agent", agent]].concat()));
@@ -91,7 +91,4 @@ fn compare(flags: &[&str]) {
     assert_eq!(history(&served), history(&twin));
 }
 
-#[test]
-fn documents_equal_tacks_own() {
-    compare(&[]);
-}
+in_both_modes!(documents_equal_tacks_own);

@@ -55,10 +55,14 @@ impl Client {
         id
     }
 
+    pub fn line(&mut self) -> String {
+        self.lines.recv_timeout(PATIENCE).expect("the server did not answer")
+    }
+
     /// Every line on the way must be JSON-RPC, so each test also shows that stdout is clean.
     pub fn response(&mut self, id: u64) -> Value {
         while !self.early.contains_key(&id) {
-            let line = self.lines.recv_timeout(PATIENCE).expect("the server did not answer");
+            let line = self.line();
             let message: Value = serde_json::from_str(&line).expect(&line);
             assert_eq!(message["jsonrpc"], "2.0");
             match message["id"].as_u64() {

@@ -25,3 +25,21 @@ pub fn write_program(path: &std::path::Path, text: &str) {
     write.args(["-c", r#"printf %s "$1" >"$0" && chmod +x "$0""#]).arg(path).arg(text);
     assert!(write.status().unwrap().success());
 }
+
+/// Makes two tests of a function that takes the server's flags.
+macro_rules! in_both_modes {
+    ($test:ident) => {
+        mod $test {
+            #[test]
+            fn prestarted() {
+                super::$test(&[]);
+            }
+
+            #[test]
+            fn spawned_plainly() {
+                super::$test(&["--no-prestart"]);
+            }
+        }
+    };
+}
+pub(crate) use in_both_modes;

@@ -5,6 +5,7 @@ use std::process::Command;
 pub struct Process {
     pub id: u32,
     pub parent: u32,
+    #[allow(dead_code, reason = "read by the benchmark")]
     pub resident_kib: u64,
 }
 
