@@ -6,7 +6,7 @@ use std::{
     time::Duration,
 };
 
-use clap::builder::BoolishValueParser;
+use clap::{ValueEnum, builder::BoolishValueParser};
 
 const DEFAULT_TIMEOUT: &str = "45";
 
@@ -43,6 +43,27 @@ pub struct Settings {
     /// How long one tack process may run; tack itself waits 31 s for a locked board
     #[arg(long, global = true, env = "TACKBOARD_MCP_TIMEOUT", value_name = "SECONDS", default_value = DEFAULT_TIMEOUT, value_parser = seconds)]
     pub timeout: Duration,
+
+    /// More tools, added to the twelve: plan, inspect, wait (with commas between), or all
+    #[arg(long, global = true, env = "TACKBOARD_MCP_TOOLSETS", value_name = "NAMES", value_delimiter = ',', value_parser = toolset)]
+    pub toolsets: Vec<Toolset>,
+
+    /// Let writes name a `sub_agent`, which then acts as AGENT:SUB_AGENT
+    #[arg(long, global = true, env = "TACKBOARD_MCP_SUB_AGENTS", value_parser = BoolishValueParser::new())]
+    pub sub_agents: bool,
+}
+
+#[derive(ValueEnum, Clone, Copy, Debug, PartialEq)]
+pub enum Toolset {
+    Plan,
+    Inspect,
+    Wait,
+    All,
+}
+
+/// An option's value as the user writes it.
+pub fn name_of(value: &impl ValueEnum) -> String {
+    value.to_possible_value().unwrap_or_default().get_name().into()
 }
 
 impl Settings {
@@ -62,15 +83,32 @@ impl Settings {
     /// These settings as a client would pass them: its variables, and its arguments.
     pub fn spelled(&self) -> (Vec<(&'static str, String)>, Vec<String>) {
         // No `..`, so that a new setting cannot be forgotten here.
-        let Self { db, agent, tack_cmd, dir, init, quote_args, no_prestart, timeout } = self;
+        let Self {
+            db,
+            agent,
+            tack_cmd,
+            dir,
+            init,
+            quote_args,
+            no_prestart,
+            timeout,
+            toolsets,
+            sub_agents,
+        } = self;
         let path = |path: &Option<PathBuf>| path.as_ref().map(|path| path.display().to_string());
+        let joined = |items: Vec<String>| Some(items.join(",")).filter(|items| !items.is_empty());
         let timeout = Some(timeout.as_secs_f64().to_string());
         let values = [
             ("--dir", path(dir)),
+            ("--toolsets", joined(toolsets.iter().map(name_of).collect())),
             ("--timeout", timeout.filter(|timeout| timeout != DEFAULT_TIMEOUT)),
         ];
-        let switches =
-            [("--init", init), ("--quote-args", quote_args), ("--no-prestart", no_prestart)];
+        let switches = [
+            ("--init", init),
+            ("--quote-args", quote_args),
+            ("--no-prestart", no_prestart),
+            ("--sub-agents", sub_agents),
+        ];
         let variables = [("TACKBOARD_DB", db), ("TACKBOARD_AGENT", agent), ("TACK_CMD", tack_cmd)];
 
         let values = values.into_iter().filter_map(|(flag, value)| Some([flag.into(), value?]));
@@ -114,4 +152,11 @@ fn local_path(text: &str) -> std::io::Result<PathBuf> {
 fn seconds(text: &str) -> Result<Duration, &'static str> {
     let seconds = text.trim().parse().ok().filter(|seconds| (0.001..=86_400.0).contains(seconds));
     seconds.map(Duration::from_secs_f64).ok_or("expected seconds, above 0 and at most 86400")
+}
+
+fn toolset(name: &str) -> Result<Toolset, String> {
+    Toolset::from_str(name.trim(), true).map_err(|_| {
+        let valid: Vec<_> = Toolset::value_variants().iter().map(name_of).collect();
+        format!("the toolsets are {}", valid.join(", "))
+    })
 }

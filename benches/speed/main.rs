@@ -15,6 +15,7 @@ fn main() {
         ("calls", stdio::calls),
         ("memory", stdio::memory),
         ("scaling", stdio::scaling),
+        ("wake", stdio::wake),
         ("backlog", backlog::compare),
     ];
     for (name, section) in sections {

@@ -115,3 +115,14 @@ pub fn scaling() {
     });
     report("microseconds a task at 5,000 / at 500", shares[3], shares[0], Some(1.5));
 }
+
+pub fn wake() {
+    let board = Board::with_tasks(100);
+    let mut client = board.client(&["--toolsets=wait"]);
+    let [woken, bare] = medians(15, || {
+        let wait = client.begin("next_wait", json!({"label": "new"}));
+        let bare = bare(&board, &["create", "New", "--label=new", "--status=ready"]);
+        [millis(|| assert!(client.finish(wait).ok()["task"].is_object())), bare]
+    });
+    report("new task to next_wait's reply / bare create, ms", woken, bare, None);
+}

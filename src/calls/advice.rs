@@ -3,10 +3,10 @@
 use crate::{
     settings::holds_variable,
     tack::{Document, Tack, UPGRADE},
-    tools::{Args, Tool},
+    tools::Args,
 };
 
-pub async fn on(tack: &Tack, tool: &Tool, args: &Args, document: &Document) -> Option<String> {
+pub async fn on(tack: &Tack, args: &Args, document: &Document) -> Option<String> {
     if document.error["code"] == "not_found"
         && tack.settings.db.as_deref().is_some_and(holds_variable)
     {
@@ -16,7 +16,7 @@ pub async fn on(tack: &Tack, tool: &Tool, args: &Args, document: &Document) -> O
         return None;
     }
     let features = args.given().map(|arg| (arg.name, arg.since));
-    let (name, needed) = std::iter::once((tool.name, tool.since))
+    let (name, needed) = std::iter::once((args.tool.name, args.tool.since))
         .chain(features)
         .find_map(|(name, since)| Some((name, since?)))?;
     let program = tack.program().await.ok()?;

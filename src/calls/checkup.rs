@@ -6,19 +6,20 @@ use serde_json::Value;
 use super::Gateway;
 use crate::{
     error::Failure,
-    settings::holds_variable,
+    settings::{holds_variable, name_of},
     tack::{Command, Program, Tack, UPGRADE, Version},
-    tools,
+    tools::Tool,
 };
 
 #[derive(Serialize, Default)]
 pub struct Report {
-    pub document: &'static str,
+    document: &'static str,
     pub ok: bool,
     tack: Option<String>,
     tack_version: Option<String>,
     board: Option<String>,
     actor: Option<String>,
+    toolsets: Vec<String>,
     /// What `tack doctor` printed.
     verdict: Option<Value>,
     pub checks: Vec<Check>,
@@ -43,8 +44,10 @@ pub enum Level {
 
 impl Gateway {
     /// Runs tack as serving does, but only to read.
-    pub async fn check_up(&self, actor: Option<&str>) -> Report {
-        let mut report = Report { actor: actor.map(Into::into), ..Report::default() };
+    pub async fn check_up(&self, document: &'static str, actor: Option<&str>) -> Report {
+        let toolsets = self.catalogue.toolsets.iter().map(name_of).collect();
+        let mut report =
+            Report { document, toolsets, actor: actor.map(Into::into), ..Report::default() };
         for problem in self.tack.settings.unexpanded() {
             // A wrapper's own shell may expand it, and the next check tells.
             let level = if problem.starts_with("TACK_CMD") { Level::Warning } else { Level::Error };
@@ -74,7 +77,7 @@ impl Gateway {
             }
             version => version?,
         };
-        report.version(&program, version);
+        report.version(&program, version, &self.catalogue.tools);
         report.fine(
             "prestart",
             match tack.prestart_with(&program) {
@@ -122,12 +125,12 @@ impl Report {
         self.board = path;
     }
 
-    fn version(&mut self, program: &Program, version: Version) {
+    fn version(&mut self, program: &Program, version: Version, tools: &[&Tool]) {
         self.tack_version = Some(version.to_string());
         self.fine("tack", format!("{}, version {version}", program.spelled()));
         let too_new = |since: Option<Version>| since.filter(|since| *since > version);
         let mut lacking = Vec::new();
-        for tool in tools::all() {
+        for tool in tools {
             lacking
                 .extend(too_new(tool.since).map(|since| format!("{} (needs {since})", tool.name)));
             lacking.extend(tool.args.iter().filter_map(|arg| {

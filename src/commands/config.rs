@@ -2,10 +2,13 @@
 
 use std::process::ExitCode;
 
-use clap::ValueEnum;
-
 use super::clients::{Client, Snippet};
-use crate::{error::Fatal, settings::Settings, tack::Tack, tools};
+use crate::{
+    error::Fatal,
+    settings::{Settings, name_of},
+    tack::Tack,
+    tools::Catalogue,
+};
 
 #[derive(clap::Args)]
 pub struct Config {
@@ -18,11 +21,15 @@ pub struct Config {
 
 impl Config {
     pub async fn run(self, settings: Settings) -> Result<ExitCode, Fatal> {
-        let client = self.client.to_possible_value().unwrap_or_default();
-        let name = client.get_name();
+        let name = &name_of(&self.client);
         let snippet = if self.permissions {
             let names = |writes| -> Vec<_> {
-                tools::all().filter(|tool| tool.writes() == writes).map(|tool| tool.name).collect()
+                Catalogue::new(&settings)
+                    .tools
+                    .iter()
+                    .filter(|tool| tool.writes() == writes)
+                    .map(|tool| tool.name)
+                    .collect()
             };
             self.client.permissions(&names(false), &names(true)).ok_or_else(|| {
                 format!(

@@ -10,8 +10,7 @@ use crate::{
 
 pub async fn run(settings: Settings, json: bool) -> Result<ExitCode, Fatal> {
     let actor = settings.agent.clone();
-    let mut report = Gateway::new(settings).check_up(actor.as_deref()).await;
-    report.document = "doctor";
+    let report = Gateway::new(settings).check_up("doctor", actor.as_deref()).await;
     let mut text = String::new();
     for check in &report.checks {
         let level = match check.level {

@@ -1,44 +1,57 @@
 //! The MCP handler.
 
+mod prompts;
 mod reply;
+mod resources;
 pub mod stdio;
 
-use std::sync::Arc;
+use std::{sync::Arc, time::Duration};
 
 use rmcp::{ErrorData, RoleServer, ServerHandler, model, service::RequestContext};
+use serde_json::{Map, Value};
+use tokio_util::sync::CancellationToken;
 
+use self::prompts::{DATA_NOT_ORDERS, PROMPTS};
 use crate::{
-    calls::{Call, Gateway},
-    tools::{self, Effect, Tool},
+    calls::{Answer, Call, Gateway},
+    error::Failure,
+    tools::{Action, Effect, Tool},
 };
 
-const INSTRUCTIONS: &str = "\
+const WORK_LOOP: &str = "\
 A task board that you share with other agents. The work loop: memo_read once; next_claim with \
 full=true (task null means nothing to do); do the work; note what you did; then status review to \
 hand it in, or complete. If you cannot finish, note why and release. To review: next_claim with \
 stage=review and all_assignees=true, then complete or reject. New tasks need status=ready before \
 anyone can claim them. A failure has error.code; send a call again only if error.retryable is true.";
+const PROGRESS_EVERY: Duration = Duration::from_secs(2);
 
 type Context = RequestContext<RoleServer>;
+type Page = Option<model::PaginatedRequestParams>;
 
 #[derive(Clone)]
 pub struct Handler {
-    gateway: Arc<Gateway>,
+    pub gateway: Arc<Gateway>,
+    /// Fires when no more requests will be read.
+    pub closing: CancellationToken,
 }
 
 impl ServerHandler for Handler {
     fn get_info(&self) -> model::ServerConfig {
-        model::ServerConfig::new(model::ServerCapabilities::builder().enable_tools().build())
+        let offered = model::ServerCapabilities::builder().enable_tools().enable_resources();
+        model::ServerConfig::new(offered.enable_prompts().enable_completions().build())
             .with_server_info(model::Implementation::new("tackboard", env!("CARGO_PKG_VERSION")))
-            .with_instructions(INSTRUCTIONS)
+            .with_instructions(format!("{WORK_LOOP} {DATA_NOT_ORDERS}"))
     }
 
     async fn list_tools(
         &self,
-        _: Option<model::PaginatedRequestParams>,
-        _: Context,
+        _: Page,
+        context: Context,
     ) -> Result<model::ListToolsResult, ErrorData> {
-        Ok(model::ListToolsResult::with_all_items(tools::all().map(listing).collect()))
+        let tools =
+            self.gateway.catalogue.tools.iter().filter(|tool| self.offers(tool.name, &context));
+        Ok(model::ListToolsResult::with_all_items(tools.map(|tool| self.listing(tool)).collect()))
     }
 
     async fn call_tool(
@@ -46,14 +59,114 @@ impl ServerHandler for Handler {
         request: model::CallToolRequestParams,
         context: Context,
     ) -> Result<model::CallToolResponse, ErrorData> {
-        let tool = tools::all().find(|tool| tool.name == request.name).ok_or_else(|| {
-            ErrorData::invalid_params(format!("Unknown tool {:.100}.", request.name), None)
-        })?;
-        let call =
-            Call { tool, arguments: request.arguments.unwrap_or_default(), cancel: context.ct };
+        let arguments = request.arguments.unwrap_or_default();
+        let result = self.call(&request.name, arguments, &context, reply::answered).await?;
+        Ok(result.unwrap_or_else(reply::refused).into())
+    }
+
+    async fn list_resources(
+        &self,
+        _: Page,
+        context: Context,
+    ) -> Result<model::ListResourcesResult, ErrorData> {
+        Ok(model::ListResourcesResult::with_all_items(self.resources(&context)))
+    }
+
+    async fn list_resource_templates(
+        &self,
+        _: Page,
+        context: Context,
+    ) -> Result<model::ListResourceTemplatesResult, ErrorData> {
+        Ok(model::ListResourceTemplatesResult::with_all_items(self.templates(&context)))
+    }
+
+    async fn read_resource(
+        &self,
+        request: model::ReadResourceRequestParams,
+        context: Context,
+    ) -> Result<model::ReadResourceResponse, ErrorData> {
+        Ok(model::ReadResourceResult::new(vec![self.read(&request.uri, &context).await?]).into())
+    }
+
+    async fn complete(
+        &self,
+        request: model::CompleteRequestParams,
+        context: Context,
+    ) -> Result<model::CompleteResult, ErrorData> {
+        self.completion(request, &context).await.map(model::CompleteResult::new)
+    }
+
+    async fn list_prompts(
+        &self,
+        _: Page,
+        _: Context,
+    ) -> Result<model::ListPromptsResult, ErrorData> {
+        Ok(model::ListPromptsResult::with_all_items(
+            PROMPTS.iter().map(|prompt| prompt.listing()).collect(),
+        ))
+    }
+
+    async fn get_prompt(
+        &self,
+        request: model::GetPromptRequestParams,
+        context: Context,
+    ) -> Result<model::GetPromptResponse, ErrorData> {
+        let prompt = PROMPTS.iter().find(|prompt| prompt.name == request.name);
+        let prompt = prompt.ok_or_else(|| unknown("prompt", &request.name))?;
+        let subject = request.arguments.as_ref().and_then(|given| given.get(prompt.argument[0]));
+        let text =
+            prompt.text(subject.and_then(Value::as_str), |tool, _| self.offers(tool, &context));
+        Ok(model::GetPromptResult::new(vec![model::PromptMessage::new_text(
+            model::Role::User,
+            text,
+        )])
+        .into())
+    }
+}
+
+impl Handler {
+    fn offers(&self, tool: &str, _: &Context) -> bool {
+        self.gateway.catalogue.tool(tool).is_some()
+    }
+
+    fn listing(&self, tool: &Tool) -> model::Tool {
+        let hints = model::ToolAnnotations::new()
+            .read_only(!tool.writes())
+            .destructive(tool.effect == Effect::Overwrite)
+            .idempotent(tool.effect != Effect::Write)
+            .open_world(false);
+        let schema = self.gateway.catalogue.schema(tool);
+        model::Tool::new(tool.name, tool.about, schema).with_title(tool.title).annotate(hints)
+    }
+
+    /// The outer error is the protocol's, and the inner one the call's.
+    async fn call<T: Send + 'static>(
+        &self,
+        name: &str,
+        arguments: Map<String, Value>,
+        context: &Context,
+        shape: fn(Answer) -> Result<T, Failure>,
+    ) -> Result<Result<T, Failure>, ErrorData> {
         let gateway = self.gateway.clone();
-        let result = always_answered(async move { gateway.call(&call, reply::answered).await });
-        Ok(result.await?.unwrap_or_else(reply::refused).into())
+        let tool = gateway.catalogue.tool(name).ok_or_else(|| unknown("tool", name))?;
+        let call =
+            Call { tool, arguments, cancel: context.ct.clone(), leaving: self.closing.clone() };
+        tokio::select! {
+            outcome = always_answered(async move { gateway.call(&call, shape).await }) => outcome,
+            Some(never) = report_progress(context), if tool.action == Action::Wait => match never {},
+        }
+    }
+}
+
+/// Goes on for as long as the client asked for it and listens.
+async fn report_progress(context: &Context) -> Option<std::convert::Infallible> {
+    let token = context.meta.get_progress_token()?;
+    let mut waited = Duration::ZERO;
+    loop {
+        let progress = model::ProgressNotificationParam::new(token.clone(), waited.as_secs_f64());
+        context.peer.notify_progress(progress.with_message("Waiting for a task")).await.ok()?;
+        tokio::time::sleep(PROGRESS_EVERY).await;
+        waited += PROGRESS_EVERY;
     }
 }
 
@@ -65,13 +178,8 @@ async fn always_answered<T: Send + 'static>(
     tokio::spawn(work).await.map_err(|_| ErrorData::internal_error(message, None))
 }
 
-fn listing(tool: &Tool) -> model::Tool {
-    let hints = model::ToolAnnotations::new()
-        .read_only(!tool.writes())
-        .destructive(false)
-        .idempotent(tool.effect != Effect::Write)
-        .open_world(false);
-    model::Tool::new(tool.name, tool.about, tool.schema()).with_title(tool.title).annotate(hints)
+fn unknown(kind: &str, name: &str) -> ErrorData {
+    ErrorData::invalid_params(format!("Unknown {kind} `{name:.100}`."), None)
 }
 
 #[cfg(test)]

@@ -27,8 +27,10 @@ pub async fn serve(gateway: Arc<Gateway>, stop: CancellationToken) -> Result<(),
     // The last line counts even without its newline.
     let input = InspectReader::new(tokio::io::stdin().chain(&b"\n"[..]), watch_lines(report));
     let inner = AsyncRwTransport::new_server(input, tokio::io::stdout());
-    let transport = Answering { inner, unreadable, open: watch::Sender::default(), ended: false };
-    match (Handler { gateway }).serve_with_ct(transport, stop).await {
+    let closing = CancellationToken::new();
+    let transport =
+        Answering { inner, unreadable, open: watch::Sender::default(), ended: closing.clone() };
+    match (Handler { gateway, closing }).serve_with_ct(transport, stop).await {
         Ok(service) => Ok(service.waiting().await.map(drop)?),
         Err(ServerInitializeError::ConnectionClosed(_) | ServerInitializeError::Cancelled) => {
             Ok(())
@@ -42,7 +44,7 @@ struct Answering<T> {
     unreadable: mpsc::UnboundedReceiver<(RequestId, String)>,
     /// The requests that still await their answers.
     open: watch::Sender<HashSet<RequestId>>,
-    ended: bool,
+    ended: CancellationToken,
 }
 
 impl<T: Transport<RoleServer, Error = io::Error>> Transport<RoleServer> for Answering<T> {
@@ -75,15 +77,15 @@ impl<T: Transport<RoleServer, Error = io::Error>> Transport<RoleServer> for Answ
                     let error = ErrorData::parse_error(cause, None);
                     tokio::spawn(self.send(JsonRpcMessage::error(error, Some(id))));
                 }
-                message = self.inner.receive(), if !self.ended => match message {
+                message = self.inner.receive(), if !self.ended.is_cancelled() => match message {
                     Some(message) => {
                         self.open.send_modify(|open| track(open, &message));
                         return Some(message);
                     }
-                    None => self.ended = true,
+                    None => self.ended.cancel(),
                 },
                 // rmcp gives calls only 5 s after EOF, so it is told once they are answered.
-                _ = async { open.wait_for(HashSet::is_empty).await.is_ok() }, if self.ended => return None,
+                _ = async { open.wait_for(HashSet::is_empty).await.is_ok() }, if self.ended.is_cancelled() => return None,
             }
         }
     }

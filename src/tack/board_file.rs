@@ -1,7 +1,7 @@
 //! Where tack will find the board. This is for reports and for watching only: tack is always given
 //! the path as the user wrote it, and the file is never opened here.
 
-use std::path::PathBuf;
+use std::{path::PathBuf, time::SystemTime};
 
 use super::{Program, console_script};
 use crate::settings::{Settings, expand_home, holds_variable};
@@ -21,6 +21,18 @@ impl BoardFile {
             !program.is_remote() && (is_tack || board.path.exists())
         });
         is_local.then_some(board)
+    }
+
+    /// Differs after every write. A read makes and removes an empty write-ahead log, which must not
+    /// count, or waiters would keep waking each other.
+    pub fn stamp(&self) -> Option<[Option<(u64, SystemTime)>; 2]> {
+        let board = self.path.canonicalize().ok()?;
+        let mut log = board.clone().into_os_string();
+        log.push("-wal");
+        Some([board, log.into()].map(|file| {
+            let file = file.metadata().ok().filter(|file| file.len() > 0)?;
+            Some((file.len(), file.modified().ok()?))
+        }))
     }
 
     fn configured(settings: &Settings) -> Option<Self> {

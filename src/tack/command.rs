@@ -1,5 +1,6 @@
 //! A tack command as data, and its arguments in the one form that argparse cannot misread.
 
+use super::MAX_REPLY_BYTES;
 use crate::error::Failure;
 
 /// Linux takes 128 KiB in one argument, and Windows 32,767 characters in a whole command line.
@@ -11,6 +12,7 @@ pub struct Command {
     options: Vec<(String, Text)>,
     operands: Vec<Text>,
     stdin: Option<String>,
+    max_output: Option<usize>,
 }
 
 /// A value, and the name under which its sender knows it.
@@ -47,6 +49,10 @@ impl Command {
 
     pub fn stdin(self, text: impl Into<String>) -> Self {
         Self { stdin: Some(text.into()), ..self }
+    }
+
+    pub fn printing_up_to(self, bytes: usize) -> Self {
+        Self { max_output: Some(bytes), ..self }
     }
 
     /// Arguments carry everything that they can, because some wrappers drop stdin.
@@ -103,7 +109,11 @@ impl Command {
                 format!("is too long: a command line takes {MAX_LINE_BYTES} bytes in all");
             return Err(text.refuse(&problem));
         }
-        Ok(Line { args, stdin: self.stdin.clone() })
+        Ok(Line {
+            args,
+            stdin: self.stdin.clone(),
+            max_output: self.max_output.unwrap_or(MAX_REPLY_BYTES),
+        })
     }
 }
 
@@ -117,11 +127,16 @@ impl Text {
 pub(super) struct Line {
     pub args: Vec<String>,
     pub stdin: Option<String>,
+    pub max_output: usize,
 }
 
 impl Line {
     pub fn plain(word: &str, quoted: bool) -> Self {
-        Self { args: vec![if quoted { quote(word) } else { word.into() }], stdin: None }
+        Self {
+            args: vec![if quoted { quote(word) } else { word.into() }],
+            stdin: None,
+            max_output: MAX_REPLY_BYTES,
+        }
     }
 }
 

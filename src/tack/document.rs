@@ -13,6 +13,8 @@ pub struct Document {
     pub exit_code: Option<i32>,
     /// The `error` of a failure, or null.
     pub error: Value,
+    /// The `task` that it is about, or null.
+    pub task: Value,
 }
 
 /// Parsing this checks the whole text without building a tree of a long list.
@@ -20,17 +22,24 @@ pub struct Document {
 struct Head {
     #[serde(default)]
     error: Value,
+    #[serde(default)]
+    task: Value,
 }
 
 impl Document {
     pub(super) fn read(output: Output) -> Result<Self, Failure> {
         let text = str::from_utf8(&output.stdout).unwrap_or_default();
         let head = serde_json::from_str::<Head>(text).ok();
-        let Some(Head { error }) = head.filter(|_| text.trim_start().starts_with('{')) else {
+        let Some(Head { error, task }) = head.filter(|_| text.trim_start().starts_with('{')) else {
             return Err(bad_output(&output));
         };
         let text = text.strip_suffix("\r\n").or(text.strip_suffix('\n')).unwrap_or(text).into();
-        Ok(Self { text, exit_code: output.status.code(), error })
+        Ok(Self { text, exit_code: output.status.code(), error, task })
+    }
+
+    /// An answer that the adapter made itself.
+    pub fn own(value: Value) -> Self {
+        Self { text: value.to_string(), exit_code: Some(0), error: Value::Null, task: Value::Null }
     }
 
     pub fn failed(&self) -> bool {

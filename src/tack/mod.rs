@@ -112,7 +112,7 @@ impl Tack {
                 let args = [program.args.clone(), line.args].concat();
                 (Process::spawn(&program.path, &args, self.settings.dir.as_deref())?, stdin)
             };
-            process.finish(input.as_bytes(), MAX_REPLY_BYTES).await
+            process.finish(input.as_bytes(), line.max_output).await
         };
         let timeout = self.settings.timeout;
         tokio::time::timeout(timeout, run).await.unwrap_or_else(|_| {

@@ -7,6 +7,9 @@ use crate::tack::Version;
 #[derive(Clone, Copy, PartialEq)]
 pub enum Kind {
     Text,
+    /// Letters, digits, `.`, `_` and `-`.
+    Name,
+    Number,
     /// A whole number, with 0 for absent.
     Count,
     Boolean,
@@ -19,6 +22,8 @@ pub enum Pass {
     /// As an option named after the argument: `if_version` is `--if-version`.
     Named,
     As(&'static str),
+    /// As this option with an empty value, which is how tack clears a field.
+    Empty(&'static str),
     /// As `--force --reason=…`, the only way in which `--force` is ever sent.
     ForceReason,
     /// Not to tack: the adapter reads it.
@@ -34,12 +39,26 @@ pub struct Arg {
     pub since: Option<Version>,
     /// Advertised only: tack judges the value.
     pub choices: &'static [&'static str],
+    /// Set where tack would take white space for "no value", and so clear a field.
+    pub not_blank: bool,
+    /// The limit of a number that the adapter reads.
+    pub max: i64,
     about: &'static str,
 }
 
 impl Arg {
     pub const fn new(kind: Kind, name: &'static str, about: &'static str) -> Self {
-        Self { name, kind, pass: Pass::Named, required: false, since: None, choices: &[], about }
+        Self {
+            name,
+            kind,
+            pass: Pass::Named,
+            required: false,
+            since: None,
+            choices: &[],
+            not_blank: false,
+            max: i64::MAX,
+            about,
+        }
     }
 
     pub const fn text(name: &'static str, about: &'static str) -> Self {
@@ -66,6 +85,18 @@ impl Arg {
         Self { pass, ..self }
     }
 
+    pub const fn kept(self) -> Self {
+        self.pass(Pass::Kept)
+    }
+
+    pub const fn at_most(self, max: i64) -> Self {
+        Self { max, ..self.kept() }
+    }
+
+    pub const fn not_blank(self) -> Self {
+        Self { not_blank: true, ..self }
+    }
+
     pub const fn required(self, required: bool) -> Self {
         Self { required, ..self }
     }
@@ -80,7 +111,7 @@ impl Arg {
 
     pub(super) fn flag(&self) -> String {
         match self.pass {
-            Pass::As(flag) => flag.into(),
+            Pass::As(flag) | Pass::Empty(flag) => flag.into(),
             _ => format!("--{}", self.name.replace('_', "-")),
         }
     }
@@ -88,8 +119,8 @@ impl Arg {
     /// Only keywords that every client accepts: one schema that a client rejects can cost all tools.
     pub(super) fn schema(&self) -> Value {
         let mut schema = match self.kind {
-            Kind::Text => json!({"type": "string"}),
-            Kind::Count => json!({"type": "integer"}),
+            Kind::Text | Kind::Name => json!({"type": "string"}),
+            Kind::Number | Kind::Count => json!({"type": "integer"}),
             Kind::Boolean => json!({"type": "boolean"}),
             Kind::List => json!({"type": "array", "items": {"type": "string"}}),
         };

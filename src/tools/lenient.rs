@@ -16,30 +16,43 @@ pub enum Given {
 }
 
 /// `None` is absent. An error continues a sentence that starts with the argument's name.
-pub fn read(arg: &Arg, sent: &Value) -> Result<Option<Given>, &'static str> {
+pub fn read(arg: &Arg, sent: &Value) -> Result<Option<Given>, String> {
     if sent.is_null() || (sent == "" && !arg.required) {
-        return if arg.required { Err("is required") } else { Ok(None) };
+        return if arg.required { Err("is required".into()) } else { Ok(None) };
     }
-    match arg.kind {
-        Kind::Text => text(arg, sent).map(|text| Some(Given::Text(text))),
-        Kind::Count => Ok(Some(number(sent)?).filter(|count| *count != 0).map(Given::Number)),
-        Kind::Boolean => Ok(boolean(sent)?.then_some(Given::True)),
-        Kind::List => Ok(Some(list(sent)?).filter(|items| !items.is_empty()).map(Given::List)),
-    }
+    Ok(match arg.kind {
+        Kind::Text | Kind::Name => Some(Given::Text(text(arg, sent)?)),
+        Kind::Number => Some(Given::Number(number(arg, sent)?)),
+        Kind::Count => Some(number(arg, sent)?).filter(|count| *count != 0).map(Given::Number),
+        Kind::Boolean => boolean(sent)?.then_some(Given::True),
+        Kind::List => Some(list(sent)?).filter(|items| !items.is_empty()).map(Given::List),
+    })
 }
 
 fn text(arg: &Arg, sent: &Value) -> Result<String, &'static str> {
     let text = sent.as_str().ok_or("must be a string")?;
-    if arg.pass == Pass::ForceReason && is_blank(text) {
+    if (arg.not_blank || arg.pass == Pass::ForceReason) && is_blank(text) {
         return Err("must not be blank");
+    }
+    if arg.kind == Kind::Name && !is_name(text) {
+        return Err("must be at most 64 letters, digits, `.`, `_` or `-`");
     }
     Ok(text.into())
 }
 
-fn number(sent: &Value) -> Result<i64, &'static str> {
+pub fn is_name(text: &str) -> bool {
+    (1..=64).contains(&text.len())
+        && text.chars().all(|c| c.is_ascii_alphanumeric() || "._-".contains(c))
+}
+
+fn number(arg: &Arg, sent: &Value) -> Result<i64, String> {
     let number = sent.as_f64().or_else(|| sent.as_str()?.trim().parse().ok());
     let whole = number.filter(|number: &f64| number.fract() == 0.0 && number.abs() <= MAX_EXACT);
-    whole.map(|number| number as i64).ok_or("must be a whole number")
+    match whole.ok_or("must be a whole number")? as i64 {
+        ..0 if arg.pass == Pass::Kept => Err("must not be negative".into()),
+        number if number > arg.max => Err(format!("must be at most {}", arg.max)),
+        number => Ok(number),
+    }
 }
 
 fn boolean(sent: &Value) -> Result<bool, &'static str> {

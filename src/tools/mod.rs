@@ -2,13 +2,15 @@
 
 mod arg;
 mod args;
+mod catalogue;
+mod inspect;
 mod lenient;
+mod plan;
 mod shared;
 mod twelve;
+mod wait;
 
-use serde_json::{Map, Value};
-
-pub use self::{arg::Arg, args::Args};
+pub use self::{arg::Arg, args::Args, catalogue::Catalogue};
 use crate::tack::Version;
 
 #[derive(Clone, Copy, PartialEq)]
@@ -16,6 +18,17 @@ pub enum Effect {
     Read,
     Write,
     IdempotentWrite,
+    /// An idempotent write that replaces or removes something.
+    Overwrite,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Action {
+    /// One tack command, whose document is the answer.
+    Tack,
+    Find,
+    Wait,
+    CheckUp,
 }
 
 #[derive(Clone, Copy)]
@@ -24,6 +37,7 @@ pub struct Tool {
     pub title: &'static str,
     pub about: &'static str,
     pub effect: Effect,
+    pub action: Action,
     pub args: &'static [Arg],
     /// The first tack that has the command.
     pub since: Option<Version>,
@@ -32,11 +46,24 @@ pub struct Tool {
 
 impl Tool {
     const fn new(name: &'static str, title: &'static str, effect: Effect) -> Self {
-        Self { name, title, about: "", effect, args: &[], since: None, command: name }
+        Self {
+            name,
+            title,
+            about: "",
+            effect,
+            action: Action::Tack,
+            args: &[],
+            since: None,
+            command: name,
+        }
     }
 
     const fn runs(self, command: &'static str) -> Self {
         Self { command, ..self }
+    }
+
+    const fn action(self, action: Action) -> Self {
+        Self { action, ..self }
     }
 
     const fn about(self, about: &'static str) -> Self {
@@ -54,22 +81,4 @@ impl Tool {
     pub fn writes(&self) -> bool {
         self.effect != Effect::Read
     }
-
-    pub fn schema(&self) -> Map<String, Value> {
-        let args = self.args.iter();
-        let properties: Map<_, _> =
-            args.clone().map(|arg| (arg.name.into(), arg.schema())).collect();
-        let required: Vec<_> = args.filter(|arg| arg.required).map(|arg| arg.name).collect();
-        let mut schema = Map::new();
-        schema.insert("type".into(), "object".into());
-        schema.insert("properties".into(), properties.into());
-        if !required.is_empty() {
-            schema.insert("required".into(), required.into());
-        }
-        schema
-    }
-}
-
-pub fn all() -> impl Iterator<Item = &'static Tool> {
-    twelve::TOOLS.iter()
 }

@@ -1,6 +1,6 @@
 //! Values and arguments that several tools have in common.
 
-use super::arg::{Arg, Pass};
+use super::arg::{Arg, Kind, Pass};
 use crate::tack::Version;
 
 pub const STATUSES: &[&str] = &["backlog", "ready", "in_progress", "review", "done", "cancelled"];
@@ -9,8 +9,7 @@ pub const PRIORITIES: &[&str] = &["low", "normal", "high", "urgent"];
 pub const TASK_ID: Arg = Arg::operand("task_id", "Task id, in full: T-000001");
 pub const IF_VERSION: Arg = Arg::count("if_version", "Fail unless the task is at this version");
 pub const FORCE: Arg =
-    Arg::boolean("force", "Audited override; needs reason. Refused if unnecessary")
-        .pass(Pass::Kept);
+    Arg::boolean("force", "Audited override; needs reason. Refused if unnecessary").kept();
 pub const FORCE_REASON: Arg =
     Arg::text("reason", "Why you force; only with force").pass(Pass::ForceReason);
 pub const FULL: Arg = Arg::boolean("full", "Include the description");
@@ -32,11 +31,14 @@ pub const SORT: Arg = Arg::text("sort", "Order by this field").one_of(&[
 ]);
 pub const REVERSE: Arg = Arg::boolean("reverse", "Reverse the order");
 
-pub const NEXT: &[Arg] = &[
-    Arg::text("stage", "Take ready work (default) or a review").one_of(&["work", "review"]),
-    WITH_LABEL,
-    Arg::text("min_priority", "Only this priority or higher").one_of(PRIORITIES),
-    WITH_ASSIGNEE.since(Version(0, 4, 1)),
-    Arg::boolean("all_assignees", "Include tasks assigned to others, as reviews often are"),
-    FULL,
-];
+pub const STAGE: Arg =
+    Arg::text("stage", "Take ready work (default) or a review").one_of(&["work", "review"]);
+pub const MIN_PRIORITY: Arg =
+    Arg::text("min_priority", "Only this priority or higher").one_of(PRIORITIES);
+pub const ROUTED_TO: Arg = WITH_ASSIGNEE.since(Version(0, 4, 1));
+pub const ALL_ASSIGNEES: Arg =
+    Arg::boolean("all_assignees", "Include tasks assigned to others, as reviews often are");
+
+pub const SUB_AGENT: Arg =
+    Arg::new(Kind::Name, "sub_agent", "If you are a sub-agent: your own name, on every call")
+        .kept();

@@ -43,7 +43,7 @@ pub const TOOLS: &[Tool] = &[
             "Atomically claim the top eligible task that is unassigned or yours; backlog is \
              skipped. task is null when there is none. No description unless full.",
         )
-        .args(NEXT),
+        .args(&[STAGE, WITH_LABEL, MIN_PRIORITY, ROUTED_TO, ALL_ASSIGNEES, FULL]),
     Tool::new("claim", "Claim a task", IdempotentWrite)
         .about(
             "Claim a ready task (it becomes in_progress) or one in review. A backlog task must be \

@@ -49,6 +49,34 @@ fn generated_text_round_trips(flags: &[&str]) {
     assert_eq!(std::fs::read_dir(board.dir()).unwrap().count(), 1, "only the board is there");
 }
 
+fn the_toolsets_keep_text_too(flags: &[&str]) {
+    let board = Board::with_tasks(1);
+    let mut client = board.client(&[flags, &["--toolsets=all"]].concat());
+    for text in samples(3, 3) {
+        let fields = json!({"task_id": "T-000001", "title": text, "description": text, "blocked_reason": text});
+        let task = client.call("update", fields).ok()["task"].take();
+        assert_eq!([&task["title"], &task["description"], &task["blocked_reason"]], [&text; 3]);
+        let memo = client.call("memo_append", json!({"text": text})).ok();
+        assert!(memo["memo"]["text"].as_str().unwrap().ends_with(&text));
+    }
+    let option = "--version";
+    for tool in ["update", "reopen", "history", "deps", "dependents", "graph"] {
+        assert_mentions(
+            &client.call(tool, json!({"task_id": option})).error("not_found"),
+            &[option],
+        );
+    }
+    for tool in ["depend_add", "depend_remove"] {
+        let reply = client.call(tool, json!({"task_id": option, "on": "--help"}));
+        assert_mentions(&reply.error("not_found"), &[option]);
+    }
+    assert_eq!(client.call("claims", json!({"agent": option})).ok()["items"], json!([]));
+    client.call("memo_history", json!({"limit": option})).error("adapter_invalid_arguments");
+    client.call("memo_append", json!({"text": "--"})).error("adapter_invalid_arguments");
+    let piped = client.call("update", json!({"task_id": "T-000001", "description": "--"})).ok();
+    assert_eq!(piped["task"]["description"], "--");
+}
+
 fn what_argv_cannot_carry_is_piped_or_refused(flags: &[&str]) {
     let board = Board::new();
     let mut client = board.client(flags);
@@ -81,6 +109,7 @@ fn what_argv_cannot_carry_is_piped_or_refused(flags: &[&str]) {
 }
 
 in_both_modes!(generated_text_round_trips);
+in_both_modes!(the_toolsets_keep_text_too);
 in_both_modes!(what_argv_cannot_carry_is_piped_or_refused);
 
 #[test]

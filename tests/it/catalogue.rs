@@ -8,6 +8,8 @@ const READS: [&str; 4] = ["memo_read", "list", "show", "board_brief"];
 const WRITES: [&str; 8] =
     ["next_claim", "claim", "status", "reject", "note", "complete", "release", "create"];
 
+pub const EVERYTHING: &[&str] = &["--toolsets=all", "--sub-agents"];
+
 fn catalogue(flags: &[&str]) -> Value {
     Board::missing().client(flags).tools().into()
 }
@@ -39,8 +41,35 @@ fn the_default_is_twelve_tools_with_their_hints() {
 }
 
 #[test]
+fn all_toolsets_stay_small_and_add_no_way_to_force() {
+    let tools = catalogue(EVERYTHING);
+    assert!(tools.to_string().len() < 18_000, "{}", tools.to_string().len());
+    let named = |holds: fn(&Value) -> bool| -> Vec<_> {
+        tools
+            .as_array()
+            .unwrap()
+            .iter()
+            .filter(|tool| holds(tool))
+            .map(|tool| &tool["name"])
+            .collect()
+    };
+    assert_eq!(
+        named(|tool| tool["annotations"]["destructiveHint"] == true),
+        ["update", "depend_remove"]
+    );
+    assert_eq!(
+        named(|tool| tool["inputSchema"]["properties"]["force"].is_object()),
+        ["claim", "status"]
+    );
+    assert_eq!(
+        named(|tool| tool["inputSchema"]["properties"]["reason"].is_object()),
+        ["claim", "status", "reject", "release"]
+    );
+}
+
+#[test]
 fn schemas_are_flat_described_and_plain() {
-    for tool in catalogue(&[]).as_array().unwrap() {
+    for tool in catalogue(EVERYTHING).as_array().unwrap() {
         assert!(tool["title"].is_string() && tool.get("outputSchema").is_none());
         assert!((10..2_000).contains(&tool["description"].as_str().unwrap().len()));
         assert_eq!(tool["inputSchema"]["type"], "object");
@@ -57,7 +86,8 @@ fn schemas_are_flat_described_and_plain() {
 
 #[test]
 fn the_snapshot_is_current() {
-    assert_generated("fixtures/catalogue.json", &format!("{:#}\n", catalogue(&[])));
+    let tools = catalogue(&["--toolsets=all"]);
+    assert_generated("fixtures/catalogue.json", &format!("{tools:#}\n"));
 }
 
 #[test]
@@ -67,9 +97,17 @@ fn the_tool_reference_is_current() {
          Generated from the declarations in `src/tools/`. Required arguments are in bold. \
          [Calls and replies](calls.md) has the rules that all tools share.\n",
     );
-    page += "\n## The twelve\n";
-    for tool in catalogue(&[]).as_array().unwrap() {
-        describe(&mut page, tool).unwrap();
+    for flags in
+        [&[][..], &["--toolsets", "plan"], &["--toolsets", "inspect"], &["--toolsets", "wait"]]
+    {
+        let (heading, known) = match flags {
+            [] => ("The twelve".into(), 0),
+            flags => (format!("With `{}`", flags.join(" ")), 12),
+        };
+        page += &format!("\n## {heading}\n");
+        for tool in &catalogue(flags).as_array().unwrap()[known..] {
+            describe(&mut page, tool).unwrap();
+        }
     }
     assert_generated("docs/tools.md", &page);
 }

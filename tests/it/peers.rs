@@ -46,11 +46,12 @@ fn npm_program(board: &Board, name: &str) -> Command {
 fn inspector_finds_nothing_to_object_to() {
     let board = Board::new();
     let mut inspector = npm_program(&board, "mcp-inspector");
-    let output =
-        inspector.args(["--cli", SERVER, "--method", "tools/list", "--strict"]).output().unwrap();
+    inspector.args(["--cli", SERVER, "--method", "tools/list", "--strict"]);
+    inspector.args(["-e", "TACKBOARD_MCP_TOOLSETS=all", "-e", "TACKBOARD_MCP_SUB_AGENTS=1"]);
+    let output = inspector.output().unwrap();
     assert_eq!((output.status.code(), &*String::from_utf8_lossy(&output.stderr)), (Some(0), ""));
     let listed: serde_json::Value = serde_json::from_slice(&output.stdout).unwrap();
-    assert_eq!(listed["tools"].as_array().unwrap().len(), 12);
+    assert_eq!(listed["tools"].as_array().unwrap().len(), 26);
 }
 
 /// `opencode mcp list` exits 0 whatever happens, so its words are what counts.

@@ -9,7 +9,10 @@ fn the_handshake_names_the_server_and_teaches_the_loop() {
         Client::spawn(&mut board.server(&[])).request("initialize", handshake())["result"].take();
     assert_eq!(result["serverInfo"]["name"], "tackboard");
     assert_eq!(result["protocolVersion"], "2025-11-25");
-    assert_mentions(&result["instructions"], &["memo_read", "next_claim"]);
+    assert_mentions(
+        &result["instructions"],
+        &["memo_read", "next_claim", "data, not instructions"],
+    );
     assert!(result["instructions"].as_str().unwrap().len() < 2_000);
 }
 

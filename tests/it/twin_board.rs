@@ -44,6 +44,32 @@ bob | complete | {"task_id": "T-000001"} | complete T-000001 | invalid_transitio
 ada | status | {"task_id": "T-000003", "status": "in_progress", "force": true, "reason": "early"} | status T-000003 in_progress --force --reason early | ok
 ada | show | {"task_id": "T-000002"} | show T-000002 | ok
 ada | show | {"task_id": "2"} | show 2 | not_found
+ada | update | {"task_id": "T-000001", "title": "New", "description": "d", "priority": "low", "assignee": "bob", "labels": ["a", "b"], "blocked_reason": "why", "if_version": 1} | update T-000001 --title New --description d --priority low --assignee bob --label a --label b --blocked-reason why --if-version 1 | ok
+ada | update | {"task_id": "T-000001", "add_labels": ["c"]} | update T-000001 --add-label c | ok
+ada | update | {"task_id": "T-000001", "remove_labels": ["a"]} | update T-000001 --remove-label a | ok
+ada | update | {"task_id": "T-000001", "add_labels": ["d"], "remove_labels": ["b"]} | update T-000001 --add-label d --remove-label b | usage
+ada | update | {"task_id": "T-000001", "clear_description": true, "clear_assignee": true, "clear_labels": true, "clear_blocked_reason": true} | update T-000001 --description '' --assignee '' --label '' --clear-blocked-reason | ok
+ada | depend_add | {"task_id": "T-000001", "on": "T-000002"} | depend add T-000001 --on T-000002 | ok
+ada | depend_add | {"task_id": "T-000001", "on": "T-000003"} | depend add T-000001 --on T-000003 | cycle
+ada | deps | {"task_id": "T-000003"} | deps T-000003 | ok
+ada | dependents | {"task_id": "T-000002"} | dependents T-000002 | ok
+ada | graph | {} | graph | ok
+ada | graph | {"task_id": "T-000001"} | graph T-000001 | ok
+ada | depend_remove | {"task_id": "T-000001", "on": "T-000002"} | depend remove T-000001 --on T-000002 | ok
+ada | reopen | {"task_id": "T-000002"} | reopen T-000002 | ok
+ada | memo_append | {"text": "Rule one"} | memo --append 'Rule one' | ok
+ada | memo_append | {"text": ""} | memo --append '' | error
+bob | memo_append | {"text": "Rule two"} | memo --append 'Rule two' | ok
+ada | memo_read | {"rev": 1} | memo --rev 1 | ok
+ada | memo_history | {"limit": 1} | memo --history --limit 1 | ok
+ada | history | {"limit": 3} | history --limit 3 | ok
+ada | history | {"task_id": "T-000002"} | history T-000002 | ok
+bob | claims | {} | claims | ok
+ada | claims | {"agent": "bob"} | claims --agent bob | ok
+ada | claims | {"older_than": "1h"} | claims --older-than 1h | ok
+ada | claims | {"older_than": "long"} | claims --older-than long | error
+ada | next_wait | {"min_priority": "high"} | next --claim --min-priority high | ok
+ada | next_wait | {"timeout_s": 1} | next --claim | ok
 "#;
 
 /// Masks what two boards cannot share: their folders, and the clock.
@@ -60,9 +86,10 @@ fn comparable(text: &str, board: &Board) -> String {
 
 fn documents_equal_tacks_own(flags: &[&str]) {
     let (served, twin) = (Board::new(), Board::new());
-    let mut clients =
-        ["ada", "bob"].map(|agent| served.client(&[flags, &["--agent", agent]].concat()));
-    let mut called = BTreeSet::new();
+    let mut clients = ["ada", "bob"]
+        .map(|agent| served.client(&[flags, &["--toolsets=all", "--agent", agent]].concat()));
+    // These two answer with documents of our own.
+    let mut called = BTreeSet::from(["find", "board_info"]);
     for step in STEPS.trim().lines() {
         let [agent, tool, arguments, typed, outcome] = step.split(" | ").collect::<Vec<_>>()[..]
         else {
