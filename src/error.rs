@@ -14,6 +14,7 @@ pub enum Code {
     OutputTooLarge,
     Busy,
     Cancelled,
+    Denied,
 }
 
 impl Code {
@@ -26,6 +27,7 @@ impl Code {
             Self::OutputTooLarge => "adapter_output_too_large",
             Self::Busy => "adapter_busy",
             Self::Cancelled => "adapter_cancelled",
+            Self::Denied => "adapter_denied",
         }
     }
 }

@@ -1,5 +1,5 @@
 //! An MCP server over the `tack` command line. A module imports only from those listed after it:
-//! `commands`, `server`, `calls`, `tools`, `tack`, `settings`, `error`.
+//! `commands`, `server`, `calls`, `guard`, `tools`, `tack`, `settings`, `error`.
 #![deny(
     clippy::unwrap_used,
     clippy::expect_used,
@@ -19,6 +19,7 @@ macro_rules! say {
 mod calls;
 mod commands;
 mod error;
+mod guard;
 mod server;
 mod settings;
 mod tack;

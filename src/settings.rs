@@ -9,6 +9,7 @@ use std::{
 use clap::{ValueEnum, builder::BoolishValueParser};
 
 const DEFAULT_TIMEOUT: &str = "45";
+pub const GUARDS: &str = "Guards";
 
 #[derive(clap::Args, Clone, Debug)]
 pub struct Settings {
@@ -51,6 +52,26 @@ pub struct Settings {
     /// Let writes name a `sub_agent`, which then acts as AGENT:SUB_AGENT
     #[arg(long, global = true, env = "TACKBOARD_MCP_SUB_AGENTS", value_parser = BoolishValueParser::new())]
     pub sub_agents: bool,
+
+    /// Offer only the tools that read
+    #[arg(long, global = true, env = "TACKBOARD_MCP_READ_ONLY", value_parser = BoolishValueParser::new(), help_heading = GUARDS)]
+    pub read_only: bool,
+
+    /// What callers may do: reader, worker, reviewer, planner, owner, or a role from --policy
+    #[arg(long, global = true, env = "TACKBOARD_MCP_ROLE", value_name = "NAME", help_heading = GUARDS)]
+    pub role: Option<String>,
+
+    /// A TOML file that defines more roles
+    #[arg(long, global = true, env = "TACKBOARD_MCP_POLICY", value_name = "FILE", value_parser = local_path, help_heading = GUARDS)]
+    pub policy: Option<PathBuf>,
+
+    /// Refuse every write while this file exists
+    #[arg(long, global = true, env = "TACKBOARD_MCP_PAUSE_FILE", value_name = "PATH", value_parser = local_path, help_heading = GUARDS)]
+    pub pause_file: Option<PathBuf>,
+
+    /// Record every call here, as JSON lines without free text
+    #[arg(long, global = true, env = "TACKBOARD_MCP_AUDIT_LOG", value_name = "FILE", value_parser = local_path, help_heading = GUARDS)]
+    pub audit_log: Option<PathBuf>,
 }
 
 #[derive(ValueEnum, Clone, Copy, Debug, PartialEq)]
@@ -94,12 +115,21 @@ impl Settings {
             timeout,
             toolsets,
             sub_agents,
+            read_only,
+            role,
+            policy,
+            pause_file,
+            audit_log,
         } = self;
         let path = |path: &Option<PathBuf>| path.as_ref().map(|path| path.display().to_string());
         let joined = |items: Vec<String>| Some(items.join(",")).filter(|items| !items.is_empty());
         let timeout = Some(timeout.as_secs_f64().to_string());
         let values = [
             ("--dir", path(dir)),
+            ("--role", role.clone()),
+            ("--policy", path(policy)),
+            ("--pause-file", path(pause_file)),
+            ("--audit-log", path(audit_log)),
             ("--toolsets", joined(toolsets.iter().map(name_of).collect())),
             ("--timeout", timeout.filter(|timeout| timeout != DEFAULT_TIMEOUT)),
         ];
@@ -108,6 +138,7 @@ impl Settings {
             ("--quote-args", quote_args),
             ("--no-prestart", no_prestart),
             ("--sub-agents", sub_agents),
+            ("--read-only", read_only),
         ];
         let variables = [("TACKBOARD_DB", db), ("TACKBOARD_AGENT", agent), ("TACK_CMD", tack_cmd)];
 
@@ -143,6 +174,11 @@ pub fn expand_home(path: &str) -> PathBuf {
         (Ok(rest), Some(home)) => home.join(rest),
         _ => path.into(),
     }
+}
+
+/// A file as any editor saved it: UTF-8, or UTF-16 with its byte order mark.
+pub fn read_text(path: &Path) -> std::io::Result<String> {
+    Ok(encoding_rs::UTF_8.decode(&std::fs::read(path)?).0.into_owned())
 }
 
 fn local_path(text: &str) -> std::io::Result<PathBuf> {

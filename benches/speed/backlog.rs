@@ -6,11 +6,6 @@ use serde_json::{Value, json};
 
 use crate::{medians, mib, millis, pause, report, stdio::launch, support::*};
 
-fn succeed(command: &mut Command) {
-    let output = command.output().unwrap_or_else(|error| panic!("{command:?}: {error}"));
-    assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
-}
-
 /// Backlog.md answers in prose, and leaves `isError` out of a success.
 fn call(client: &mut Client, (tool, arguments): &(&str, Value)) -> f64 {
     pause();
@@ -20,17 +15,17 @@ fn call(client: &mut Client, (tool, arguments): &(&str, Value)) -> f64 {
 pub fn compare() {
     let prefix = in_repo("target/backlog");
     fs::create_dir_all(&prefix).unwrap();
-    succeed(Command::new("npm").args(["install", "backlog.md@1.52.0", "--prefix"]).arg(&prefix));
+    passes(Command::new("npm").args(["install", "backlog.md@1.52.0", "--prefix"]).arg(&prefix));
     let project = tempfile::tempdir().unwrap();
     let backlog = |args: &[&str]| {
         let mut backlog = Command::new(prefix.join("node_modules/.bin/backlog"));
         backlog.args(args).current_dir(&project);
         backlog
     };
-    succeed(Command::new("git").arg("init").arg(project.path()));
-    succeed(&mut backlog(&["init", "bench", "--defaults", "--integration-mode", "none"]));
+    passes(Command::new("git").arg("init").arg(project.path()));
+    passes(&mut backlog(&["init", "bench", "--defaults", "--integration-mode", "none"]));
     for option in ["remoteOperations", "checkActiveBranches"] {
-        succeed(&mut backlog(&["config", "set", option, "false"]));
+        passes(&mut backlog(&["config", "set", option, "false"]));
     }
     let task = json!({"title": "Task", "description": "x".repeat(500)});
     let mut theirs = Client::start(&mut backlog(&["mcp", "start"]));

@@ -1,11 +1,14 @@
 //! Whether this set-up works, and what to do about each thing that does not.
 
+use std::path::Path;
+
 use serde::Serialize;
 use serde_json::Value;
 
 use super::Gateway;
 use crate::{
     error::Failure,
+    guard::Caller,
     settings::{holds_variable, name_of},
     tack::{Command, Program, Tack, UPGRADE, Version},
     tools::Tool,
@@ -19,6 +22,7 @@ pub struct Report {
     tack_version: Option<String>,
     board: Option<String>,
     actor: Option<String>,
+    role: Option<String>,
     toolsets: Vec<String>,
     /// What `tack doctor` printed.
     verdict: Option<Value>,
@@ -44,26 +48,75 @@ pub enum Level {
 
 impl Gateway {
     /// Runs tack as serving does, but only to read.
-    pub async fn check_up(&self, document: &'static str, actor: Option<&str>) -> Report {
+    pub async fn check_up(&self, document: &'static str, caller: &Caller) -> Report {
         let toolsets = self.catalogue.toolsets.iter().map(name_of).collect();
-        let mut report =
-            Report { document, toolsets, actor: actor.map(Into::into), ..Report::default() };
+        let mut report = Report {
+            document,
+            ok: true,
+            toolsets,
+            actor: caller.agent.clone(),
+            role: caller.role_name().map(Into::into),
+            ..Report::default()
+        };
         for problem in self.tack.settings.unexpanded() {
             // A wrapper's own shell may expand it, and the next check tells.
             let level = if problem.starts_with("TACK_CMD") { Level::Warning } else { Level::Error };
             let fix = "Write the value out, or set that variable where the client can expand it.";
             report.problem("settings", level, problem, fix);
         }
-        if let Err(failure) = self.check_through_tack(&mut report).await {
+        let tools: Vec<_> = self.tools_of(caller).collect();
+        self.check_guards(&mut report, &tools);
+        if let Err(failure) = self.check_through_tack(&mut report, &tools).await {
             // The adapter's own messages end with their fix.
             let (cause, fix) = failure.message.rsplit_once(". ").unwrap_or((&failure.message, ""));
             report.problem("tack", Level::Error, cause, fix);
         }
-        report.ok = report.checks.iter().all(|check| check.level != Level::Error);
         report
     }
 
-    async fn check_through_tack(&self, report: &mut Report) -> Result<(), Failure> {
+    fn check_guards(&self, report: &mut Report, tools: &[&Tool]) {
+        let settings = &self.tack.settings;
+        let read_only = settings.read_only.then_some("read-only");
+        let limits: Vec<_> = report.role.as_deref().into_iter().chain(read_only).collect();
+        if !limits.is_empty() {
+            let names: Vec<_> = tools.iter().map(|tool| tool.name).collect();
+            report.fine("role", format!("{}: {}", limits.join(", "), names.join(" ")));
+        }
+        match settings.pause_file.as_deref().map(Path::display) {
+            Some(path) if self.guard.is_paused() => {
+                report.problem(
+                    "pause",
+                    Level::Warning,
+                    "writes are paused",
+                    &format!("Remove {path}."),
+                );
+            }
+            Some(path) => report.fine("pause", format!("not paused; create {path} to pause")),
+            None => {}
+        }
+        if let Some(audit) = &self.guard.audit {
+            let path = audit.0.display();
+            match audit.check() {
+                Ok(()) => report.fine("audit", path.to_string()),
+                Err(error) => {
+                    let message =
+                        format!("{path} cannot be written, so writes are refused: {error}");
+                    report.problem(
+                        "audit",
+                        Level::Error,
+                        message,
+                        "Create its folder, or correct --audit-log.",
+                    );
+                }
+            }
+        }
+    }
+
+    async fn check_through_tack(
+        &self,
+        report: &mut Report,
+        tools: &[&Tool],
+    ) -> Result<(), Failure> {
         let tack = &self.tack;
         report.board_path(tack).await;
         let program = tack.program().await?;
@@ -77,7 +130,7 @@ impl Gateway {
             }
             version => version?,
         };
-        report.version(&program, version, &self.catalogue.tools);
+        report.version(&program, version, tools);
         report.fine(
             "prestart",
             match tack.prestart_with(&program) {
@@ -88,7 +141,9 @@ impl Gateway {
             },
         );
         let board_opens = report.board_health(tack).await?;
-        report.actor(tack).await?;
+        if tools.iter().any(|tool| tool.writes()) {
+            report.actor(tack).await?;
+        }
         if board_opens {
             report.text(tack, &program, &requoted).await?;
         }
@@ -101,7 +156,14 @@ impl Report {
         self.checks.push(Check { name, level: Level::Ok, message: message.into(), fix: None });
     }
 
-    fn problem(&mut self, name: &'static str, level: Level, message: impl Into<String>, fix: &str) {
+    pub fn problem(
+        &mut self,
+        name: &'static str,
+        level: Level,
+        message: impl Into<String>,
+        fix: &str,
+    ) {
+        self.ok &= level != Level::Error;
         self.checks.push(Check { name, level, message: message.into(), fix: Some(fix.into()) });
     }
 

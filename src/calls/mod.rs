@@ -1,36 +1,39 @@
-//! The one path that every call takes, whether for a tool, a resource or a completion: parse, build
-//! the command, run tack, shape the answer.
+//! The one path that every call takes, whether for a tool, a resource or a completion:
+//! look up, parse, authorise, build the command, run tack, shape the reply, record.
 
 mod advice;
 mod checkup;
 mod find;
 mod init;
+mod run;
 mod wait;
 
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
-
-use serde_json::{Map, Value, json};
+use serde_json::{Map, Value};
 use tokio::sync::OnceCell;
 use tokio_util::{sync::CancellationToken, task::TaskTracker};
 
+use self::run::Run;
 pub use self::{checkup::Level, find::Listing};
 use crate::{
     error::{Code, Failure},
+    guard::{Caller, Entry, Guard},
     settings::Settings,
-    tack::{Command, Document, Tack},
-    tools::{Action, Args, Catalogue, Tool},
+    tack::{Document, Tack},
+    tools::{Args, Catalogue, Tool},
 };
 
 pub struct Gateway {
     pub tack: Tack,
     pub catalogue: Catalogue,
+    pub guard: Guard,
     running: TaskTracker,
     board_exists: OnceCell<()>,
 }
 
-pub struct Call {
-    pub tool: &'static Tool,
-    pub arguments: Map<String, Value>,
+/// Who is calling, and what can end the call early.
+#[derive(Clone)]
+pub struct Origin {
+    pub caller: Caller,
     /// Ends the call, and its process.
     pub cancel: CancellationToken,
     /// Ends only a wait: the client or the server is about to go.
@@ -42,88 +45,70 @@ pub struct Answer {
     pub advice: Option<String>,
 }
 
-/// A call on its way.
-struct Run<'a> {
-    gateway: &'a Gateway,
-    call: &'a Call,
-    args: Args,
-    actor: Option<String>,
-    /// Whether tack may have changed the board.
-    writing: AtomicBool,
-}
-
 impl Gateway {
-    pub fn new(settings: Settings) -> Self {
+    pub fn new(settings: Settings, guard: Guard) -> Self {
         Self {
             catalogue: Catalogue::new(&settings),
             tack: Tack::new(settings),
+            guard,
             running: TaskTracker::new(),
             board_exists: OnceCell::new(),
         }
     }
 
-    /// `shape` makes the reply, and is part of the call because it too can fail after a write.
+    pub fn tools_of(&self, caller: &Caller) -> impl Iterator<Item = &'static Tool> {
+        self.catalogue
+            .tools
+            .iter()
+            .copied()
+            .filter(|tool| self.guard.grants(caller, tool, None).is_ok())
+    }
+
+    /// `None` if there is no such tool. `shape` makes the reply, and is part of the call because it
+    /// too can fail after a write.
     pub async fn call<T>(
         &self,
-        call: &Call,
-        shape: impl FnOnce(Answer) -> Result<T, Failure>,
-    ) -> Result<T, Failure> {
+        origin: &Origin,
+        name: &str,
+        arguments: &Map<String, Value>,
+        shape: fn(Answer) -> Result<T, Failure>,
+    ) -> Option<Result<T, Failure>> {
         let _running = self.running.token();
-        let (args, valid) =
-            Args::parse(call.tool, &self.catalogue.args(call.tool), &call.arguments);
-        let actor = self.tack.settings.agent.as_ref().map(|agent| match args.text("sub_agent") {
-            Some(sub_agent) => format!("{agent}:{sub_agent}"),
-            None => agent.clone(),
-        });
-        let run = Run { gateway: self, call, args, actor, writing: AtomicBool::new(false) };
+        let Some(tool) = self.catalogue.tool(name) else {
+            let mut entry = Entry::new(&origin.caller, origin.caller.agent.as_deref(), None);
+            entry.failed(&Failure::new(Code::InvalidArguments, ""));
+            self.record(&entry).await;
+            return None;
+        };
+        let (args, valid) = Args::parse(tool, &self.catalogue.args(tool), arguments);
+        let run = Run::new(self, origin, args);
         // Cancelling drops the future, and with it the process.
         let answer =
-            call.cancel.run_until_cancelled(run.answer(valid)).await.unwrap_or_else(|| {
+            origin.cancel.run_until_cancelled(run.answer(valid)).await.unwrap_or_else(|| {
                 Err(Failure::new(
                     Code::Cancelled,
                     "The call was cancelled, or the server is stopping.",
                 ))
             });
-        answer.and_then(shape).map_err(|failure| {
-            let started = run.writing.load(Relaxed) && failure.code != Code::TackNotFound;
-            if started { failure.outcome_unknown() } else { failure }
-        })
+        let mut entry = run.entry.clone();
+        let reply = answer
+            .inspect(|answer| entry.answered(&answer.document))
+            .and_then(shape)
+            .inspect_err(|failure| entry.failed(failure));
+        self.record(&entry).await;
+        Some(reply.map_err(|failure| run.qualified(failure)))
     }
 
-    /// Waits until every call has ended.
+    /// What has happened cannot be refused any more, so a failure here only goes to stderr.
+    async fn record(&self, entry: &Entry) {
+        if let Some(audit) = &self.guard.audit {
+            let _ = audit.append(entry, false).await;
+        }
+    }
+
+    /// Waits until every call has ended, and is recorded.
     pub async fn settled(&self) {
         self.running.close();
         self.running.wait().await;
-    }
-}
-
-impl Run<'_> {
-    async fn answer(&self, valid: Result<(), Failure>) -> Result<Answer, Failure> {
-        let Self { gateway, args, .. } = self;
-        valid?;
-        if self.actor.is_none() && args.text("sub_agent").is_some() {
-            return Err(Failure::argument("sub_agent", "needs an agent: set TACKBOARD_AGENT"));
-        }
-        gateway.ensure_board().await;
-        let document = match args.tool.action {
-            Action::Tack => self.tack(args.command()).await?,
-            Action::Find => find::view(args, self.tack(find::command(args)).await?)?,
-            Action::Wait => self.wait().await?,
-            Action::CheckUp => {
-                Document::own(json!(gateway.check_up("board_info", self.actor.as_deref()).await))
-            }
-        };
-        let advice = advice::on(&gateway.tack, args, &document).await;
-        Ok(Answer { document, advice })
-    }
-
-    async fn tack(&self, command: Command) -> Result<Document, Failure> {
-        let writes = self.args.tool.writes();
-        let go_ahead = async {
-            self.writing.store(writes, Relaxed);
-            Ok(())
-        };
-        let command = command.acting_as(self.actor.as_deref().filter(|_| writes));
-        self.gateway.tack.run(&command, go_ahead).await
     }
 }

@@ -4,7 +4,7 @@ use std::{sync::atomic::Ordering::Relaxed, time::Duration};
 
 use tokio::time::{Instant, sleep};
 
-use super::Run;
+use super::run::Run;
 use crate::{
     error::Failure,
     tack::{BoardFile, Document},
@@ -37,8 +37,9 @@ impl Run<'_> {
             };
             loop {
                 sleep(LOOK_EVERY).await;
+                self.admitted()?;
                 // A task claimed for a client that has left would be nobody's.
-                if self.call.leaving.is_cancelled() {
+                if self.origin.leaving.is_cancelled() {
                     return Ok(document);
                 }
                 if stamp() != seen || Instant::now() >= retry {

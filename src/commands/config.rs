@@ -4,10 +4,11 @@ use std::process::ExitCode;
 
 use super::clients::{Client, Snippet};
 use crate::{
+    calls::Gateway,
     error::Fatal,
+    guard::Guard,
     settings::{Settings, name_of},
     tack::Tack,
-    tools::Catalogue,
 };
 
 #[derive(clap::Args)]
@@ -22,11 +23,11 @@ pub struct Config {
 impl Config {
     pub async fn run(self, settings: Settings) -> Result<ExitCode, Fatal> {
         let name = &name_of(&self.client);
+        let gateway = Gateway::new(settings.clone(), Guard::load(&settings)?);
         let snippet = if self.permissions {
             let names = |writes| -> Vec<_> {
-                Catalogue::new(&settings)
-                    .tools
-                    .iter()
+                gateway
+                    .tools_of(&gateway.guard.local)
                     .filter(|tool| tool.writes() == writes)
                     .map(|tool| tool.name)
                     .collect()
@@ -37,7 +38,7 @@ impl Config {
                 )
             })?
         } else {
-            let (variables, args) = anchored(settings, name).await.spelled();
+            let (variables, args) = anchored(&gateway.tack, name).await.spelled();
             let env = variables.into_iter().map(|(name, value)| (name.into(), value.into()));
             self.client.stdio(std::env::current_exe()?.display().to_string(), args, env.collect())
         };
@@ -51,8 +52,8 @@ impl Config {
 }
 
 /// The same set-up, made to work from any directory and with a bare PATH.
-async fn anchored(mut settings: Settings, client: &str) -> Settings {
-    let tack = Tack::new(settings.clone());
+async fn anchored(tack: &Tack, client: &str) -> Settings {
+    let mut settings = tack.settings.clone();
     let program = tack.program().await.inspect_err(|failure| say!("{}", failure.message)).ok();
     let board = tack.local_board().await;
     if settings.db.is_none() && board.is_none() {

@@ -5,12 +5,25 @@ use std::{fmt::Write, process::ExitCode};
 use crate::{
     calls::{Gateway, Level},
     error::Fatal,
+    guard::{Caller, Guard},
     settings::Settings,
 };
 
 pub async fn run(settings: Settings, json: bool) -> Result<ExitCode, Fatal> {
-    let actor = settings.agent.clone();
-    let report = Gateway::new(settings).check_up("doctor", actor.as_deref()).await;
+    let guard = Guard::load(&settings);
+    let refusal = guard.as_ref().err().cloned();
+    // The rest is worth checking even if the guards would stop start-up.
+    let gateway = Gateway::new(settings.clone(), guard.unwrap_or_default());
+    let caller = Caller { agent: settings.agent, ..gateway.guard.local.clone() };
+    let mut report = gateway.check_up("doctor", &caller).await;
+    if let Some(refusal) = refusal {
+        report.problem(
+            "guards",
+            Level::Error,
+            refusal,
+            "Correct that; until then the server does not start.",
+        );
+    }
     let mut text = String::new();
     for check in &report.checks {
         let level = match check.level {

@@ -9,7 +9,10 @@ use std::{io::Write, process::ExitCode};
 
 use clap::{CommandFactory, FromArgMatches};
 
-use crate::{error::Fatal, settings::Settings};
+use crate::{
+    error::Fatal,
+    settings::{GUARDS, Settings},
+};
 
 /// An MCP server that gives AI assistants one tack project board. With no command, it serves.
 #[derive(clap::Parser)]
@@ -35,10 +38,14 @@ enum Subcommand {
 
 impl Cli {
     pub fn read() -> Self {
-        // Clients pass a variable that was left blank as an empty string.
+        // Clients pass a variable that was left blank as an empty string. That means unset, except
+        // for a guard's name or file, where it is more likely a slip that would leave the board open.
         let command = Self::command().mut_args(|arg| {
-            let value = arg.get_env().and_then(std::env::var_os);
-            if value.is_some_and(|value| value.is_empty()) { arg.env(None) } else { arg }
+            let is_blank =
+                arg.get_env().and_then(std::env::var_os).is_some_and(|value| value.is_empty());
+            let names_a_guard =
+                arg.get_help_heading() == Some(GUARDS) && arg.get_action().takes_values();
+            if is_blank && !names_a_guard { arg.env(None) } else { arg }
         });
         Self::from_arg_matches(&command.get_matches()).unwrap_or_else(|error| error.exit())
     }

@@ -8,19 +8,23 @@ use std::{
 
 use tokio_util::sync::CancellationToken;
 
-use crate::{calls::Gateway, error::Fatal, server, settings::Settings};
+use crate::{calls::Gateway, error::Fatal, guard::Guard, server, settings::Settings};
 
 pub async fn run(settings: Settings) -> Result<ExitCode, Fatal> {
+    let guard = Guard::load(&settings)?;
     let stop = stop_on_signal()?;
     for problem in settings.unexpanded() {
         say!("{problem}");
+    }
+    if let Some(Err(error)) = guard.audit.as_ref().map(|audit| audit.check()) {
+        say!("writes will be refused, because the audit log cannot be written: {error}");
     }
     if io::stdin().is_terminal() {
         say!(
             "waiting for an MCP client to speak on stdin (Ctrl-C quits). To check your set-up, run `tackboard-mcp doctor`; to register with a client, `tackboard-mcp config CLIENT`."
         );
     }
-    let gateway = Arc::new(Gateway::new(settings));
+    let gateway = Arc::new(Gateway::new(settings, guard));
     let warming = gateway.clone();
     tokio::spawn(async move { warming.tack.keep_warm().await });
     let (served, _) = tokio::join!(

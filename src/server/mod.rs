@@ -13,7 +13,7 @@ use tokio_util::sync::CancellationToken;
 
 use self::prompts::{DATA_NOT_ORDERS, PROMPTS};
 use crate::{
-    calls::{Answer, Call, Gateway},
+    calls::{Answer, Gateway, Origin},
     error::Failure,
     tools::{Action, Effect, Tool},
 };
@@ -23,7 +23,8 @@ A task board that you share with other agents. The work loop: memo_read once; ne
 full=true (task null means nothing to do); do the work; note what you did; then status review to \
 hand it in, or complete. If you cannot finish, note why and release. To review: next_claim with \
 stage=review and all_assignees=true, then complete or reject. New tasks need status=ready before \
-anyone can claim them. A failure has error.code; send a call again only if error.retryable is true.";
+anyone can claim them. Your role may lack some of these tools. \
+A failure has error.code; send a call again only if error.retryable is true.";
 const PROGRESS_EVERY: Duration = Duration::from_secs(2);
 
 type Context = RequestContext<RoleServer>;
@@ -49,8 +50,8 @@ impl ServerHandler for Handler {
         _: Page,
         context: Context,
     ) -> Result<model::ListToolsResult, ErrorData> {
-        let tools =
-            self.gateway.catalogue.tools.iter().filter(|tool| self.offers(tool.name, &context));
+        let caller = self.origin(&context).caller;
+        let tools = self.gateway.tools_of(&caller);
         Ok(model::ListToolsResult::with_all_items(tools.map(|tool| self.listing(tool)).collect()))
     }
 
@@ -114,8 +115,9 @@ impl ServerHandler for Handler {
         let prompt = PROMPTS.iter().find(|prompt| prompt.name == request.name);
         let prompt = prompt.ok_or_else(|| unknown("prompt", &request.name))?;
         let subject = request.arguments.as_ref().and_then(|given| given.get(prompt.argument[0]));
-        let text =
-            prompt.text(subject.and_then(Value::as_str), |tool, _| self.offers(tool, &context));
+        let text = prompt.text(subject.and_then(Value::as_str), |tool, status| {
+            self.offers(tool, status, &context)
+        });
         Ok(model::GetPromptResult::new(vec![model::PromptMessage::new_text(
             model::Role::User,
             text,
@@ -125,8 +127,15 @@ impl ServerHandler for Handler {
 }
 
 impl Handler {
-    fn offers(&self, tool: &str, _: &Context) -> bool {
-        self.gateway.catalogue.tool(tool).is_some()
+    fn origin(&self, context: &Context) -> Origin {
+        let caller = self.gateway.guard.local.clone();
+        Origin { caller, cancel: context.ct.clone(), leaving: self.closing.clone() }
+    }
+
+    fn offers(&self, tool: &str, status: Option<&str>, context: &Context) -> bool {
+        let (Gateway { catalogue, guard, .. }, caller) =
+            (&*self.gateway, self.origin(context).caller);
+        catalogue.tool(tool).is_some_and(|tool| guard.grants(&caller, tool, status).is_ok())
     }
 
     fn listing(&self, tool: &Tool) -> model::Tool {
@@ -147,13 +156,14 @@ impl Handler {
         context: &Context,
         shape: fn(Answer) -> Result<T, Failure>,
     ) -> Result<Result<T, Failure>, ErrorData> {
-        let gateway = self.gateway.clone();
-        let tool = gateway.catalogue.tool(name).ok_or_else(|| unknown("tool", name))?;
+        let waits =
+            self.gateway.catalogue.tool(name).is_some_and(|tool| tool.action == Action::Wait);
+        let (gateway, origin, tool) = (self.gateway.clone(), self.origin(context), name.to_owned());
         let call =
-            Call { tool, arguments, cancel: context.ct.clone(), leaving: self.closing.clone() };
+            always_answered(async move { gateway.call(&origin, &tool, &arguments, shape).await });
         tokio::select! {
-            outcome = always_answered(async move { gateway.call(&call, shape).await }) => outcome,
-            Some(never) = report_progress(context), if tool.action == Action::Wait => match never {},
+            outcome = call => outcome?.ok_or_else(|| unknown("tool", name)),
+            Some(never) = report_progress(context), if waits => match never {},
         }
     }
 }

@@ -16,7 +16,7 @@ const FIXED: [[&str; 4]; 2] = [
 
 impl Handler {
     pub(super) fn resources(&self, context: &Context) -> Vec<model::Resource> {
-        let readable = FIXED.into_iter().filter(|[_, _, tool, _]| self.offers(tool, context));
+        let readable = FIXED.into_iter().filter(|[_, _, tool, _]| self.offers(tool, None, context));
         let listing = |[uri, name, _, about]: [&str; 4]| {
             model::Resource::new(uri, name).with_description(about).with_mime_type(JSON)
         };
@@ -27,7 +27,7 @@ impl Handler {
         let task = model::ResourceTemplate::new(TASK, "task")
             .with_description("One task, with its newest notes")
             .with_mime_type(JSON);
-        self.offers("show", context).then_some(task).into_iter().collect()
+        self.offers("show", None, context).then_some(task).into_iter().collect()
     }
 
     pub(super) async fn read(

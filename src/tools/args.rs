@@ -70,6 +70,22 @@ impl Args {
         if let Given::Number(number) = self.get(name)? { (*number).try_into().ok() } else { None }
     }
 
+    /// What this call asks a task to become. On a read, `status` is only a filter.
+    pub fn target_status(&self) -> Option<&str> {
+        self.tool.asks_for.or(self.text("status").filter(|_| self.tool.writes()))
+    }
+
+    /// The size in bytes of each argument that holds free text.
+    pub fn text_lengths(&self) -> impl Iterator<Item = (&'static str, usize)> {
+        self.given.iter().filter_map(|(arg, value)| match value {
+            Given::Text(text) if !arg.choices.contains(&text.as_str()) => {
+                Some((arg.name, text.len()))
+            }
+            Given::List(items) => Some((arg.name, items.iter().map(String::len).sum())),
+            _ => None,
+        })
+    }
+
     pub fn forced(&self) -> bool {
         self.given().any(|arg| arg.pass == Pass::ForceReason)
     }

@@ -2,7 +2,7 @@
 
 use serde_json::{Map, Value};
 
-use super::{Arg, Tool, inspect, plan, shared::SUB_AGENT, twelve, wait};
+use super::{Arg, Tool, audit, inspect, plan, shared::SUB_AGENT, twelve, wait};
 use crate::settings::{Settings, Toolset};
 
 const OPTIONAL: [(Toolset, &[Tool]); 3] = [
@@ -10,6 +10,14 @@ const OPTIONAL: [(Toolset, &[Tool]); 3] = [
     (Toolset::Inspect, inspect::TOOLS),
     (Toolset::Wait, wait::TOOLS),
 ];
+
+/// Every tool, enabled or not.
+pub fn all() -> impl Iterator<Item = &'static Tool> {
+    twelve::TOOLS
+        .iter()
+        .chain(OPTIONAL.into_iter().flat_map(|(_, tools)| tools))
+        .chain(audit::TOOLS)
+}
 
 pub struct Catalogue {
     pub tools: Vec<&'static Tool>,
@@ -23,7 +31,8 @@ impl Catalogue {
             |toolset| settings.toolsets.iter().any(|set| [toolset, Toolset::All].contains(set));
         let (toolsets, added): (_, Vec<_>) =
             OPTIONAL.into_iter().filter(|(set, _)| chosen(*set)).unzip();
-        let tools = twelve::TOOLS.iter().chain(added.into_iter().flatten()).collect();
+        let audit = audit::TOOLS.iter().filter(|_| settings.audit_log.is_some());
+        let tools = twelve::TOOLS.iter().chain(added.into_iter().flatten()).chain(audit).collect();
         Self { tools, toolsets, sub_agents: settings.sub_agents }
     }
 

@@ -2,6 +2,7 @@
 
 mod arg;
 mod args;
+mod audit;
 mod catalogue;
 mod inspect;
 mod lenient;
@@ -10,7 +11,12 @@ mod shared;
 mod twelve;
 mod wait;
 
-pub use self::{arg::Arg, args::Args, catalogue::Catalogue};
+pub use self::{
+    arg::Arg,
+    args::Args,
+    catalogue::{Catalogue, all},
+    shared::STATUSES,
+};
 use crate::tack::Version;
 
 #[derive(Clone, Copy, PartialEq)]
@@ -29,6 +35,7 @@ pub enum Action {
     Find,
     Wait,
     CheckUp,
+    RecentAudit,
 }
 
 #[derive(Clone, Copy)]
@@ -41,6 +48,8 @@ pub struct Tool {
     pub args: &'static [Arg],
     /// The first tack that has the command.
     pub since: Option<Version>,
+    /// The status that the tool itself asks a task to take.
+    pub asks_for: Option<&'static str>,
     command: &'static str,
 }
 
@@ -54,6 +63,7 @@ impl Tool {
             action: Action::Tack,
             args: &[],
             since: None,
+            asks_for: None,
             command: name,
         }
     }
@@ -64,6 +74,10 @@ impl Tool {
 
     const fn action(self, action: Action) -> Self {
         Self { action, ..self }
+    }
+
+    const fn asks_for(self, status: &'static str) -> Self {
+        Self { asks_for: Some(status), ..self }
     }
 
     const fn about(self, about: &'static str) -> Self {

@@ -40,7 +40,7 @@ pub const TOOLS: &[Tool] = &[
         .runs("depend remove")
         .about("Stop a task from waiting for another.")
         .args(&[TASK_ID, ON]),
-    Tool::new("reopen", "Reopen a task", Write)
+    Tool::new("reopen", "Reopen a task", Write).asks_for("ready")
         .about("Put a done task back to ready, and name the active tasks that depend on it.")
         .args(&[TASK_ID, IF_VERSION]),
     Tool::new("memo_append", "Add to the memo", Write)

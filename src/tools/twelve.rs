@@ -62,6 +62,7 @@ pub const TOOLS: &[Tool] = &[
             IF_VERSION,
         ]),
     Tool::new("reject", "Send work back", Write)
+        .asks_for("in_progress")
         .since(Version(0, 7, 0))
         .about(
             "Send a task in review back to in_progress. Needs tack 0.7 or later (uv tool upgrade \
@@ -82,6 +83,7 @@ pub const TOOLS: &[Tool] = &[
             .since(Version(0, 7, 0)),
         ]),
     Tool::new("complete", "Complete a task", IdempotentWrite)
+        .asks_for("done")
         .about("Mark a task that is in_progress or in review as done.")
         .args(&[TASK_ID, IF_VERSION]),
     Tool::new("release", "Release a claim", Write)

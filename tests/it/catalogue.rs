@@ -8,7 +8,7 @@ const READS: [&str; 4] = ["memo_read", "list", "show", "board_brief"];
 const WRITES: [&str; 8] =
     ["next_claim", "claim", "status", "reject", "note", "complete", "release", "create"];
 
-pub const EVERYTHING: &[&str] = &["--toolsets=all", "--sub-agents"];
+pub const EVERYTHING: &[&str] = &["--toolsets=all", "--sub-agents", "--audit-log=audit"];
 
 fn catalogue(flags: &[&str]) -> Value {
     Board::missing().client(flags).tools().into()
@@ -86,7 +86,7 @@ fn schemas_are_flat_described_and_plain() {
 
 #[test]
 fn the_snapshot_is_current() {
-    let tools = catalogue(&["--toolsets=all"]);
+    let tools = catalogue(&["--toolsets=all", "--audit-log=audit"]);
     assert_generated("fixtures/catalogue.json", &format!("{tools:#}\n"));
 }
 
@@ -97,9 +97,13 @@ fn the_tool_reference_is_current() {
          Generated from the declarations in `src/tools/`. Required arguments are in bold. \
          [Calls and replies](calls.md) has the rules that all tools share.\n",
     );
-    for flags in
-        [&[][..], &["--toolsets", "plan"], &["--toolsets", "inspect"], &["--toolsets", "wait"]]
-    {
+    for flags in [
+        &[][..],
+        &["--toolsets", "plan"],
+        &["--toolsets", "inspect"],
+        &["--toolsets", "wait"],
+        &["--audit-log", "FILE"],
+    ] {
         let (heading, known) = match flags {
             [] => ("The twelve".into(), 0),
             flags => (format!("With `{}`", flags.join(" ")), 12),

@@ -2,7 +2,7 @@ use std::process::Command;
 
 use serde_json::Value;
 
-use crate::{newer_tack::has_reject, peers::passes, support::*};
+use crate::{newer_tack::has_reject, support::*};
 
 pub fn report(server: &mut Command) -> Value {
     let output = server.args(["doctor", "--json"]).output().unwrap();

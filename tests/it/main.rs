@@ -1,6 +1,7 @@
 //! Drives the built server, against the real tack unless a test names a stand-in.
 
 mod arguments;
+mod audit;
 mod awkward_text;
 mod catalogue;
 mod concurrency;
@@ -8,12 +9,15 @@ mod config;
 mod doctor;
 mod find;
 mod newer_tack;
+mod pause;
 mod peers;
+mod policy;
 mod prestart;
 mod processes;
 mod protocol;
 mod replies;
 mod resources;
+mod roles;
 mod setup;
 mod support;
 mod team;

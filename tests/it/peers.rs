@@ -4,14 +4,6 @@ use std::process::Command;
 
 use crate::support::*;
 
-#[track_caller]
-pub fn passes(command: &mut Command) -> String {
-    let output = command.output().unwrap_or_else(|error| panic!("{command:?}: {error}"));
-    let printed = String::from_utf8_lossy(&[output.stdout, output.stderr].concat()).into_owned();
-    assert!(output.status.success(), "{printed}");
-    printed
-}
-
 /// Each SDK client takes one task through its life at `target`: a program, or a URL.
 fn sdk_clients_work(board: &Board, target: &str, token: &str) {
     let run = |program: &str, script: &str, style: &str| {

@@ -2,7 +2,7 @@ use std::{fs, path::PathBuf};
 
 use serde_json::json;
 
-use crate::{peers::passes, processes::hold_lock, support::*};
+use crate::{processes::hold_lock, support::*};
 
 /// The waiting processes, once all three are there.
 fn waiting(client: &Client) -> Vec<u32> {

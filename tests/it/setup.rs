@@ -4,7 +4,7 @@ use std::{fs, os::unix::fs::symlink, path::PathBuf, process::Command};
 
 use serde_json::json;
 
-use crate::{doctor::report, peers::passes, support::*};
+use crate::{doctor::report, support::*};
 
 /// No TACK_CMD, and a PATH whose only `tack` behaves as Debian's terminfo checker does.
 fn desktop(board: &Board, server: &str) -> Command {

@@ -4,10 +4,8 @@ use crate::support::*;
 
 #[test]
 fn an_unknown_toolset_stops_start_up() {
-    let output = Board::missing().server(&["--toolsets=plan,admin"]).output().unwrap();
-    assert!(!output.status.success() && output.stdout.is_empty());
-    assert_mentions(
-        &String::from_utf8(output.stderr).unwrap(),
+    assert_stops(
+        &mut Board::missing().server(&["--toolsets=plan,admin"]),
         &["admin", "plan, inspect, wait, all"],
     );
 }

@@ -10,7 +10,6 @@ use serde_json::json;
 use crate::{
     awkward_text::{assert_round_trip, samples},
     doctor::{assert_problem, report},
-    peers::passes,
     support::*,
 };
 

@@ -3,6 +3,8 @@ mod client;
 mod install;
 mod processes;
 
+use std::process::Command;
+
 pub use self::{board::*, client::*, install::*, processes::*};
 
 #[track_caller]
@@ -21,7 +23,7 @@ pub fn each<'a>(items: &'a serde_json::Value, key: &str) -> Vec<&'a str> {
 pub fn write_program(path: &std::path::Path, text: &str) {
     std::fs::create_dir_all(path.parent().unwrap()).unwrap();
     // Written by another process: a file that a sibling thread's fork holds open cannot be run.
-    let mut write = std::process::Command::new("sh");
+    let mut write = Command::new("sh");
     write.args(["-c", r#"printf %s "$1" >"$0" && chmod +x "$0""#]).arg(path).arg(text);
     assert!(write.status().unwrap().success());
 }
@@ -43,3 +45,18 @@ macro_rules! in_both_modes {
     };
 }
 pub(crate) use in_both_modes;
+
+#[track_caller]
+pub fn passes(command: &mut Command) -> String {
+    let output = command.output().unwrap_or_else(|error| panic!("{command:?}: {error}"));
+    let printed = String::from_utf8_lossy(&[output.stdout, output.stderr].concat()).into_owned();
+    assert!(output.status.success(), "{printed}");
+    printed
+}
+
+#[track_caller]
+pub fn assert_stops(server: &mut Command, words: &[&str]) {
+    let output = server.output().unwrap();
+    assert!(!output.status.success() && output.stdout.is_empty());
+    assert_mentions(&String::from_utf8(output.stderr).unwrap(), words);
+}

@@ -1,0 +1,103 @@
+//! The audit file: JSON lines that several servers append to.
+
+use std::{
+    fs::{File, OpenOptions, TryLockError},
+    io::{self, Read, Seek, SeekFrom, Write},
+    path::{Path, PathBuf},
+    time::{Duration, Instant},
+};
+
+use serde_json::Value;
+
+use super::Entry;
+
+/// More than the most records that `audit_recent` may ask for.
+const TAIL_BYTES: u64 = 512 * 1024;
+const LOCK_PATIENCE: Duration = Duration::from_secs(5);
+
+/// Opened anew for each record, so that the file can be rotated under a running server.
+pub struct AuditLog(pub PathBuf);
+
+impl AuditLog {
+    /// With `durable`, the record is on disk when this returns.
+    pub async fn append(&self, entry: &Entry, durable: bool) -> io::Result<()> {
+        let (path, line) = (self.0.clone(), entry.line());
+        let appended = tokio::task::spawn_blocking(move || append(&path, line, durable)).await?;
+        appended.inspect_err(|error| {
+            say!("the audit log {} cannot be written: {error}", self.0.display())
+        })
+    }
+
+    /// Newest first, passing over torn lines.
+    pub fn recent(&self, limit: usize) -> io::Result<Vec<Value>> {
+        let tail = match File::open(&self.0) {
+            Err(error) if error.kind() == io::ErrorKind::NotFound => Vec::new(),
+            file => tail(&file?, TAIL_BYTES)?,
+        };
+        let records =
+            tail.rsplit(|byte| *byte == b'\n').filter_map(|line| serde_json::from_slice(line).ok());
+        Ok(records.filter(|record: &Value| record["version"].is_u64()).take(limit).collect())
+    }
+
+    /// Whether a record could be written, found without making the file.
+    pub fn check(&self) -> io::Result<()> {
+        if self.0.exists() {
+            return open(&self.0).map(drop);
+        }
+        let folder = self.0.parent().unwrap_or(&self.0).metadata()?;
+        let usable = folder.is_dir() && !folder.permissions().readonly();
+        if usable { Ok(()) } else { Err(io::Error::other("its folder takes no new file")) }
+    }
+}
+
+fn open(path: &Path) -> io::Result<File> {
+    let mut options = OpenOptions::new();
+    #[cfg(unix)]
+    std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
+    let file = options.read(true).append(true).create(true).open(path)?;
+    // Above all not /dev/stdout.
+    if file.metadata()?.is_file() {
+        Ok(file)
+    } else {
+        Err(io::Error::other("it is not a regular file"))
+    }
+}
+
+fn append(path: &Path, mut line: String, durable: bool) -> io::Result<()> {
+    let mut file = open(path)?;
+    #[cfg(unix)]
+    {
+        use std::{fs::Permissions, os::unix::fs::PermissionsExt};
+        if file.metadata()?.permissions().mode() & 0o077 != 0 {
+            file.set_permissions(Permissions::from_mode(0o600))?;
+        }
+    }
+    lock(&file)?;
+    if tail(&file, 1)?.first().is_some_and(|last| *last != b'\n') {
+        // A crash tore the last line, and it must not swallow this one.
+        line.insert(0, '\n');
+    }
+    file.write_all(line.as_bytes())?;
+    file.unlock()?;
+    if durable { file.sync_data() } else { Ok(()) }
+}
+
+/// A server that was suspended while it held the lock must not hang the others.
+fn lock(file: &File) -> io::Result<()> {
+    let deadline = Instant::now() + LOCK_PATIENCE;
+    loop {
+        match file.try_lock() {
+            Err(TryLockError::WouldBlock) if Instant::now() < deadline => {
+                std::thread::sleep(Duration::from_millis(1));
+            }
+            outcome => return Ok(outcome?),
+        }
+    }
+}
+
+fn tail(mut file: &File, bytes: u64) -> io::Result<Vec<u8>> {
+    file.seek(SeekFrom::Start(file.metadata()?.len().saturating_sub(bytes)))?;
+    let mut tail = Vec::new();
+    file.take(bytes).read_to_end(&mut tail)?;
+    Ok(tail)
+}

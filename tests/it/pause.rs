@@ -1,0 +1,39 @@
+use std::fs;
+
+use serde_json::json;
+
+use crate::{processes::started, support::*};
+
+#[test]
+fn writes_stop_while_the_file_exists_and_so_does_a_wait() {
+    let board = Board::new();
+    let mut client = board.client_of_stand_in("real", &["--pause-file=pause", "--toolsets=wait"]);
+    let wait = client.begin("next_wait", json!({"timeout_s": 50}));
+    let attempt = started(&board, 1);
+    eventually("the wait is idle", || all_dead(&attempt));
+    fs::write(board.file("pause"), "").unwrap();
+    for refused in [client.finish(wait), client.call("create", json!({"title": "t"}))] {
+        let error = refused.error("adapter_denied");
+        assert_mentions(&error["message"], &["paused"]);
+        assert!(error["details"]["outcome"].is_null());
+    }
+    assert_eq!(board.lines("started").len(), 1);
+    client.call("list", json!({})).ok();
+    fs::remove_file(board.file("pause")).unwrap();
+    client.call("create", json!({"title": "t"})).ok();
+}
+
+#[test]
+fn a_write_that_was_queued_before_the_pause_is_refused() {
+    let board = Board::new();
+    let mut client = board.client_of_stand_in("gated", &["--pause-file=pause"]);
+    let reads = [(); 16].map(|()| client.begin("list", json!({})));
+    started(&board, 16);
+    let queued = client.begin("create", json!({"title": "t"}));
+    // Once this is answered, the write has passed its first check.
+    client.call("show", json!({})).error("adapter_invalid_arguments");
+    ["pause", "go"].into_iter().for_each(|name| fs::write(board.file(name), "").unwrap());
+    client.finish(queued).error("adapter_denied");
+    reads.into_iter().for_each(|id| _ = client.finish(id).ok());
+    assert!(board.history().is_empty());
+}
