@@ -15,6 +15,7 @@ pub enum Code {
     Busy,
     Cancelled,
     Denied,
+    AuthRequired,
 }
 
 impl Code {
@@ -28,6 +29,7 @@ impl Code {
             Self::Busy => "adapter_busy",
             Self::Cancelled => "adapter_cancelled",
             Self::Denied => "adapter_denied",
+            Self::AuthRequired => "adapter_auth_required",
         }
     }
 }
@@ -51,6 +53,10 @@ impl Failure {
     pub fn argument(name: &str, problem: impl std::fmt::Display) -> Self {
         Self::new(Code::InvalidArguments, format!("Argument `{name}` {problem}."))
             .detail("argument", name)
+    }
+
+    pub fn busy(cause: &str) -> Self {
+        Self::new(Code::Busy, format!("{cause}. This call did not run; send it again shortly."))
     }
 
     pub fn too_large(limit: usize) -> Self {

@@ -1,5 +1,5 @@
 //! An MCP server over the `tack` command line. A module imports only from those listed after it:
-//! `commands`, `server`, `calls`, `guard`, `tools`, `tack`, `settings`, `error`.
+//! `commands`, `http`, `server`, `calls`, `guard`, `tools`, `tack`, `settings`, `error`.
 #![deny(
     clippy::unwrap_used,
     clippy::expect_used,
@@ -7,6 +7,8 @@
     clippy::print_stderr,
     clippy::print_stdout
 )]
+// A few items of the lower modules exist for `http` alone.
+#![cfg_attr(not(feature = "http"), allow(dead_code, unused_imports))]
 
 /// One line on stderr. Unlike `eprintln!`, it survives a client that has closed the pipe.
 macro_rules! say {
@@ -20,6 +22,8 @@ mod calls;
 mod commands;
 mod error;
 mod guard;
+#[cfg(feature = "http")]
+mod http;
 mod server;
 mod settings;
 mod tack;

@@ -9,6 +9,8 @@ use std::{
 use clap::{ValueEnum, builder::BoolishValueParser};
 
 const DEFAULT_TIMEOUT: &str = "45";
+/// Where `config --url` has a client look for its token.
+pub const TOKEN_VARIABLE: &str = "TACKBOARD_TOKEN";
 pub const GUARDS: &str = "Guards";
 
 #[derive(clap::Args, Clone, Debug)]
@@ -181,7 +183,7 @@ pub fn read_text(path: &Path) -> std::io::Result<String> {
     Ok(encoding_rs::UTF_8.decode(&std::fs::read(path)?).0.into_owned())
 }
 
-fn local_path(text: &str) -> std::io::Result<PathBuf> {
+pub fn local_path(text: &str) -> std::io::Result<PathBuf> {
     if holds_variable(text) { Ok(text.into()) } else { std::path::absolute(expand_home(text)) }
 }
 

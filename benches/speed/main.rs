@@ -1,6 +1,7 @@
 //! `cargo bench [-- SECTION…]`: every figure in docs/performance.md, as ratios within one run.
 
 mod backlog;
+mod fleet;
 mod stdio;
 // The benchmark uses only part of what the tests do.
 #[allow(dead_code, unused_imports, unused_macros)]
@@ -16,6 +17,7 @@ fn main() {
         ("memory", stdio::memory),
         ("scaling", stdio::scaling),
         ("wake", stdio::wake),
+        ("fleet", fleet::compare),
         ("backlog", backlog::compare),
     ];
     for (name, section) in sections {

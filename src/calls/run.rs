@@ -3,6 +3,7 @@
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use serde_json::json;
+use tokio::sync::SemaphorePermit;
 
 use super::{Answer, Gateway, Origin, advice, find};
 use crate::{
@@ -49,6 +50,7 @@ impl<'a> Run<'a> {
             Action::Find => find::view(args, self.tack(find::command(args)).await?)?,
             Action::Wait => self.wait().await?,
             Action::CheckUp => {
+                let _turn = self.turn().await;
                 Document::own(json!(gateway.check_up("board_info", &self.origin.caller).await))
             }
             Action::RecentAudit => self.recent_audit()?,
@@ -79,7 +81,13 @@ impl<'a> Run<'a> {
             Ok(())
         };
         let command = command.acting_as(self.actor.as_deref().filter(|_| writes));
+        let _turn = self.turn().await;
         self.gateway.tack.run(&command, go_ahead).await
+    }
+
+    /// A token's calls queue behind each other first, and so not in front of everyone else's.
+    async fn turn(&self) -> Option<SemaphorePermit<'_>> {
+        self.origin.caller.credential.as_ref()?.children()?.acquire().await.ok()
     }
 
     fn recent_audit(&self) -> Result<Document, Failure> {

@@ -2,6 +2,9 @@
 
 use serde_json::{Map, Value, json};
 
+use self::Client::*;
+use crate::settings::TOKEN_VARIABLE;
+
 #[derive(clap::ValueEnum, Clone, Copy, PartialEq)]
 pub enum Client {
     ClaudeCode,
@@ -20,8 +23,6 @@ pub struct Snippet {
     pub place: &'static str,
 }
 
-use Client::*;
-
 impl Client {
     pub fn stdio(self, program: String, args: Vec<String>, env: Map<String, Value>) -> Snippet {
         self.registration(match self {
@@ -34,6 +35,29 @@ impl Client {
                 json!({"type": "local", "command": command, "environment": env})
             }
         })
+    }
+
+    /// The token is never in the snippet. `None` where the client's file takes no remote server.
+    pub fn remote(self, url: &str) -> Option<Snippet> {
+        let from =
+            |opening: &str| json!({"Authorization": format!("Bearer {opening}{TOKEN_VARIABLE}}}")});
+        let mut snippet = self.registration(match self {
+            ClaudeDesktop => return None,
+            ClaudeCode => json!({"type": "http", "url": url, "headers": from("${")}),
+            Cursor => json!({"url": url, "headers": from("${env:")}),
+            Vscode => json!({"type": "http", "url": url, "headers": from("${input:")}),
+            Codex => json!({"url": url, "bearer_token_env_var": TOKEN_VARIABLE}),
+            Gemini => json!({"httpUrl": url, "headers": from("${")}),
+            Opencode => {
+                json!({"type": "remote", "url": url, "oauth": false, "headers": from("{env:")})
+            }
+        });
+        if self == Vscode {
+            snippet.content["inputs"] = json!([
+                {"type": "promptString", "id": TOKEN_VARIABLE, "description": "tackboard token", "password": true}
+            ]);
+        }
+        Some(snippet)
     }
 
     fn registration(self, server: Value) -> Snippet {

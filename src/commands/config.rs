@@ -7,7 +7,7 @@ use crate::{
     calls::Gateway,
     error::Fatal,
     guard::Guard,
-    settings::{Settings, name_of},
+    settings::{Settings, TOKEN_VARIABLE, name_of},
     tack::Tack,
 };
 
@@ -18,25 +18,36 @@ pub struct Config {
     /// Print the client's permission rules instead: allow the reads, ask for the writes
     #[arg(long)]
     permissions: bool,
+
+    /// Register a server that runs elsewhere with --http, at this URL
+    #[arg(long, value_parser = endpoint)]
+    url: Option<String>,
 }
 
 impl Config {
     pub async fn run(self, settings: Settings) -> Result<ExitCode, Fatal> {
         let name = &name_of(&self.client);
-        let gateway = Gateway::new(settings.clone(), Guard::load(&settings)?);
+        let gateway = Gateway::new(settings.clone(), Guard::load(&settings, self.url.is_some())?);
         let snippet = if self.permissions {
             let names = |writes| -> Vec<_> {
-                gateway
-                    .tools_of(&gateway.guard.local)
-                    .filter(|tool| tool.writes() == writes)
-                    .map(|tool| tool.name)
-                    .collect()
+                let tools = gateway.tools_of(&gateway.guard.local);
+                tools.filter(|tool| tool.writes() == writes).map(|tool| tool.name).collect()
             };
             self.client.permissions(&names(false), &names(true)).ok_or_else(|| {
                 format!(
                     "{name} has no file of permission rules; approve tools in its own interface"
                 )
             })?
+        } else if let Some(url) = &self.url {
+            let snippet = self.client.remote(url).ok_or_else(|| {
+                format!(
+                    "{name} cannot send a token to a remote server; use stdio, with ssh in TACK_CMD"
+                )
+            })?;
+            if self.client != Client::Vscode {
+                say!("{name} will read the token from the variable {TOKEN_VARIABLE}");
+            }
+            snippet
         } else {
             let (variables, args) = anchored(&gateway.tack, name).await.spelled();
             let env = variables.into_iter().map(|(name, value)| (name.into(), value.into()));
@@ -75,4 +86,12 @@ async fn anchored(tack: &Tack, client: &str) -> Settings {
         say!("{problem}; this works only if {client} expands it");
     }
     settings
+}
+
+fn endpoint(url: &str) -> Result<String, &'static str> {
+    let url = url.trim().trim_end_matches('/');
+    let rest = url.strip_prefix("https://").or(url.strip_prefix("http://"));
+    let has_path =
+        rest.ok_or("expected a URL, such as https://board.example.com/mcp")?.contains('/');
+    Ok(if has_path { url.into() } else { format!("{url}/mcp") })
 }

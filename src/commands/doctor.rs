@@ -2,19 +2,22 @@
 
 use std::{fmt::Write, process::ExitCode};
 
+use super::Cli;
 use crate::{
     calls::{Gateway, Level},
     error::Fatal,
-    guard::{Caller, Guard},
-    settings::Settings,
+    guard::Caller,
 };
 
-pub async fn run(settings: Settings, json: bool) -> Result<ExitCode, Fatal> {
-    let guard = Guard::load(&settings);
+pub async fn run(cli: &Cli, json: bool) -> Result<ExitCode, Fatal> {
+    let guard = cli.guard();
     let refusal = guard.as_ref().err().cloned();
     // The rest is worth checking even if the guards would stop start-up.
-    let gateway = Gateway::new(settings.clone(), guard.unwrap_or_default());
-    let caller = Caller { agent: settings.agent, ..gateway.guard.local.clone() };
+    let gateway = Gateway::new(cli.settings.clone(), guard.unwrap_or_default());
+    let agent = cli.settings.agent.clone();
+    #[cfg(feature = "http")]
+    let agent = cli.http.tokens.as_ref().map(|_| "named-by-each-token".into()).or(agent);
+    let caller = Caller { agent, ..gateway.guard.local.clone() };
     let mut report = gateway.check_up("doctor", &caller).await;
     if let Some(refusal) = refusal {
         report.problem(

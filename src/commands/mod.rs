@@ -4,6 +4,8 @@ mod clients;
 mod config;
 mod doctor;
 mod serve;
+#[cfg(feature = "http")]
+mod token;
 
 use std::{io::Write, process::ExitCode};
 
@@ -11,6 +13,7 @@ use clap::{CommandFactory, FromArgMatches};
 
 use crate::{
     error::Fatal,
+    guard::Guard,
     settings::{GUARDS, Settings},
 };
 
@@ -22,6 +25,9 @@ pub struct Cli {
     command: Option<Subcommand>,
     #[command(flatten)]
     settings: Settings,
+    #[cfg(feature = "http")]
+    #[command(flatten)]
+    http: crate::http::Options,
 }
 
 #[derive(clap::Subcommand)]
@@ -34,6 +40,10 @@ enum Subcommand {
     },
     /// Print these settings as a client's registration; writes no file
     Config(config::Config),
+    /// Manage the tokens of HTTP callers
+    #[cfg(feature = "http")]
+    #[command(subcommand, help_template = token::BRIEF_HELP)]
+    Token(token::TokenCommand),
 }
 
 impl Cli {
@@ -47,16 +57,33 @@ impl Cli {
                 arg.get_help_heading() == Some(GUARDS) && arg.get_action().takes_values();
             if is_blank && !names_a_guard { arg.env(None) } else { arg }
         });
-        Self::from_arg_matches(&command.get_matches()).unwrap_or_else(|error| error.exit())
+        let cli =
+            Self::from_arg_matches(&command.get_matches()).unwrap_or_else(|error| error.exit());
+        Self { settings: cli.settings.without_blanks(), ..cli }
     }
 
-    pub async fn run(self) -> Result<ExitCode, Fatal> {
-        let settings = self.settings.without_blanks();
-        match self.command {
-            None => serve::run(settings).await,
-            Some(Subcommand::Doctor { json }) => doctor::run(settings, json).await,
-            Some(Subcommand::Config(config)) => config.run(settings).await,
+    pub async fn run(mut self) -> Result<ExitCode, Fatal> {
+        match self.command.take() {
+            None => serve::run(&self).await,
+            Some(Subcommand::Doctor { json }) => doctor::run(&self, json).await,
+            Some(Subcommand::Config(config)) => config.run(self.settings).await,
+            #[cfg(feature = "http")]
+            Some(Subcommand::Token(token)) => token.run(&self.settings, self.http.tokens),
         }
+    }
+
+    /// The guards with which serving would start, or why it would not.
+    fn guard(&self) -> Result<Guard, String> {
+        #[cfg(feature = "http")]
+        {
+            self.http.check(&self.settings)?;
+            if let Some(path) = &self.http.tokens {
+                let tokens = crate::http::TokenFile(path.clone()).read();
+                tokens.map_err(|cause| format!("{cause}; see `tackboard-mcp token new`"))?;
+                return Guard::load(&self.settings, true);
+            }
+        }
+        Guard::load(&self.settings, false)
     }
 }
 

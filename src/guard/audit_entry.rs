@@ -57,7 +57,7 @@ impl Entry {
 
     pub fn failed(&mut self, failure: &Failure) {
         let outcome = match failure.code {
-            Code::Denied => "denied",
+            Code::Denied | Code::AuthRequired => "denied",
             Code::InvalidArguments => "invalid",
             Code::Timeout => "timeout",
             Code::Cancelled => "cancelled",

@@ -7,6 +7,8 @@ mod role;
 
 use std::{io::ErrorKind, path::PathBuf, sync::Arc};
 
+use tokio::sync::Semaphore;
+
 pub use self::{audit_entry::Entry, audit_log::AuditLog, role::Role};
 use crate::{
     error::{Code, Failure},
@@ -19,6 +21,14 @@ pub struct Caller {
     pub agent: Option<String>,
     /// `None` is unrestricted.
     pub role: Option<Arc<Role>>,
+    pub credential: Option<Arc<dyn Credential>>,
+}
+
+/// How a remote caller got in.
+pub trait Credential: Send + Sync {
+    fn still_valid(&self) -> Result<(), Failure>;
+    /// The caller's share of tack processes, if that is limited.
+    fn children(&self) -> Option<&Semaphore>;
 }
 
 #[derive(Default)]
@@ -32,7 +42,7 @@ pub struct Guard {
 }
 
 impl Guard {
-    pub fn load(settings: &Settings) -> Result<Self, String> {
+    pub fn load(settings: &Settings, roles_come_from_tokens: bool) -> Result<Self, String> {
         let watched = [&settings.pause_file, &settings.audit_log].into_iter().flatten();
         if let Some(path) =
             watched.map(|path| path.to_string_lossy()).find(|path| holds_variable(path))
@@ -44,14 +54,14 @@ impl Guard {
             policy::add_roles(path, &mut roles)?;
         }
         let mut guard = Self {
-            local: Caller { agent: settings.agent.clone(), role: None },
+            local: Caller { agent: settings.agent.clone(), ..Caller::default() },
             audit: settings.audit_log.clone().map(AuditLog),
             roles: roles.into_iter().map(Arc::new).collect(),
             read_only: settings.read_only,
             pause_file: settings.pause_file.clone(),
         };
         guard.local.role = settings.role.as_deref().map(|name| guard.role(name)).transpose()?;
-        if settings.policy.is_some() && settings.role.is_none() {
+        if settings.policy.is_some() && settings.role.is_none() && !roles_come_from_tokens {
             return Err("--policy only defines roles; choose one with --role".into());
         }
         Ok(guard)
@@ -93,6 +103,9 @@ impl Guard {
 
     /// Whether this call may reach tack at this moment.
     pub fn admits(&self, caller: &Caller, args: &Args) -> Result<(), Failure> {
+        if let Some(credential) = &caller.credential {
+            credential.still_valid()?;
+        }
         self.grants(caller, args.tool, args.target_status())?;
         if args.forced() && caller.role.as_ref().is_some_and(|role| !role.force) {
             return Err(

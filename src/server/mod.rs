@@ -33,8 +33,8 @@ type Page = Option<model::PaginatedRequestParams>;
 #[derive(Clone)]
 pub struct Handler {
     pub gateway: Arc<Gateway>,
-    /// Fires when no more requests will be read.
-    pub closing: CancellationToken,
+    pub origin: Origin,
+    pub over_http: bool,
 }
 
 impl ServerHandler for Handler {
@@ -45,13 +45,8 @@ impl ServerHandler for Handler {
             .with_instructions(format!("{WORK_LOOP} {DATA_NOT_ORDERS}"))
     }
 
-    async fn list_tools(
-        &self,
-        _: Page,
-        context: Context,
-    ) -> Result<model::ListToolsResult, ErrorData> {
-        let caller = self.origin(&context).caller;
-        let tools = self.gateway.tools_of(&caller);
+    async fn list_tools(&self, _: Page, _: Context) -> Result<model::ListToolsResult, ErrorData> {
+        let tools = self.gateway.tools_of(&self.origin.caller);
         Ok(model::ListToolsResult::with_all_items(tools.map(|tool| self.listing(tool)).collect()))
     }
 
@@ -68,17 +63,17 @@ impl ServerHandler for Handler {
     async fn list_resources(
         &self,
         _: Page,
-        context: Context,
+        _: Context,
     ) -> Result<model::ListResourcesResult, ErrorData> {
-        Ok(model::ListResourcesResult::with_all_items(self.resources(&context)))
+        Ok(model::ListResourcesResult::with_all_items(self.resources()))
     }
 
     async fn list_resource_templates(
         &self,
         _: Page,
-        context: Context,
+        _: Context,
     ) -> Result<model::ListResourceTemplatesResult, ErrorData> {
-        Ok(model::ListResourceTemplatesResult::with_all_items(self.templates(&context)))
+        Ok(model::ListResourceTemplatesResult::with_all_items(self.templates()))
     }
 
     async fn read_resource(
@@ -110,14 +105,13 @@ impl ServerHandler for Handler {
     async fn get_prompt(
         &self,
         request: model::GetPromptRequestParams,
-        context: Context,
+        _: Context,
     ) -> Result<model::GetPromptResponse, ErrorData> {
         let prompt = PROMPTS.iter().find(|prompt| prompt.name == request.name);
         let prompt = prompt.ok_or_else(|| unknown("prompt", &request.name))?;
         let subject = request.arguments.as_ref().and_then(|given| given.get(prompt.argument[0]));
-        let text = prompt.text(subject.and_then(Value::as_str), |tool, status| {
-            self.offers(tool, status, &context)
-        });
+        let text =
+            prompt.text(subject.and_then(Value::as_str), |tool, status| self.offers(tool, status));
         Ok(model::GetPromptResult::new(vec![model::PromptMessage::new_text(
             model::Role::User,
             text,
@@ -127,15 +121,22 @@ impl ServerHandler for Handler {
 }
 
 impl Handler {
-    fn origin(&self, context: &Context) -> Origin {
-        let caller = self.gateway.guard.local.clone();
-        Origin { caller, cancel: context.ct.clone(), leaving: self.closing.clone() }
+    /// For the local caller. `abort` ends every call, and `closing` only those that wait.
+    pub fn new(
+        gateway: Arc<Gateway>,
+        abort: CancellationToken,
+        closing: CancellationToken,
+    ) -> Self {
+        let origin =
+            Origin { caller: gateway.guard.local.clone(), cancel: abort, leaving: closing };
+        Self { gateway, origin, over_http: false }
     }
 
-    fn offers(&self, tool: &str, status: Option<&str>, context: &Context) -> bool {
-        let (Gateway { catalogue, guard, .. }, caller) =
-            (&*self.gateway, self.origin(context).caller);
-        catalogue.tool(tool).is_some_and(|tool| guard.grants(&caller, tool, status).is_ok())
+    fn offers(&self, tool: &str, status: Option<&str>) -> bool {
+        let Gateway { catalogue, guard, .. } = &*self.gateway;
+        catalogue
+            .tool(tool)
+            .is_some_and(|tool| guard.grants(&self.origin.caller, tool, status).is_ok())
     }
 
     fn listing(&self, tool: &Tool) -> model::Tool {
@@ -156,20 +157,38 @@ impl Handler {
         context: &Context,
         shape: fn(Answer) -> Result<T, Failure>,
     ) -> Result<Result<T, Failure>, ErrorData> {
+        let Origin { caller, cancel, leaving } = self.origin.clone();
+        let origin =
+            Origin { caller, cancel: cancel.child_token(), leaving: leaving.child_token() };
+        // rmcp fires its token when a connection drops, but before 2026-07-28 that does not mean
+        // cancel. A wait still ends, since nobody could hear of its claim.
+        let has_handshake =
+            context.meta.protocol_version().is_none_or(|version| version.has_initialize());
+        let ended =
+            if self.over_http && has_handshake { &origin.leaving } else { &origin.cancel }.clone();
+
         let waits =
             self.gateway.catalogue.tool(name).is_some_and(|tool| tool.action == Action::Wait);
-        let (gateway, origin, tool) = (self.gateway.clone(), self.origin(context), name.to_owned());
+        let (gateway, tool) = (self.gateway.clone(), name.to_owned());
         let call =
             always_answered(async move { gateway.call(&origin, &tool, &arguments, shape).await });
+        let accompany = async {
+            if waits {
+                context.ct.run_until_cancelled(report_progress(context)).await;
+            }
+            context.ct.cancelled().await;
+            ended.cancel();
+            std::future::pending().await
+        };
         tokio::select! {
             outcome = call => outcome?.ok_or_else(|| unknown("tool", name)),
-            Some(never) = report_progress(context), if waits => match never {},
+            never = accompany => never,
         }
     }
 }
 
 /// Goes on for as long as the client asked for it and listens.
-async fn report_progress(context: &Context) -> Option<std::convert::Infallible> {
+async fn report_progress(context: &Context) -> Option<()> {
     let token = context.meta.get_progress_token()?;
     let mut waited = Duration::ZERO;
     loop {

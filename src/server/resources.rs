@@ -15,19 +15,19 @@ const FIXED: [[&str; 4]; 2] = [
 ];
 
 impl Handler {
-    pub(super) fn resources(&self, context: &Context) -> Vec<model::Resource> {
-        let readable = FIXED.into_iter().filter(|[_, _, tool, _]| self.offers(tool, None, context));
+    pub(super) fn resources(&self) -> Vec<model::Resource> {
+        let readable = FIXED.into_iter().filter(|[_, _, tool, _]| self.offers(tool, None));
         let listing = |[uri, name, _, about]: [&str; 4]| {
             model::Resource::new(uri, name).with_description(about).with_mime_type(JSON)
         };
         readable.map(listing).collect()
     }
 
-    pub(super) fn templates(&self, context: &Context) -> Vec<model::ResourceTemplate> {
+    pub(super) fn templates(&self) -> Vec<model::ResourceTemplate> {
         let task = model::ResourceTemplate::new(TASK, "task")
             .with_description("One task, with its newest notes")
             .with_mime_type(JSON);
-        self.offers("show", None, context).then_some(task).into_iter().collect()
+        self.offers("show", None).then_some(task).into_iter().collect()
     }
 
     pub(super) async fn read(

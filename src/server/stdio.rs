@@ -30,7 +30,7 @@ pub async fn serve(gateway: Arc<Gateway>, stop: CancellationToken) -> Result<(),
     let closing = CancellationToken::new();
     let transport =
         Answering { inner, unreadable, open: watch::Sender::default(), ended: closing.clone() };
-    match (Handler { gateway, closing }).serve_with_ct(transport, stop).await {
+    match Handler::new(gateway, stop.clone(), closing).serve_with_ct(transport, stop).await {
         Ok(service) => Ok(service.waiting().await.map(drop)?),
         Err(ServerInitializeError::ConnectionClosed(_) | ServerInitializeError::Cancelled) => {
             Ok(())

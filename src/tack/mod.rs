@@ -99,6 +99,11 @@ impl Tack {
         Err(program::not_found(&cause))
     }
 
+    /// Running calls go on; queued and later ones are refused.
+    pub fn start_no_more(&self) {
+        self.slots.close();
+    }
+
     pub async fn local_board(&self) -> Option<BoardFile> {
         BoardFile::local(&self.settings, self.program().await.ok().as_ref())
     }

@@ -6,7 +6,10 @@ use process_wrap::tokio::{ChildWrapper, CommandWrap};
 use tokio::io::{AsyncRead, AsyncReadExt, AsyncWriteExt};
 
 use super::program::not_found;
-use crate::error::{Code, Failure};
+use crate::{
+    error::{Code, Failure},
+    settings::TOKEN_VARIABLE,
+};
 
 const STDERR_TAIL_BYTES: usize = 8 * 1024;
 /// How long the pipes may stay open after the exit, held by something that a wrapper left behind.
@@ -43,6 +46,7 @@ impl Process {
             command.env("PYTHONUTF8", "1").env("LC_ALL", "C.UTF-8");
             // Board and actor cross as flags alone, so that every wrapper behaves alike.
             command.env_remove("TACKBOARD_DB").env_remove("TACKBOARD_AGENT");
+            command.env_remove(TOKEN_VARIABLE);
         });
         // A session, not just a group: with no terminal, ssh fails at once instead of prompting.
         #[cfg(unix)]

@@ -2,7 +2,7 @@
 
 use tokio::sync::{Notify, Semaphore, SemaphorePermit};
 
-use crate::error::{Code, Failure};
+use crate::error::Failure;
 
 const CHILDREN: usize = 16;
 const QUEUE: usize = 256;
@@ -33,19 +33,20 @@ impl Slots {
         }
     }
 
+    pub fn close(&self) {
+        self.running.close();
+    }
+
     pub fn in_use(&self) -> usize {
         CHILDREN - self.running.available_permits()
     }
 
     pub async fn take(&self) -> Result<Slot<'_>, Failure> {
         let admitted = self.admitted.try_acquire().map_err(|_| {
-            busy(&format!("{CHILDREN} calls are running and {QUEUE} more are queued"))
+            Failure::busy(&format!("{CHILDREN} calls are running and {QUEUE} more are queued"))
         })?;
-        let running = self.running.acquire().await.map_err(|_| busy("The server is stopping"))?;
+        let running =
+            self.running.acquire().await.map_err(|_| Failure::busy("The server is stopping"))?;
         Ok(Slot { _permits: [admitted, running], freed: &self.freed })
     }
-}
-
-fn busy(cause: &str) -> Failure {
-    Failure::new(Code::Busy, format!("{cause}. This call did not run; send it again shortly."))
 }

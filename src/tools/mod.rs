@@ -15,6 +15,7 @@ pub use self::{
     arg::Arg,
     args::Args,
     catalogue::{Catalogue, all},
+    lenient::is_name,
     shared::STATUSES,
 };
 use crate::tack::Version;

@@ -8,6 +8,8 @@ mod concurrency;
 mod config;
 mod doctor;
 mod find;
+#[cfg(feature = "http")]
+mod http;
 mod newer_tack;
 mod pause;
 mod peers;

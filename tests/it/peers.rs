@@ -5,7 +5,7 @@ use std::process::Command;
 use crate::support::*;
 
 /// Each SDK client takes one task through its life at `target`: a program, or a URL.
-fn sdk_clients_work(board: &Board, target: &str, token: &str) {
+pub fn sdk_clients_work(board: &Board, target: &str, token: &str) {
     let run = |program: &str, script: &str, style: &str| {
         let mut client = board.command(in_repo(program));
         client.arg(in_repo(script)).args([target, style]).env("TACKBOARD_TOKEN", token);
@@ -26,7 +26,7 @@ fn sdk_clients_over_stdio() {
 }
 
 /// A program from npm, on the peers' own Node.js and with the board's folder as its home.
-fn npm_program(board: &Board, name: &str) -> Command {
+pub fn npm_program(board: &Board, name: &str) -> Command {
     let mut program = board.command(in_repo("target/peers/node_modules/.bin").join(name));
     let path = format!("{}:/usr/bin:/bin", in_repo("target/peers/node/bin").display());
     program.env_clear().env("PATH", path).env("HOME", board.dir());
@@ -47,7 +47,7 @@ fn inspector_finds_nothing_to_object_to() {
 }
 
 /// `opencode mcp list` exits 0 whatever happens, so its words are what counts.
-fn assert_opencode_connects(board: &Board, config: &[&str], token: &str) {
+pub fn assert_opencode_connects(board: &Board, config: &[&str], token: &str) {
     let print = |args: &[&str]| -> serde_json::Value {
         serde_json::from_slice(&board.server(args).output().unwrap().stdout).unwrap()
     };

@@ -1,9 +1,6 @@
 //! tack behind each kind of `TACK_CMD`.
 
-use std::{
-    net::{TcpListener, TcpStream},
-    process::{Child, Command},
-};
+use std::{net::TcpStream, process::Command};
 
 use serde_json::json;
 
@@ -67,20 +64,6 @@ fn uv_run_and_uvx() {
         };
         assert_life_is_unaltered(&board, server);
     }
-}
-
-/// A server that a test started, and ends.
-pub struct Daemon(pub Child);
-
-impl Drop for Daemon {
-    fn drop(&mut self) {
-        let _ = self.0.kill();
-        let _ = self.0.wait();
-    }
-}
-
-pub fn free_port() -> u16 {
-    TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().port()
 }
 
 #[test]

@@ -2,9 +2,13 @@ mod board;
 mod client;
 mod install;
 mod processes;
+#[cfg(feature = "http")]
+mod remote;
 
 use std::process::Command;
 
+#[cfg(feature = "http")]
+pub use self::remote::*;
 pub use self::{board::*, client::*, install::*, processes::*};
 
 #[track_caller]

@@ -1,0 +1,83 @@
+//! The flags of HTTP serving.
+
+use std::{
+    net::{Ipv4Addr, SocketAddr, ToSocketAddrs},
+    path::PathBuf,
+};
+
+use axum::http::{Uri, uri::Authority};
+use clap::builder::BoolishValueParser;
+
+use crate::settings::{Settings, local_path};
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "HTTP")]
+pub struct Options {
+    /// Serve Streamable HTTP at this address instead of stdio: HOST:PORT, or a port on loopback
+    #[arg(long, global = true, env = "TACKBOARD_MCP_HTTP", value_name = "ADDR", value_parser = address)]
+    pub http: Option<SocketAddr>,
+
+    /// The token file, which gives each caller its actor and role
+    #[arg(long, global = true, env = "TACKBOARD_MCP_TOKENS", value_name = "FILE", value_parser = local_path)]
+    pub tokens: Option<PathBuf>,
+
+    /// Ask for no token; on loopback only
+    #[arg(long, global = true, env = "TACKBOARD_MCP_NO_AUTH", value_parser = BoolishValueParser::new())]
+    pub no_auth: bool,
+
+    /// More names that clients may use in the Host header, such as board.example.com
+    #[arg(long, global = true, env = "TACKBOARD_MCP_ALLOW_HOST", value_name = "HOSTS", value_delimiter = ',', value_parser = host)]
+    pub allow_host: Vec<String>,
+
+    /// More origins that may call, such as https://app.example.com
+    #[arg(long, global = true, env = "TACKBOARD_MCP_ALLOW_ORIGIN", value_name = "ORIGINS", value_delimiter = ',', value_parser = origin)]
+    pub allow_origin: Vec<String>,
+}
+
+impl Options {
+    /// Refuses each combination that would be more open than it looks.
+    pub fn check(&self, settings: &Settings) -> Result<(), &'static str> {
+        let has_tokens = self.tokens.is_some();
+        Err(match self.http {
+            None if has_tokens || self.no_auth => "--tokens and --no-auth apply only with --http",
+            Some(_) if has_tokens && self.no_auth => "--no-auth contradicts --tokens",
+            Some(_) if has_tokens && settings.role.is_some() => {
+                "leave out --role: each token has its own"
+            }
+            Some(_) if !has_tokens && !self.no_auth => {
+                "--http needs --tokens FILE (see `tackboard-mcp token new`), or on loopback --no-auth"
+            }
+            Some(address) if self.no_auth && !address.ip().is_loopback() => {
+                "--no-auth is accepted only on a loopback address; use --tokens"
+            }
+            _ => return Ok(()),
+        })
+    }
+}
+
+fn address(text: &str) -> Result<SocketAddr, &'static str> {
+    let on_loopback = text.parse().ok().map(|port: u16| (Ipv4Addr::LOCALHOST, port).into());
+    on_loopback
+        .or_else(|| text.to_socket_addrs().ok()?.next())
+        .ok_or("expected HOST:PORT, such as 127.0.0.1:8700")
+}
+
+fn host(text: &str) -> Result<String, &'static str> {
+    let host = text.trim().parse::<Authority>().ok().filter(|host| !host.host().contains('*'));
+    Ok(host
+        .ok_or("expected one name, such as board.example.com, with no scheme or wildcard")?
+        .to_string())
+}
+
+/// With its port written out: to rmcp, an origin without one means every port.
+fn origin(text: &str) -> Result<String, &'static str> {
+    let uri: Uri = text.trim().parse().unwrap_or_default();
+    let (scheme, host) = uri
+        .scheme_str()
+        .zip(uri.host())
+        .ok_or("expected an origin, such as https://app.example.com")?;
+    Ok(format!(
+        "{scheme}://{host}:{}",
+        uri.port_u16().unwrap_or(if scheme == "https" { 443 } else { 80 })
+    ))
+}

@@ -1,0 +1,107 @@
+//! The token file. It holds hashes only, and is replaced whole, so a reader needs no lock.
+
+use std::{
+    fs::{self, File},
+    io::Write,
+    path::{Path, PathBuf},
+};
+
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+use sha2::{Digest, Sha256};
+
+use crate::{error::Fatal, settings::read_text};
+
+const FORMAT_VERSION: u32 = 1;
+
+#[derive(Serialize, Deserialize)]
+struct Stored {
+    version: u32,
+    tokens: Vec<Token>,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Token {
+    pub agent: String,
+    pub role: String,
+    pub sha256: String,
+    pub created: Timestamp,
+    pub expires: Option<Timestamp>,
+}
+
+impl Token {
+    /// The record to store, and the secret to hand out.
+    pub fn issue(
+        agent: String,
+        role: String,
+        expires: Option<Timestamp>,
+    ) -> Result<(Self, String), Fatal> {
+        let mut random = [0; 32];
+        getrandom::fill(&mut random).map_err(|error| error.to_string())?;
+        let secret = format!("tbm_{}", hex(&random));
+        Ok((
+            Self { agent, role, sha256: hash(&secret), created: Timestamp::now(), expires },
+            secret,
+        ))
+    }
+
+    pub fn has_expired(&self) -> bool {
+        self.expires.is_some_and(|expires| expires <= Timestamp::now())
+    }
+}
+
+/// A fast hash is enough for 256 random bits, and comparing hashes reveals nothing by its timing.
+pub fn hash(secret: &str) -> String {
+    hex(&Sha256::digest(secret))
+}
+
+fn hex(bytes: &[u8]) -> String {
+    bytes.iter().map(|byte| format!("{byte:02x}")).collect()
+}
+
+#[derive(Clone, PartialEq)]
+pub struct TokenFile(pub PathBuf);
+
+impl TokenFile {
+    pub fn read(&self) -> Result<Vec<Token>, String> {
+        let unreadable =
+            |cause: String| format!("the token file {} cannot be read: {cause}", self.0.display());
+        let text = read_text(&self.0).map_err(|error| unreadable(error.to_string()))?;
+        if text.trim().is_empty() {
+            return Ok(Vec::new());
+        }
+        // serde's own message would quote the file, where somebody may have pasted a token.
+        let stored: Stored = serde_json::from_str(&text).map_err(|error| {
+            unreadable(format!("line {} is not as `token new` writes it", error.line()))
+        })?;
+        match stored.version {
+            FORMAT_VERSION => Ok(stored.tokens),
+            version => Err(unreadable(format!("format {version} needs a newer tackboard-mcp"))),
+        }
+    }
+
+    pub fn update(
+        &self,
+        change: impl FnOnce(&mut Vec<Token>) -> Result<(), String>,
+    ) -> Result<(), Fatal> {
+        // Through a link, the file that the server reads is the one to replace.
+        let path = self.0.canonicalize().unwrap_or_else(|_| self.0.clone());
+        let folder = path.parent().unwrap_or(Path::new("."));
+        let unwritable =
+            |error| format!("the token file {} cannot be written: {error}", path.display());
+        fs::create_dir_all(folder).map_err(unwritable)?;
+        // The file itself cannot carry the lock, because it is replaced.
+        let lock = File::create(path.with_added_extension("lock")).map_err(unwritable)?;
+        lock.lock()?;
+
+        let mut tokens = if path.try_exists()? { self.read()? } else { Vec::new() };
+        change(&mut tokens)?;
+        let text = serde_json::to_string_pretty(&Stored { version: FORMAT_VERSION, tokens })?;
+        // A temporary file is private to its owner from the start.
+        let mut fresh = tempfile::NamedTempFile::new_in(folder).map_err(unwritable)?;
+        writeln!(fresh, "{text}").and_then(|()| fresh.as_file().sync_all()).map_err(unwritable)?;
+        fresh.persist(&path).map_err(|failed| unwritable(failed.error))?;
+        Ok(())
+    }
+}

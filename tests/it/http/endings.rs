@@ -1,0 +1,116 @@
+//! Clients that go away, and a server that is told to stop.
+
+use std::{fs, net::TcpStream};
+
+use serde_json::json;
+
+use crate::{audit::records, processes::started, support::*};
+
+#[test]
+fn hanging_up_cancels_only_in_the_stateless_style() {
+    for is_stateless in [true, false] {
+        let board = Board::new();
+        let remote = board.remote(&[
+            "--no-auth",
+            "--audit-log=audit",
+            "--tack-cmd",
+            &board.stand_in("gated"),
+        ]);
+        let caller = remote.caller("");
+        let connection = remote.connect(&caller.raw(&tool_call(
+            1,
+            "create",
+            json!({"title": "t"}),
+            is_stateless,
+        )));
+        let child = started(&board, 1);
+        drop(connection);
+        if !is_stateless {
+            caller.request("ping", json!({}));
+            fs::write(board.file("go"), "").unwrap();
+        }
+        eventually("the call ends", || all_dead(&child) && board.lines("audit").len() == 2);
+        assert_eq!(records(&board)[1]["outcome"], if is_stateless { "cancelled" } else { "ok" });
+        assert_eq!(board.history().len(), usize::from(!is_stateless));
+    }
+}
+
+#[test]
+fn hanging_up_ends_a_wait_in_either_style() {
+    for is_stateless in [true, false] {
+        let board = Board::new();
+        let remote = board.remote(&["--no-auth", "--audit-log=audit", "--toolsets=wait"]);
+        let wait = tool_call(1, "next_wait", json!({"timeout_s": 50}), is_stateless);
+        let connection = remote.connect(&remote.caller("").raw(&wait));
+        eventually("the wait begins", || board.lines("audit").len() == 1);
+        drop(connection);
+        std::thread::sleep(std::time::Duration::from_secs(2));
+        board.tack(&["create", "t", "--status=ready"]);
+        eventually("the wait ends", || board.lines("audit").len() == 2);
+        assert_eq!(board.tack(&["claims"])["items"], json!([]));
+    }
+}
+
+#[test]
+fn a_cancel_notification_reaches_only_its_own_tokens_call() {
+    let board = Board::missing();
+    let tokens = ["ada", "bob"].map(|agent| board.token(agent, "reader"));
+    let remote = board.remote(&["--tack-cmd", &board.stand_in("hang")]);
+    let [ada, bob] = tokens.map(|token| remote.caller(&token));
+    let call = remote.connect(&ada.raw(&tool_call(7, "list", json!({}), false)));
+    let tree = started(&board, 2);
+    let cancel =
+        json!({"jsonrpc": "2.0", "method": "notifications/cancelled", "params": {"requestId": 7}});
+    assert_eq!(bob.post(&cancel).status(), 202);
+    bob.request("ping", json!({}));
+    assert!(!all_dead(&tree));
+    assert_eq!(ada.post(&cancel).status(), 202);
+    assert_mentions(&response_on(call), &["adapter_cancelled"]);
+    eventually("the tree dies", || all_dead(&tree));
+}
+
+#[test]
+fn progress_arrives_as_events() {
+    let board = Board::new();
+    let remote = board.remote(&["--no-auth", "--toolsets=wait"]);
+    let mut wait = tool_call(1, "next_wait", json!({"timeout_s": 1}), true);
+    wait["params"]["_meta"]["progressToken"] = 5.into();
+    let response = remote.caller("").post(&wait);
+    assert_eq!(response.headers()["content-type"], "text/event-stream");
+    assert_mentions(response.body(), &["notifications/progress", r#""task":null"#]);
+}
+
+#[test]
+fn sigterm_lets_running_writes_finish_and_starts_no_more() {
+    let board = Board::new();
+    let token = board.token("bob", "worker");
+    let mut remote = board.remote(&["--tack-cmd", &board.stand_in("gated")]);
+    let bob = remote.caller(&token);
+    let writes: Vec<_> = (0..5)
+        .map(|id| remote.connect(&bob.raw(&tool_call(id, "create", json!({"title": "t"}), true))))
+        .collect();
+    started(&board, 4);
+    bob.request("ping", json!({}));
+    signal(remote.child().id(), "TERM");
+    eventually("it stops listening", || TcpStream::connect(&remote.address).is_err());
+    fs::write(board.file("go"), "").unwrap();
+    let refused =
+        writes.into_iter().map(response_on).filter(|reply| !reply.contains(r#""isError":false"#));
+    let [refused] = &refused.collect::<Vec<_>>()[..] else { panic!("one write was queued") };
+    assert_mentions(refused, &["adapter_busy", "stopping"]);
+    assert_eq!((remote.exit().code(), board.history().len()), (Some(0), 4));
+}
+
+#[test]
+fn sigterm_does_not_wait_for_ever() {
+    let board = Board::missing();
+    let mut remote =
+        board.remote(&["--no-auth", "--timeout=600", "--tack-cmd", &board.stand_in("hang")]);
+    let write =
+        remote.connect(&remote.caller("").raw(&tool_call(1, "next_claim", json!({}), false)));
+    let tree = started(&board, 2);
+    signal(remote.child().id(), "TERM");
+    assert_mentions(&response_on(write), &["adapter_cancelled", "outcome is unknown"]);
+    assert_eq!(remote.exit().code(), Some(0));
+    eventually("the tree dies", || all_dead(&tree));
+}

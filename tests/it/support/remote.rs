@@ -1,0 +1,164 @@
+//! The server over HTTP on loopback, and a bare client for it.
+
+use std::{
+    fs::File,
+    io::Write,
+    net::TcpStream,
+    process::{Child, Command, ExitStatus},
+};
+
+use serde_json::{Value, json};
+use ureq::http::Response;
+
+use super::{Board, Daemon, PATIENCE, Reply, eventually, passes, request, stateless};
+
+impl Board {
+    pub fn token_command(&self, words: &[&str]) -> Command {
+        self.server(&[&["token"], words, &["--tokens=tokens.json"]].concat())
+    }
+
+    pub fn token(&self, agent: &str, role: &str) -> String {
+        passes(&mut self.token_command(&["new", "--agent", agent, "--role", role])).trim().into()
+    }
+
+    /// With the board's token file, unless `flags` has `--no-auth`.
+    pub fn remote(&self, flags: &[&str]) -> Remote {
+        let mut server = self.server(flags);
+        if !flags.contains(&"--no-auth") {
+            server.arg("--tokens=tokens.json");
+        }
+        server.env("TACKBOARD_MCP_HTTP", "127.0.0.1:0");
+        Remote::start(self, &mut server)
+    }
+}
+
+pub struct Remote {
+    server: Daemon,
+    pub address: String,
+}
+
+impl Remote {
+    pub fn start(board: &Board, server: &mut Command) -> Self {
+        let server =
+            Daemon(server.stderr(File::create(board.file("stderr")).unwrap()).spawn().unwrap());
+        let announced = || {
+            let lines = board.lines("stderr");
+            lines.iter().find_map(|line| {
+                Some(line.split_once("http://")?.1.strip_suffix("/mcp")?.to_owned())
+            })
+        };
+        eventually("the server listens", || announced().is_some());
+        Self { server, address: announced().unwrap() }
+    }
+
+    pub fn child(&mut self) -> &mut Child {
+        &mut self.server.0
+    }
+
+    pub fn exit(&mut self) -> ExitStatus {
+        eventually("the server exits", || self.child().try_wait().unwrap().is_some());
+        self.child().wait().unwrap()
+    }
+
+    pub fn url(&self) -> String {
+        format!("http://{}/mcp", self.address)
+    }
+
+    pub fn caller(&self, token: &str) -> Caller {
+        let config = ureq::Agent::config_builder().http_status_as_error(false).proxy(None);
+        let http = config.timeout_global(Some(PATIENCE)).build().into();
+        Caller { http, address: self.address.clone(), token: token.into() }
+    }
+
+    pub fn connect(&self, sent: &str) -> TcpStream {
+        let mut stream = TcpStream::connect(&self.address).unwrap();
+        stream.set_read_timeout(Some(PATIENCE)).unwrap();
+        stream.write_all(sent.as_bytes()).unwrap();
+        stream
+    }
+}
+
+pub struct Caller {
+    pub http: ureq::Agent,
+    address: String,
+    token: String,
+}
+
+impl Caller {
+    /// The headers of either protocol style, by what `message` carries.
+    fn headers(&self, message: &Value) -> Vec<(&'static str, String)> {
+        let version =
+            message["params"]["_meta"]["io.modelcontextprotocol/protocolVersion"].as_str();
+        let headers = [
+            ("Content-Type", Some("application/json")),
+            ("Accept", Some("application/json, text/event-stream")),
+            ("MCP-Protocol-Version", version.or(Some("2025-11-25"))),
+            ("Mcp-Method", version.and(message["method"].as_str())),
+            ("Mcp-Name", version.and(message["params"]["name"].as_str())),
+        ];
+        let bearer =
+            (!self.token.is_empty()).then(|| ("Authorization", format!("Bearer {}", self.token)));
+        headers
+            .into_iter()
+            .filter_map(|(name, value)| Some((name, value?.into())))
+            .chain(bearer)
+            .collect()
+    }
+
+    pub fn try_post(
+        &self,
+        message: &Value,
+        more: &[(&str, &str)],
+    ) -> Result<Response<String>, ureq::Error> {
+        let mut post = self.http.post(format!("http://{}/mcp", self.address));
+        let headers = self.headers(message);
+        for (name, value) in
+            headers.iter().map(|(name, value)| (*name, value.as_str())).chain(more.iter().copied())
+        {
+            post = post.header(name, value);
+        }
+        let (head, mut body) = post.send(message.to_string())?.into_parts();
+        Ok(Response::from_parts(head, body.read_to_string()?))
+    }
+
+    pub fn post(&self, message: &Value) -> Response<String> {
+        self.try_post(message, &[]).unwrap()
+    }
+
+    pub fn request(&self, method: &str, params: Value) -> Value {
+        self.post(&request(1, method, params)).body().parse().unwrap()
+    }
+
+    /// `None` if the connection failed.
+    pub fn try_call(&self, tool: &str, arguments: Value) -> Option<Reply> {
+        let response = self.try_post(&tool_call(1, tool, arguments, true), &[]).ok()?;
+        Some(Reply::of(response.body().parse().unwrap()))
+    }
+
+    pub fn call(&self, tool: &str, arguments: Value) -> Reply {
+        self.try_call(tool, arguments).unwrap()
+    }
+
+    /// The request as bytes, for a test that holds the connection itself.
+    pub fn raw(&self, message: &Value) -> String {
+        let headers: String = self
+            .headers(message)
+            .iter()
+            .map(|(name, value)| format!("{name}: {value}\r\n"))
+            .collect();
+        let body = message.to_string();
+        format!(
+            "POST /mcp HTTP/1.1\r\nHost: localhost\r\nConnection: close\r\n{headers}Content-Length: {}\r\n\r\n{body}",
+            body.len()
+        )
+    }
+}
+
+pub fn tool_call(id: u64, tool: &str, arguments: Value, is_stateless: bool) -> Value {
+    let params = json!({"name": tool, "arguments": arguments});
+    request(id, "tools/call", if is_stateless { stateless(params) } else { params })
+}
+
+pub fn response_on(stream: TcpStream) -> String {
+    std::io::read_to_string(stream).unwrap()
+}
