@@ -1,5 +1,5 @@
 //! An MCP server over the `tack` command line. A module imports only from those listed after it:
-//! `commands`, `http`, `server`, `calls`, `guard`, `tools`, `tack`, `settings`, `error`.
+//! `commands`, `http`, `server`, `calls`, `guard`, `tools`, `tack`, `settings`, `paths`, `error`.
 #![deny(
     clippy::unwrap_used,
     clippy::expect_used,
@@ -24,6 +24,7 @@ mod error;
 mod guard;
 #[cfg(feature = "http")]
 mod http;
+mod paths;
 mod server;
 mod settings;
 mod tack;

@@ -1,12 +1,11 @@
 //! The serving flags and their variables. They are global, so that `doctor` and `config` can be
 //! added anywhere in a command line that serves.
 
-use std::{
-    path::{Path, PathBuf},
-    time::Duration,
-};
+use std::{path::PathBuf, time::Duration};
 
 use clap::{ValueEnum, builder::BoolishValueParser};
+
+use crate::paths::{holds_variable, local_path};
 
 const DEFAULT_TIMEOUT: &str = "45";
 /// Where `config --url` has a client look for its token.
@@ -156,35 +155,13 @@ impl Settings {
         let (variables, arguments) = self.spelled();
         let flags = arguments.array_windows().map(|[flag, value]| (flag.as_str(), value));
         let settings = variables.iter().map(|(name, value)| (*name, value)).chain(flags);
-        let literal = settings.filter(|(_, value)| holds_variable(value));
-        literal
-            .map(|(name, value)| format!("{name} holds an unexpanded variable: {value}"))
-            .collect()
+        let sentence = |(name, value): (&str, &String)| {
+            // Only that word: the rest of a command may be a secret.
+            let word = value.split(' ').find(|word| holds_variable(word))?;
+            Some(format!("{name} holds an unexpanded variable: {word}"))
+        };
+        settings.filter(|(_, value)| holds_variable(value)).filter_map(sentence).collect()
     }
-}
-
-pub fn holds_variable(value: &str) -> bool {
-    let names_one = |rest: &str| rest.starts_with(|c: char| c.is_ascii_alphabetic() || c == '_');
-    value.split("${").skip(1).any(names_one)
-        || value.strip_prefix(['$', '%']).is_some_and(names_one)
-        || value.contains("{env:")
-}
-
-/// Clients start us without a shell, so `~` arrives as it was typed.
-pub fn expand_home(path: &str) -> PathBuf {
-    match (Path::new(path).strip_prefix("~"), std::env::home_dir()) {
-        (Ok(rest), Some(home)) => home.join(rest),
-        _ => path.into(),
-    }
-}
-
-/// A file as any editor saved it: UTF-8, or UTF-16 with its byte order mark.
-pub fn read_text(path: &Path) -> std::io::Result<String> {
-    Ok(encoding_rs::UTF_8.decode(&std::fs::read(path)?).0.into_owned())
-}
-
-pub fn local_path(text: &str) -> std::io::Result<PathBuf> {
-    if holds_variable(text) { Ok(text.into()) } else { std::path::absolute(expand_home(text)) }
 }
 
 fn seconds(text: &str) -> Result<Duration, &'static str> {

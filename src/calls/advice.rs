@@ -1,7 +1,7 @@
 //! What tack's error cannot say for itself.
 
 use crate::{
-    settings::holds_variable,
+    paths::holds_variable,
     tack::{Document, Tack, UPGRADE},
     tools::Args,
 };

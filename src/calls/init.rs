@@ -1,7 +1,7 @@
 //! `--init`: the board is there before any call needs it.
 
 use super::Gateway;
-use crate::{settings::holds_variable, tack::Command};
+use crate::{paths::holds_variable, tack::Command};
 
 impl Gateway {
     /// Tried again before each call until it has worked, because tack may arrive later than we do.

@@ -13,7 +13,10 @@ use tokio::sync::OnceCell;
 use tokio_util::{sync::CancellationToken, task::TaskTracker};
 
 use self::run::Run;
-pub use self::{checkup::Level, find::Listing};
+pub use self::{
+    checkup::{Level, Reader},
+    find::Listing,
+};
 use crate::{
     error::{Code, Failure},
     guard::{Caller, Entry, Guard},

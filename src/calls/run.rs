@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use serde_json::json;
 use tokio::sync::SemaphorePermit;
 
-use super::{Answer, Gateway, Origin, advice, find};
+use super::{Answer, Gateway, Origin, Reader, advice, find};
 use crate::{
     error::{Code, Failure},
     guard::Entry,
@@ -51,7 +51,7 @@ impl<'a> Run<'a> {
             Action::Wait => self.wait().await?,
             Action::CheckUp => {
                 let _turn = self.turn().await;
-                Document::own(json!(gateway.check_up("board_info", &self.origin.caller).await))
+                Document::own(json!(gateway.check_up(Reader::Agent, &self.origin.caller).await))
             }
             Action::RecentAudit => self.recent_audit()?,
         };

@@ -4,7 +4,7 @@ use std::{fmt::Write, process::ExitCode};
 
 use super::Cli;
 use crate::{
-    calls::{Gateway, Level},
+    calls::{Gateway, Level, Reader},
     error::Fatal,
     guard::Caller,
 };
@@ -18,7 +18,7 @@ pub async fn run(cli: &Cli, json: bool) -> Result<ExitCode, Fatal> {
     #[cfg(feature = "http")]
     let agent = cli.http.tokens.as_ref().map(|_| "named-by-each-token".into()).or(agent);
     let caller = Caller { agent, ..gateway.guard.local.clone() };
-    let mut report = gateway.check_up("doctor", &caller).await;
+    let mut report = gateway.check_up(Reader::Operator, &caller).await;
     if let Some(refusal) = refusal {
         report.problem(
             "guards",

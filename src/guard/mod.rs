@@ -12,7 +12,8 @@ use tokio::sync::Semaphore;
 pub use self::{audit_entry::Entry, audit_log::AuditLog, role::Role};
 use crate::{
     error::{Code, Failure},
-    settings::{Settings, holds_variable},
+    paths::holds_variable,
+    settings::Settings,
     tools::{Args, Tool},
 };
 

@@ -6,7 +6,7 @@ use serde::Deserialize;
 use toml::Spanned;
 
 use super::role::Role;
-use crate::{settings::read_text, tools};
+use crate::{paths::read_text, tools};
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]

@@ -8,7 +8,7 @@ use std::{
 use axum::http::{Uri, uri::Authority};
 use clap::builder::BoolishValueParser;
 
-use crate::settings::{Settings, local_path};
+use crate::{paths::local_path, settings::Settings};
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "HTTP")]

@@ -10,7 +10,7 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
-use crate::{error::Fatal, settings::read_text};
+use crate::{error::Fatal, paths::read_text};
 
 const FORMAT_VERSION: u32 = 1;
 

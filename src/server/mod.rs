@@ -4,6 +4,7 @@ mod prompts;
 mod reply;
 mod resources;
 pub mod stdio;
+mod unreadable;
 
 use std::{sync::Arc, time::Duration};
 

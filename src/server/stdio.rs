@@ -8,10 +8,7 @@ use rmcp::{
         ClientJsonRpcMessage, ClientNotification, JsonRpcMessage, RequestId, ServerJsonRpcMessage,
     },
     service::ServerInitializeError,
-    transport::{
-        Transport,
-        async_rw::{AsyncRwTransport, DEFAULT_MAX_LINE_LENGTH},
-    },
+    transport::{Transport, async_rw::AsyncRwTransport},
 };
 use tokio::{
     io::AsyncReadExt,
@@ -19,7 +16,7 @@ use tokio::{
 };
 use tokio_util::{io::InspectReader, sync::CancellationToken};
 
-use super::Handler;
+use super::{Handler, unreadable::watch_lines};
 use crate::{calls::Gateway, error::Fatal};
 
 pub async fn serve(gateway: Arc<Gateway>, stop: CancellationToken) -> Result<(), Fatal> {
@@ -106,33 +103,5 @@ fn track(open: &mut HashSet<RequestId>, message: &ClientJsonRpcMessage) {
             }
         }
         _ => {}
-    }
-}
-
-/// Reports requests that rmcp will drop in silence although they have an id. JavaScript clients
-/// send one whenever a string was cut in the middle of an emoji.
-fn watch_lines(report: mpsc::UnboundedSender<(RequestId, String)>) -> impl FnMut(&[u8]) {
-    #[derive(serde::Deserialize)]
-    struct Addressed {
-        id: RequestId,
-    }
-    let mut line = Vec::new();
-    move |bytes| {
-        for part in bytes.split_inclusive(|byte| *byte == b'\n') {
-            if line.len() <= DEFAULT_MAX_LINE_LENGTH {
-                line.extend(part);
-            }
-            if !part.ends_with(b"\n") {
-                continue;
-            }
-            let line = std::mem::take(&mut line);
-            if let Err(error) = serde_json::from_slice::<serde_json::Value>(&line)
-                && let Ok(Addressed { id }) = serde_json::from_slice(&line)
-            {
-                let cause =
-                    format!("Nothing ran: the request is not valid Unicode JSON ({error}).");
-                let _ = report.send((id, cause));
-            }
-        }
     }
 }

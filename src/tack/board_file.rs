@@ -4,7 +4,10 @@
 use std::{path::PathBuf, time::SystemTime};
 
 use super::{Program, console_script};
-use crate::settings::{Settings, expand_home, holds_variable};
+use crate::{
+    paths::{expand_home, holds_variable},
+    settings::Settings,
+};
 
 pub struct BoardFile {
     pub path: PathBuf,

@@ -7,7 +7,7 @@ use std::{
 
 use crate::{
     error::{Code, Failure},
-    settings::expand_home,
+    paths::expand_home,
 };
 
 pub const UPGRADE: &str = "`uv tool upgrade tackboard` (or `pipx upgrade tackboard`)";

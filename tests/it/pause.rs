@@ -37,3 +37,9 @@ fn a_write_that_was_queued_before_the_pause_is_refused() {
     reads.into_iter().for_each(|id| _ = client.finish(id).ok());
     assert!(board.history().is_empty());
 }
+
+#[test]
+fn doctor_warns_of_a_pause_file_in_a_missing_folder() {
+    let report = crate::doctor::report(&mut Board::new().server(&["--pause-file=typo/pause"]));
+    assert_mentions(&report["checks"], &["typo/pause does not exist", "correct --pause-file"]);
+}

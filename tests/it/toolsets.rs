@@ -70,3 +70,18 @@ fn sub_agents_are_separate_actors_under_their_parents_name() {
         client.call("claim", claim(not_a_name)).error("adapter_invalid_arguments");
     }
 }
+
+#[test]
+fn board_info_keeps_wrapper_arguments_and_guard_files_to_doctor() {
+    let board = Board::new();
+    std::fs::write(board.file("hidden-pause"), "").unwrap();
+    let tack_cmd = format!("env KEY=hidden-key A=${{B}} '{}'", tack().display());
+    let guards = ["--pause-file=hidden-pause", "--audit-log=hidden-log"];
+    let flags = [&guards[..], &["--toolsets=inspect", "--tack-cmd", &tack_cmd]].concat();
+    let info = board.client(&flags).call("board_info", json!({})).ok();
+    assert_eq!(info["document"], "board_info");
+    assert_mentions(&info, &["writes are paused", "${B}"]);
+    assert!(!info.to_string().contains("hidden"), "{info}");
+    let report = crate::doctor::report(&mut board.server(&flags));
+    assert_mentions(&report, &["hidden-key", "hidden-pause", "hidden-log"]);
+}

@@ -1,137 +1,39 @@
-//! Whether this set-up works, and what to do about each thing that does not.
+//! The checks that run tack: its version, the board, the actor, and the way there.
 
-use std::path::Path;
-
-use serde::Serialize;
 use serde_json::Value;
 
-use super::Gateway;
+use super::{Level, Reader, Report};
 use crate::{
     error::Failure,
-    guard::Caller,
-    settings::{holds_variable, name_of},
+    paths::holds_variable,
     tack::{Command, Program, Tack, UPGRADE, Version},
     tools::Tool,
 };
 
-#[derive(Serialize, Default)]
-pub struct Report {
-    document: &'static str,
-    pub ok: bool,
-    tack: Option<String>,
-    tack_version: Option<String>,
-    board: Option<String>,
-    actor: Option<String>,
-    role: Option<String>,
-    toolsets: Vec<String>,
-    /// What `tack doctor` printed.
-    verdict: Option<Value>,
-    pub checks: Vec<Check>,
-}
-
-#[derive(Serialize)]
-pub struct Check {
-    pub name: &'static str,
-    pub level: Level,
-    pub message: String,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub fix: Option<String>,
-}
-
-#[derive(Serialize, Clone, Copy, PartialEq)]
-#[serde(rename_all = "lowercase")]
-pub enum Level {
-    Ok,
-    Warning,
-    Error,
-}
-
-impl Gateway {
-    /// Runs tack as serving does, but only to read.
-    pub async fn check_up(&self, document: &'static str, caller: &Caller) -> Report {
-        let toolsets = self.catalogue.toolsets.iter().map(name_of).collect();
-        let mut report = Report {
-            document,
-            ok: true,
-            toolsets,
-            actor: caller.agent.clone(),
-            role: caller.role_name().map(Into::into),
-            ..Report::default()
-        };
-        for problem in self.tack.settings.unexpanded() {
-            // A wrapper's own shell may expand it, and the next check tells.
-            let level = if problem.starts_with("TACK_CMD") { Level::Warning } else { Level::Error };
-            let fix = "Write the value out, or set that variable where the client can expand it.";
-            report.problem("settings", level, problem, fix);
-        }
-        let tools: Vec<_> = self.tools_of(caller).collect();
-        self.check_guards(&mut report, &tools);
-        if let Err(failure) = self.check_through_tack(&mut report, &tools).await {
-            // The adapter's own messages end with their fix.
-            let (cause, fix) = failure.message.rsplit_once(". ").unwrap_or((&failure.message, ""));
-            report.problem("tack", Level::Error, cause, fix);
-        }
-        report
-    }
-
-    fn check_guards(&self, report: &mut Report, tools: &[&Tool]) {
-        let settings = &self.tack.settings;
-        let read_only = settings.read_only.then_some("read-only");
-        let limits: Vec<_> = report.role.as_deref().into_iter().chain(read_only).collect();
-        if !limits.is_empty() {
-            let names: Vec<_> = tools.iter().map(|tool| tool.name).collect();
-            report.fine("role", format!("{}: {}", limits.join(", "), names.join(" ")));
-        }
-        match settings.pause_file.as_deref().map(Path::display) {
-            Some(path) if self.guard.is_paused() => {
-                report.problem(
-                    "pause",
-                    Level::Warning,
-                    "writes are paused",
-                    &format!("Remove {path}."),
-                );
-            }
-            Some(path) => report.fine("pause", format!("not paused; create {path} to pause")),
-            None => {}
-        }
-        if let Some(audit) = &self.guard.audit {
-            let path = audit.0.display();
-            match audit.check() {
-                Ok(()) => report.fine("audit", path.to_string()),
-                Err(error) => {
-                    let message =
-                        format!("{path} cannot be written, so writes are refused: {error}");
-                    report.problem(
-                        "audit",
-                        Level::Error,
-                        message,
-                        "Create its folder, or correct --audit-log.",
-                    );
-                }
-            }
-        }
-    }
-
-    async fn check_through_tack(
-        &self,
-        report: &mut Report,
+impl Report {
+    pub(super) async fn through_tack(
+        &mut self,
+        tack: &Tack,
         tools: &[&Tool],
     ) -> Result<(), Failure> {
-        let tack = &self.tack;
-        report.board_path(tack).await;
+        self.board_path(tack).await;
         let program = tack.program().await?;
-        report.tack = Some(program.spelled());
+        let shown = match self.reader {
+            Reader::Operator => program.spelled(),
+            Reader::Agent => program.path.display().to_string(),
+        };
+        self.tack = Some(shown.clone());
         let requoted = Program { quoted: !program.quoted, ..program.clone() };
         let version = match tack.version(&program).await {
             Err(_) if tack.settings.quote_args && tack.version(&requoted).await.is_ok() => {
                 let message = "no shell reads tack's arguments, so the quotes stay on them";
-                report.problem("text", Level::Error, message, "Leave out --quote-args.");
+                self.problem("text", Level::Error, message, "Leave out --quote-args.");
                 return Ok(());
             }
             version => version?,
         };
-        report.version(&program, version, tools);
-        report.fine(
+        self.version(&shown, version, tools);
+        self.fine(
             "prestart",
             match tack.prestart_with(&program) {
                 Ok((python, _)) => {
@@ -140,31 +42,14 @@ impl Gateway {
                 Err(reason) => format!("off: {reason}"),
             },
         );
-        let board_opens = report.board_health(tack).await?;
+        let board_opens = self.board_health(tack).await?;
         if tools.iter().any(|tool| tool.writes()) {
-            report.actor(tack).await?;
+            self.actor(tack).await?;
         }
         if board_opens {
-            report.text(tack, &program, &requoted).await?;
+            self.text(tack, &program, &requoted).await?;
         }
         Ok(())
-    }
-}
-
-impl Report {
-    fn fine(&mut self, name: &'static str, message: impl Into<String>) {
-        self.checks.push(Check { name, level: Level::Ok, message: message.into(), fix: None });
-    }
-
-    pub fn problem(
-        &mut self,
-        name: &'static str,
-        level: Level,
-        message: impl Into<String>,
-        fix: &str,
-    ) {
-        self.ok &= level != Level::Error;
-        self.checks.push(Check { name, level, message: message.into(), fix: Some(fix.into()) });
     }
 
     async fn board_path(&mut self, tack: &Tack) {
@@ -187,9 +72,9 @@ impl Report {
         self.board = path;
     }
 
-    fn version(&mut self, program: &Program, version: Version, tools: &[&Tool]) {
+    fn version(&mut self, program: &str, version: Version, tools: &[&Tool]) {
         self.tack_version = Some(version.to_string());
-        self.fine("tack", format!("{}, version {version}", program.spelled()));
+        self.fine("tack", format!("{program}, version {version}"));
         let too_new = |since: Option<Version>| since.filter(|since| *since > version);
         let mut lacking = Vec::new();
         for tool in tools {
