@@ -12,6 +12,12 @@ pub async fn on(tack: &Tack, args: &Args, document: &Document) -> Option<String>
     {
         return Some("Nothing expanded the variable in TACKBOARD_DB. Write the path out in this server's registration.".into());
     }
+    let refuses_force = document.error["message"]
+        .as_str()
+        .is_some_and(|says| says.contains("--force is not allowed"));
+    if args.tool.name == "release" && refuses_force {
+        return Some("On `release`, a `reason` means force. Release your own claim without one, and say why in a `note`.".into());
+    }
     if document.error["code"] != "usage" {
         return None;
     }

@@ -11,15 +11,22 @@ impl Gateway {
         if !settings.init || settings.db.as_deref().is_some_and(holds_variable) {
             return;
         }
-        let create = || async {
-            if self.tack.local_board().await.is_some_and(|board| board.path.exists()) {
+        let exists =
+            async || self.tack.local_board().await.is_some_and(|board| board.path.exists());
+        let create = async {
+            if exists().await {
                 return Ok(());
             }
             let document =
                 self.tack.ask(&Command::new("init")).await.map_err(|failure| failure.message)?;
-            if document.failed() { Err(document.error["message"].to_string()) } else { Ok(()) }
+            // Of several servers that start together, one makes the board and another may trip on it.
+            if document.failed() && !exists().await {
+                Err(document.error["message"].to_string())
+            } else {
+                Ok(())
+            }
         };
-        if let Err(cause) = self.board_exists.get_or_try_init(create).await {
+        if let Err(cause) = self.board_exists.get(|()| true, create).await {
             say!("--init could not create the board: {cause}");
         }
     }

@@ -9,7 +9,6 @@ mod run;
 mod wait;
 
 use serde_json::{Map, Value};
-use tokio::sync::OnceCell;
 use tokio_util::{sync::CancellationToken, task::TaskTracker};
 
 use self::run::Run;
@@ -21,7 +20,7 @@ use crate::{
     error::{Code, Failure},
     guard::{Caller, Entry, Guard},
     settings::Settings,
-    tack::{Document, Tack},
+    tack::{Document, Retried, Tack},
     tools::{Args, Catalogue, Tool},
 };
 
@@ -30,7 +29,7 @@ pub struct Gateway {
     pub catalogue: Catalogue,
     pub guard: Guard,
     running: TaskTracker,
-    board_exists: OnceCell<()>,
+    board_exists: Retried<()>,
 }
 
 /// Who is calling, and what can end the call early.
@@ -55,7 +54,7 @@ impl Gateway {
             tack: Tack::new(settings),
             guard,
             running: TaskTracker::new(),
-            board_exists: OnceCell::new(),
+            board_exists: Retried::new(),
         }
     }
 

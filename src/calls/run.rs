@@ -76,6 +76,8 @@ impl<'a> Run<'a> {
                         format!("No write runs while the audit log cannot be written: {error}");
                     self.origin.caller.denied("audit", &cause)
                 })?;
+                // The log's lock may have been long in coming.
+                self.admitted()?;
             }
             self.writing.store(writes, Relaxed);
             Ok(())
@@ -100,7 +102,8 @@ impl<'a> Run<'a> {
     }
 
     pub fn qualified(&self, failure: Failure) -> Failure {
-        let started = self.writing.load(Relaxed) && failure.code != Code::TackNotFound;
+        let started =
+            self.writing.load(Relaxed) && !matches!(failure.code, Code::TackNotFound | Code::Busy);
         if started { failure.outcome_unknown() } else { failure }
     }
 }

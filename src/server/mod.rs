@@ -158,18 +158,16 @@ impl Handler {
         context: &Context,
         shape: fn(Answer) -> Result<T, Failure>,
     ) -> Result<Result<T, Failure>, ErrorData> {
-        let Origin { caller, cancel, leaving } = self.origin.clone();
-        let origin =
-            Origin { caller, cancel: cancel.child_token(), leaving: leaving.child_token() };
+        let cancel = self.origin.cancel.child_token();
+        let origin = Origin { cancel: cancel.clone(), ..self.origin.clone() };
+        let waits =
+            self.gateway.catalogue.tool(name).is_some_and(|tool| tool.action == Action::Wait);
         // rmcp fires its token when a connection drops, but before 2026-07-28 that does not mean
         // cancel. A wait still ends, since nobody could hear of its claim.
         let has_handshake =
             context.meta.protocol_version().is_none_or(|version| version.has_initialize());
-        let ended =
-            if self.over_http && has_handshake { &origin.leaving } else { &origin.cancel }.clone();
+        let outlives_connection = self.over_http && has_handshake && !waits;
 
-        let waits =
-            self.gateway.catalogue.tool(name).is_some_and(|tool| tool.action == Action::Wait);
         let (gateway, tool) = (self.gateway.clone(), name.to_owned());
         let call =
             always_answered(async move { gateway.call(&origin, &tool, &arguments, shape).await });
@@ -177,8 +175,10 @@ impl Handler {
             if waits {
                 context.ct.run_until_cancelled(report_progress(context)).await;
             }
-            context.ct.cancelled().await;
-            ended.cancel();
+            if !outlives_connection {
+                context.ct.cancelled().await;
+                cancel.cancel();
+            }
             std::future::pending().await
         };
         tokio::select! {

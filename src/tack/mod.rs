@@ -8,16 +8,16 @@ mod prestart;
 mod probe;
 mod process;
 mod program;
+mod retried;
 mod slots;
 mod version;
-
-use tokio::sync::Mutex;
 
 pub use self::{
     board_file::BoardFile,
     command::Command,
     document::Document,
     program::{Program, UPGRADE},
+    retried::Retried,
     version::Version,
 };
 use self::{
@@ -33,12 +33,14 @@ use crate::{
 
 /// TypeScript clients drop the connection at a line of 10 MiB.
 pub const MAX_REPLY_BYTES: usize = 8 << 20;
+const NEEDS_STDIN: &str = "can reach tack only on stdin (it is very long, is exactly `--`, or holds \
+    NUL), and TACK_CMD drops stdin. Change the text, or add `-i` to `docker exec`";
 
 pub struct Tack {
     pub settings: Settings,
     slots: Slots,
     prestart: Prestart,
-    discovered: Mutex<Option<Program>>,
+    discovered: Retried<Program>,
 }
 
 impl Tack {
@@ -47,7 +49,7 @@ impl Tack {
             settings,
             slots: Slots::new(),
             prestart: Prestart::default(),
-            discovered: Mutex::default(),
+            discovered: Retried::new(),
         }
     }
 
@@ -61,12 +63,12 @@ impl Tack {
         let program = self.program().await?;
         let line = command.line(self.settings.db.as_deref(), program.quoted)?;
         let _slot = self.slots.take().await?;
-        let is_wrapped = || console_script::interpreter(&program).is_none();
-        if line.stdin.is_some() && is_wrapped() && self.drops_stdin(&program).await? {
-            let problem = "can reach tack only on stdin (it is very long, is exactly `--`, or \
-                           holds NUL), and TACK_CMD drops stdin. Change the text, or add `-i` to \
-                           `docker exec`";
-            return Err(Failure::argument("description", problem));
+        if line.stdin.is_some() && console_script::interpreter(&program).is_none() {
+            match self.passes_stdin(&program).await? {
+                Ok(true) => {}
+                Ok(false) => return Err(Failure::argument("description", NEEDS_STDIN)),
+                Err(refusal) => return Ok(refusal),
+            }
         }
         go_ahead.await?;
         Document::read(self.execute(&program, line).await?)
@@ -82,21 +84,22 @@ impl Tack {
         if let Some(tack_cmd) = &self.settings.tack_cmd {
             return Program::named(tack_cmd, self.settings.quote_args);
         }
-        let mut discovered = self.discovered.lock().await;
-        if let Some(program) = discovered.as_ref().filter(|program| program.path.exists()) {
-            return Ok(program.clone());
-        }
+        let found = self.discovered.get(|program| program.path.exists(), self.discover()).await;
+        found.map_err(|cause| program::not_found(&cause))
+    }
+
+    async fn discover(&self) -> Result<Program, String> {
         let mut cause = "tack is not beside this program, on PATH or in ~/.local/bin".to_owned();
         for program in program::candidates().map(Program::at) {
             // Debian has an unrelated `tack`, so a name is not enough.
             if console_script::interpreter(&program).is_some()
                 || self.version(&program).await.is_ok()
             {
-                return Ok(discovered.insert(program).clone());
+                return Ok(program);
             }
             cause = format!("{} does not answer as tackboard's tack", program.path.display());
         }
-        Err(program::not_found(&cause))
+        Err(cause)
     }
 
     /// Running calls go on; queued and later ones are refused.

@@ -27,13 +27,19 @@ impl Tack {
         Ok(Ok(echoed["memo"]["text"].as_str().is_some_and(|memo| memo.ends_with(AWKWARD))))
     }
 
-    /// Behind such a wrapper, tack would store an empty description and report success.
-    pub(super) async fn drops_stdin(&self, program: &Program) -> Result<bool, Failure> {
+    /// Behind a wrapper that drops stdin, tack would store an empty description and report success.
+    /// The inner error is tack's own, where it could not be asked.
+    pub(super) async fn passes_stdin(
+        &self,
+        program: &Program,
+    ) -> Result<Result<bool, Document>, Failure> {
         let dry_run = || Command::new("memo --dry-run --force --reason=probe");
-        let (piped, given) =
-            (dry_run().words("--file=-").stdin("x"), dry_run().operand("text", "x"));
-        Ok(!self.probe(program, piped).await?.status.success()
-            && self.probe(program, given).await?.status.success())
+        if self.probe(program, dry_run().words("--file=-").stdin("x")).await?.status.success() {
+            return Ok(Ok(true));
+        }
+        let without_stdin =
+            Document::read(self.probe(program, dry_run().operand("text", "x")).await?)?;
+        Ok(if without_stdin.failed() { Err(without_stdin) } else { Ok(false) })
     }
 
     async fn probe(&self, program: &Program, command: Command) -> Result<super::Output, Failure> {

@@ -53,9 +53,10 @@ impl Process {
         command.wrap(process_wrap::tokio::ProcessSession);
         #[cfg(windows)]
         command.wrap(process_wrap::tokio::JobObject);
-        let child = command
-            .spawn()
-            .map_err(|error| not_found(&format!("{} cannot start: {error}", program.display())))?;
+        let child = command.spawn().map_err(|error| {
+            let cause = format!("{} cannot start: {error}", program.display());
+            if is_shortage(&error) { Failure::busy(&cause) } else { not_found(&cause) }
+        })?;
         Ok(Self { child, finished: false })
     }
 
@@ -111,6 +112,12 @@ async fn keep_tail(mut pipe: impl AsyncRead + Unpin, tail: &mut Vec<u8>) -> Resu
         tail.drain(..tail.len().saturating_sub(STDERR_TAIL_BYTES));
     }
     Ok(())
+}
+
+/// Of processes, memory or file handles. The last (ENFILE, EMFILE) has no `ErrorKind`.
+fn is_shortage(error: &io::Error) -> bool {
+    matches!(error.kind(), io::ErrorKind::WouldBlock | io::ErrorKind::OutOfMemory)
+        || (cfg!(unix) && matches!(error.raw_os_error(), Some(23 | 24)))
 }
 
 fn lost(error: io::Error) -> Failure {

@@ -4,7 +4,7 @@ use serde_json::{Map, Value};
 
 use super::{
     Tool,
-    arg::{Arg, Pass},
+    arg::{Arg, Kind, Pass},
     lenient::{self, Given},
 };
 use crate::{error::Failure, tack::Command};
@@ -78,7 +78,9 @@ impl Args {
     /// The size in bytes of each argument that holds free text.
     pub fn text_lengths(&self) -> impl Iterator<Item = (&'static str, usize)> {
         self.given.iter().filter_map(|(arg, value)| match value {
-            Given::Text(text) if !arg.choices.contains(&text.as_str()) => {
+            Given::Text(text)
+                if arg.kind == Kind::Text && !arg.choices.contains(&text.as_str()) =>
+            {
                 Some((arg.name, text.len()))
             }
             Given::List(items) => Some((arg.name, items.iter().map(String::len).sum())),

@@ -63,7 +63,7 @@ fn every_call_is_recorded_and_no_free_text() {
     assert_eq!([&after["actor"], &after["role"]], ["ada:x", "worker"]);
     assert_eq!(
         (&after["version"], &after["text_bytes"]),
-        (&json!(1), &json!({"title": 9, "labels": 9, "sub_agent": 1}))
+        (&json!(1), &json!({"title": 9, "labels": 9}))
     );
     assert!(before["call"] == after["call"] && after["duration_ms"].is_u64());
     after["time"].as_str().unwrap().parse::<jiff::Timestamp>().unwrap();

@@ -121,5 +121,14 @@ fn a_wrapper_that_drops_stdin_never_blanks_a_description() {
     assert_eq!(task["task"]["description"], longest);
     let refused = client.call("create", json!({"title": "t", "description": "--"}));
     assert_mentions(&refused.error("adapter_invalid_arguments"), &["description", "stdin"]);
+
+    // Nor when the question whether it does gets no answer.
+    let flaky = format!(
+        "#!/bin/sh\ncase $* in *--dry-run*) exit 255;; esac\nexec {} \"$@\"\n",
+        board.stand_in("isolated")
+    );
+    write_program(&board.dir().join("flaky"), &flaky);
+    let mut client = board.client(&["--tack-cmd", &board.file("flaky")]);
+    client.call("create", json!({"title": "t", "description": "--"})).error("adapter_bad_output");
     assert_eq!(each(&board.history().into(), "actor"), ["ada"]);
 }

@@ -55,3 +55,17 @@ fn a_held_lock_is_tacks_locked_and_reads_go_on_meanwhile() {
     assert!(error["retryable"] == true && error["exit_code"] == 5);
     holder.wait().unwrap();
 }
+
+#[test]
+fn a_shortage_of_file_handles_is_busy_and_not_a_missing_tack() {
+    let board = Board::new();
+    let mut server = board.command("sh");
+    server.args(["-c", r#"ulimit -n 32 && exec "$0" --no-prestart"#, SERVER]);
+    let mut client = Client::start(&mut server);
+    let calls = [(); 16].map(|()| client.begin("create", json!({"title": "t"})));
+    let (refused, served): (Vec<_>, Vec<_>) =
+        calls.map(|call| client.finish(call)).into_iter().partition(|reply| reply.failed());
+    assert!(!refused.is_empty());
+    assert!(refused.into_iter().all(|reply| reply.error("adapter_busy")["retryable"] == true));
+    assert_eq!(board.history().len(), served.len());
+}

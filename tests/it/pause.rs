@@ -1,4 +1,7 @@
-use std::fs;
+use std::{
+    fs,
+    os::unix::fs::{MetadataExt, PermissionsExt},
+};
 
 use serde_json::json;
 
@@ -42,4 +45,20 @@ fn a_write_that_was_queued_before_the_pause_is_refused() {
 fn doctor_warns_of_a_pause_file_in_a_missing_folder() {
     let report = crate::doctor::report(&mut Board::new().server(&["--pause-file=typo/pause"]));
     assert_mentions(&report["checks"], &["typo/pause does not exist", "correct --pause-file"]);
+}
+
+#[test]
+fn a_write_that_was_waiting_for_the_audit_log_is_refused() {
+    let board = Board::new();
+    let log = fs::File::create(board.file("audit")).unwrap();
+    log.set_permissions(fs::Permissions::from_mode(0o644)).unwrap();
+    log.lock().unwrap();
+    let mut client = board.client(&["--pause-file=pause", "--audit-log=audit"]);
+    let write = client.begin("create", json!({"title": "t"}));
+    // The server makes the file private just before it asks for the lock.
+    eventually("the write reaches the log", || log.metadata().unwrap().mode() & 0o077 == 0);
+    fs::write(board.file("pause"), "").unwrap();
+    log.unlock().unwrap();
+    client.finish(write).error("adapter_denied");
+    assert!(board.history().is_empty());
 }

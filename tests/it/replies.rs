@@ -71,3 +71,13 @@ fn endless_output_leaves_memory_bounded() {
         }
     }
 }
+
+#[test]
+fn a_needless_reason_on_release_is_explained() {
+    let board = Board::with_tasks(1);
+    let mut client = board.client(&[]);
+    client.call("next_claim", json!({})).ok();
+    let reply = client.call("release", json!({"task_id": "T-000001", "reason": "stuck"}));
+    assert_mentions(reply.advice().unwrap(), &["`reason` means force"]);
+    reply.error("validation");
+}

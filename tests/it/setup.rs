@@ -85,6 +85,22 @@ fn init_needs_no_call_and_waits_for_a_late_tack() {
 }
 
 #[test]
+fn calls_share_one_failing_attempt_to_find_tack_or_make_the_board() {
+    let board = Board::missing();
+    let slow = format!("#!/bin/sh\necho \"$*\" >>'{}'\n/bin/sleep 2\n", board.file("asked"));
+    write_program(&board.dir().join(".local/bin/tack"), &slow);
+    for (word, flags) in
+        [("--version", &[][..]), ("init", &["--init", "--tack-cmd=~/.local/bin/tack"])]
+    {
+        let mut client = Client::start(desktop(&board, SERVER).args(flags));
+        let calls = [(); 8].map(|()| client.begin("list", json!({})));
+        assert!(calls.into_iter().all(|call| client.finish(call).failed()));
+        let attempts = board.lines("asked").iter().filter(|line| line.ends_with(word)).count();
+        assert!((1..=3).contains(&attempts), "{attempts} of {word}");
+    }
+}
+
+#[test]
 fn an_unexpanded_variable_is_named_and_never_becomes_a_folder() {
     let board = Board::missing();
     let reply = board.client(&["--init", "--db=${HOME}/b.db"]).call("list", json!({}));

@@ -52,6 +52,26 @@ fn hanging_up_ends_a_wait_in_either_style() {
 }
 
 #[test]
+fn a_queued_wait_claims_nothing_for_a_client_that_has_gone() {
+    let board = Board::with_tasks(1);
+    let token = board.token("bob", "worker");
+    let gated = board.stand_in("gated");
+    let remote = board.remote(&["--audit-log=audit", "--toolsets=wait", "--tack-cmd", &gated]);
+    let bob = remote.caller(&token);
+    let call = |tool| remote.connect(&bob.raw(&tool_call(1, tool, json!({}), false)));
+    let reads = [(); 4].map(|()| call("list"));
+    started(&board, 4);
+    let wait = call("next_wait");
+    bob.request("ping", json!({}));
+    drop(wait);
+    eventually("the wait ends", || board.lines("audit").len() == 1);
+    fs::write(board.file("go"), "").unwrap();
+    reads.into_iter().for_each(|read| _ = response_on(read));
+    assert_eq!(records(&board)[0]["outcome"], "cancelled");
+    assert_eq!(board.tack(&["claims"])["items"], json!([]));
+}
+
+#[test]
 fn a_cancel_notification_reaches_only_its_own_tokens_call() {
     let board = Board::missing();
     let tokens = ["ada", "bob"].map(|agent| board.token(agent, "reader"));
