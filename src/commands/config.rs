@@ -25,6 +25,10 @@ pub struct Config {
 }
 
 impl Config {
+    pub fn is_for_stdio(&self) -> bool {
+        self.url.is_none() && !self.permissions
+    }
+
     pub async fn run(self, settings: Settings) -> Result<ExitCode, Fatal> {
         let name = &name_of(&self.client);
         let gateway = Gateway::new(settings.clone(), Guard::load(&settings, self.url.is_some())?);
@@ -44,6 +48,15 @@ impl Config {
                     "{name} cannot send a token to a remote server; use stdio, with ssh in TACK_CMD"
                 )
             })?;
+            let (variables, args) = settings.spelled();
+            let flags = args.iter().map(String::as_str).filter(|arg| arg.starts_with("--"));
+            let unused: Vec<_> = variables.iter().map(|(name, _)| *name).chain(flags).collect();
+            if !unused.is_empty() {
+                say!(
+                    "left out, because the remote server and your token decide: {}",
+                    unused.join(", ")
+                );
+            }
             if self.client != Client::Vscode {
                 say!("{name} will read the token from the variable {TOKEN_VARIABLE}");
             }

@@ -66,6 +66,12 @@ impl Cli {
         match self.command.take() {
             None => serve::run(&self).await,
             Some(Subcommand::Doctor { json }) => doctor::run(&self, json).await,
+            #[cfg(feature = "http")]
+            Some(Subcommand::Config(config))
+                if self.http.http.is_some() && config.is_for_stdio() =>
+            {
+                Err("a server started with --http is registered with --url URL".into())
+            }
             Some(Subcommand::Config(config)) => config.run(self.settings).await,
             #[cfg(feature = "http")]
             Some(Subcommand::Token(token)) => token.run(&self.settings, self.http.tokens),

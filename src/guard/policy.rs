@@ -29,7 +29,9 @@ pub fn add_roles(path: &Path, roles: &mut Vec<Role>) -> Result<(), String> {
         .map_err(|error| format!("policy {} cannot be read: {error}", path.display()))?;
     let at = |offset: usize, problem: String| {
         let line = 1 + text.bytes().take(offset).filter(|byte| *byte == b'\n').count();
-        format!("policy {}, line {line}: {problem}", path.display())
+        // Escaped, so that a no-break space or another unseen character shows.
+        let written = text.lines().nth(line - 1).unwrap_or_default();
+        format!("policy {}, line {line}: {problem}. It reads {written:?}", path.display())
     };
     let policy: Policy = toml::from_str(&text)
         .map_err(|error| at(error.span().unwrap_or_default().start, error.message().into()))?;

@@ -51,8 +51,8 @@ pub const PROMPTS: &[Prompt] = &[
         steps: &[
             READ_MEMO,
             &[
-                "Take the task named above with `claim`, or else wait for one with `next_wait`.",
-                "Take the task named above with `claim`, or else the next with `next_claim`. If there is none, stop.",
+                "If a task is named above, take it with `claim`. If not, wait for one with `next_wait`.",
+                "If a task is named above, take it with `claim`. If not, take the next with `next_claim`. If there is none, stop.",
                 "Take a task with `next_claim`. If there is none, stop.",
                 "Take a ready task with `claim`.",
                 "You cannot take tasks here: tell the user so, and go on only if they ask.",
@@ -66,7 +66,10 @@ pub const PROMPTS: &[Prompt] = &[
                  its evidence; each command with its result; what is not done.",
                 "Give the user a completion report: each acceptance criterion with its evidence.",
             ],
-            &["Hand it in with `status review`. Someone else decides whether it is done."],
+            &[
+                "Hand it in with `status review`. Someone else decides whether it is done.",
+                "You cannot hand work in here, so tell the user when it is ready.",
+            ],
             &[
                 "If you are stuck, set blocked_reason with `update` and let go with `release`.",
                 "If you are stuck, say why with `note` and let go with `release`.",
@@ -80,9 +83,9 @@ pub const PROMPTS: &[Prompt] = &[
         steps: &[
             READ_MEMO,
             &[
-                "Take the task named above with `claim`, or else the next with `next_claim` \
+                "If a task is named above, take it with `claim`. If not, take the next with `next_claim` \
                  (stage=review, all_assignees=true). You will end with `complete` if it passes.",
-                "Take the task named above with `claim`. With none named, use `list` to see what is \
+                "If a task is named above, take it with `claim`. If not, use `list` to see what is \
                  in review, and take one whose latest report has no verdict yet.",
                 "You cannot take reviews here: tell the user so, and go on only if they ask.",
             ],

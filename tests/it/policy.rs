@@ -10,6 +10,7 @@ fn a_mistake_stops_start_up_and_names_its_place() {
         ("[roles.a]\ntools = []\nstatuses = ['Done']", ["line 3", "unknown status `Done`"]),
         ("[roles.a]\nforce = false", ["line 1", "tools"]),
         ("[roles.a]\ntools = []\nforce = 'no'", ["line 3", "boolean"]),
+        ("[roles.a]\ntools = []\nforce =\u{a0}true", ["line 3", r"force =\u{a0}true"]),
         ("\n[roles.worker]\ntools = ['complete']", ["line 2", "built in"]),
     ] {
         std::fs::write(board.file("p.toml"), policy).unwrap();

@@ -85,3 +85,14 @@ fn a_remote_registration_names_no_secret() {
     }
     assert_stops(&mut config("claude-desktop"), &["ssh"]);
 }
+
+#[test]
+fn config_never_drops_a_setting_in_silence() {
+    let board = Board::missing();
+    let remote = ["config", "codex", "--url=https://board.example.com", "--role=worker"];
+    assert_mentions(
+        &passes(&mut board.server(&remote)),
+        &["left out", "TACKBOARD_AGENT", "--role"],
+    );
+    assert_stops(&mut board.server(&["config", "codex", "--http=0", "--no-auth"]), &["--url"]);
+}
