@@ -12,6 +12,11 @@ fn call(client: &mut Client, (tool, arguments): &(&str, Value)) -> f64 {
     millis(|| assert_ne!(client.call(tool, arguments.clone()).0["isError"], true, "{tool}"))
 }
 
+fn twenty(client: &mut Client, (tool, arguments): &(&str, Value)) -> f64 {
+    pause();
+    millis(|| (0..20).for_each(|_| _ = client.call(tool, arguments.clone())))
+}
+
 pub fn compare() {
     let prefix = in_repo("target/backlog");
     fs::create_dir_all(&prefix).unwrap();
@@ -50,12 +55,8 @@ pub fn compare() {
             medians(15, || [0, 1].map(|side| call(&mut clients[side], &calls[side])));
         report(&format!("{}, ours / Backlog.md, ms", calls[0].0), ours, theirs, None);
         if calls[0].0 == "show" {
-            let [ours, theirs] = [0, 1].map(|side| {
-                millis(|| {
-                    (0..20)
-                        .for_each(|_| _ = clients[side].call(calls[side].0, calls[side].1.clone()))
-                })
-            });
+            let [ours, theirs] =
+                medians(7, || [0, 1].map(|side| twenty(&mut clients[side], &calls[side])));
             report("20 shows back to back, ours / Backlog.md, ms", ours, theirs, None);
         }
     }

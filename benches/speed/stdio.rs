@@ -45,15 +45,17 @@ pub fn calls() {
     let note = (json!({"task_id": "T-000007", "text": "x"}), &["note", "T-000007", "x"][..], 0.25);
     for (arguments, typed, target) in [show, note] {
         let tool = typed[0];
-        let [fast, plain, bare] = medians(61, || {
+        let [fast, plain, bare, again] = medians(121, || {
             [
                 call(&mut fast, tool, &arguments),
                 call(&mut plain, tool, &arguments),
+                bare(&board, typed),
                 bare(&board, typed),
             ]
         });
         report(&format!("{tool} / bare, ms"), fast, bare, Some(target));
         report(&format!("{tool} with --no-prestart / bare, ms"), plain, bare, Some(1.05));
+        report(&format!("noise: bare {tool} again / bare, ms"), again, bare, None);
     }
     for (name, rounds, at_once) in [
         ("20 back to back", 20, 1),
