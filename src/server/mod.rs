@@ -1,22 +1,22 @@
 //! The MCP handler.
 
+mod call;
 mod prompts;
 mod reply;
 mod resources;
 pub mod stdio;
 mod unreadable;
 
-use std::{sync::Arc, time::Duration};
+use std::sync::Arc;
 
 use rmcp::{ErrorData, RoleServer, ServerHandler, model, service::RequestContext};
-use serde_json::{Map, Value};
+use serde_json::Value;
 use tokio_util::sync::CancellationToken;
 
 use self::prompts::{DATA_NOT_ORDERS, PROMPTS};
 use crate::{
-    calls::{Answer, Gateway, Origin},
-    error::Failure,
-    tools::{Action, Effect, Tool},
+    calls::{Gateway, Origin},
+    tools::{Effect, Tool},
 };
 
 const WORK_LOOP: &str = "\
@@ -26,7 +26,6 @@ hand it in, or complete. If you cannot finish, note why and release. To review: 
 stage=review and all_assignees=true, then complete or reject. New tasks need status=ready before \
 anyone can claim them. Your role may lack some of these tools. \
 A failure has error.code; send a call again only if error.retryable is true.";
-const PROGRESS_EVERY: Duration = Duration::from_secs(2);
 
 type Context = RequestContext<RoleServer>;
 type Page = Option<model::PaginatedRequestParams>;
@@ -149,73 +148,8 @@ impl Handler {
         let schema = self.gateway.catalogue.schema(tool);
         model::Tool::new(tool.name, tool.about, schema).with_title(tool.title).annotate(hints)
     }
-
-    /// The outer error is the protocol's, and the inner one the call's.
-    async fn call<T: Send + 'static>(
-        &self,
-        name: &str,
-        arguments: Map<String, Value>,
-        context: &Context,
-        shape: fn(Answer) -> Result<T, Failure>,
-    ) -> Result<Result<T, Failure>, ErrorData> {
-        let cancel = self.origin.cancel.child_token();
-        let origin = Origin { cancel: cancel.clone(), ..self.origin.clone() };
-        let waits =
-            self.gateway.catalogue.tool(name).is_some_and(|tool| tool.action == Action::Wait);
-        // rmcp fires its token when a connection drops, but before 2026-07-28 that does not mean
-        // cancel. A wait still ends, since nobody could hear of its claim.
-        let has_handshake =
-            context.meta.protocol_version().is_none_or(|version| version.has_initialize());
-        let outlives_connection = self.over_http && has_handshake && !waits;
-
-        let (gateway, tool) = (self.gateway.clone(), name.to_owned());
-        let call =
-            always_answered(async move { gateway.call(&origin, &tool, &arguments, shape).await });
-        let accompany = async {
-            if waits {
-                context.ct.run_until_cancelled(report_progress(context)).await;
-            }
-            if !outlives_connection {
-                context.ct.cancelled().await;
-                cancel.cancel();
-            }
-            std::future::pending().await
-        };
-        tokio::select! {
-            outcome = call => outcome?.ok_or_else(|| unknown("tool", name)),
-            never = accompany => never,
-        }
-    }
-}
-
-/// Goes on for as long as the client asked for it and listens.
-async fn report_progress(context: &Context) -> Option<()> {
-    let token = context.meta.get_progress_token()?;
-    let mut waited = Duration::ZERO;
-    loop {
-        let progress = model::ProgressNotificationParam::new(token.clone(), waited.as_secs_f64());
-        context.peer.notify_progress(progress.with_message("Waiting for a task")).await.ok()?;
-        tokio::time::sleep(PROGRESS_EVERY).await;
-        waited += PROGRESS_EVERY;
-    }
-}
-
-/// rmcp sends no reply for a handler that panics, and the client would wait for ever.
-async fn always_answered<T: Send + 'static>(
-    work: impl Future<Output = T> + Send + 'static,
-) -> Result<T, ErrorData> {
-    let message = "tackboard-mcp failed internally. The outcome of a write is unknown.";
-    tokio::spawn(work).await.map_err(|_| ErrorData::internal_error(message, None))
 }
 
 fn unknown(kind: &str, name: &str) -> ErrorData {
     ErrorData::invalid_params(format!("Unknown {kind} `{name:.100}`."), None)
-}
-
-#[cfg(test)]
-#[tokio::test]
-#[allow(clippy::panic)]
-async fn a_panic_becomes_an_error_reply() {
-    let outcome = always_answered::<()>(async { panic!("a bug") }).await;
-    assert_eq!(outcome.map_err(|error| error.code), Err(model::ErrorCode::INTERNAL_ERROR));
 }
