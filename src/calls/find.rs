@@ -42,13 +42,14 @@ pub fn view(args: &Args, list: Document) -> Result<Document, Failure> {
     if list.failed() {
         return Ok(list);
     }
-    let words = fold(args.text("text").unwrap_or_default());
     let mut tasks = list.parse::<Listing>()?.tasks;
-    tasks.retain(|task| {
-        let text =
-            fold(&format!("{}\n{}\n{}", task.title, task.labels.join("\n"), task.description));
-        words.split_whitespace().all(|word| text.contains(word))
-    });
+    if let Some(words) = args.text("text").map(fold) {
+        tasks.retain(|task| {
+            let text =
+                fold(&format!("{}\n{}\n{}", task.title, task.labels.join("\n"), task.description));
+            words.split_whitespace().all(|word| text.contains(word))
+        });
+    }
     let offset = args.number("offset").unwrap_or(0);
     let limit = args.number("limit").unwrap_or(DEFAULT_LIMIT);
     let page: Vec<_> = tasks.iter().skip(offset).take(limit).collect();
