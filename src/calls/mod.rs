@@ -78,7 +78,7 @@ impl Gateway {
         let _running = self.running.token();
         let Some(tool) = self.catalogue.tool(name) else {
             let mut entry = Entry::new(&origin.caller, origin.caller.agent.as_deref(), None);
-            entry.failed(&Failure::new(Code::InvalidArguments, ""));
+            entry.failed(Code::InvalidArguments);
             self.record(&entry).await;
             return None;
         };
@@ -96,7 +96,7 @@ impl Gateway {
         let reply = answer
             .inspect(|answer| entry.answered(&answer.document))
             .and_then(shape)
-            .inspect_err(|failure| entry.failed(failure));
+            .inspect_err(|failure| entry.failed(failure.code));
         self.record(&entry).await;
         Some(reply.map_err(|failure| run.qualified(failure)))
     }

@@ -68,6 +68,7 @@ impl TokenCommand {
                 }
             }
             Self::Revoke { agent } => {
+                // `update` would make a folder and a lock file for a mistyped path.
                 file.read()?;
                 file.update(|tokens| {
                     match tokens.extract_if(.., |token| token.agent == agent).count() {

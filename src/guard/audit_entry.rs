@@ -10,7 +10,7 @@ use serde_json::{Map, Value, json};
 
 use super::Caller;
 use crate::{
-    error::{Code, Failure},
+    error::Code,
     tack::Document,
     tools::{Args, STATUSES},
 };
@@ -55,15 +55,15 @@ impl Entry {
         self.end(if document.failed() { "error" } else { "ok" }, document.error["code"].as_str());
     }
 
-    pub fn failed(&mut self, failure: &Failure) {
-        let outcome = match failure.code {
+    pub fn failed(&mut self, code: Code) {
+        let outcome = match code {
             Code::Denied | Code::AuthRequired => "denied",
             Code::InvalidArguments => "invalid",
             Code::Timeout => "timeout",
             Code::Cancelled => "cancelled",
             _ => "error",
         };
-        self.end(outcome, Some(failure.code.as_str()));
+        self.end(outcome, Some(code.as_str()));
     }
 
     fn end(&mut self, outcome: &str, error_code: Option<&str>) {
