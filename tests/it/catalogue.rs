@@ -68,6 +68,22 @@ fn all_toolsets_stay_small_and_add_no_way_to_force() {
 }
 
 #[test]
+fn find_and_next_wait_take_the_arguments_of_the_tools_that_they_extend() {
+    let tools = catalogue(EVERYTHING);
+    let arguments = |name: &str, apart_from: &[&str]| {
+        let tool = tools.as_array().unwrap().iter().find(|tool| tool["name"] == name).unwrap();
+        let mut arguments = tool["inputSchema"]["properties"].as_object().unwrap().clone();
+        apart_from.iter().for_each(|own| _ = arguments.remove(*own).unwrap());
+        arguments
+    };
+    assert_eq!(
+        arguments("find", &["text", "offset", "limit"]),
+        arguments("list", &["full", "limit"])
+    );
+    assert_eq!(arguments("next_wait", &["timeout_s"]), arguments("next_claim", &[]));
+}
+
+#[test]
 fn schemas_are_flat_described_and_plain() {
     for tool in catalogue(EVERYTHING).as_array().unwrap() {
         assert!(tool["title"].is_string() && tool.get("outputSchema").is_none());
