@@ -5,6 +5,8 @@
 
 #[path = "../tests/it/support/client.rs"]
 mod client;
+#[path = "../tests/it/support/daemon.rs"]
+mod daemon;
 #[path = "../tests/it/support/install.rs"]
 mod install;
 

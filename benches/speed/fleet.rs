@@ -47,7 +47,7 @@ fn over_http() -> [f64; 3] {
     let board = board();
     let tokens: Vec<_> =
         (0..AGENTS).map(|agent| board.token(&format!("a{agent}"), "owner")).collect();
-    let mut remote = board.remote(&[]);
+    let remote = board.remote(&[]);
     let callers: Vec<_> = tokens.iter().map(|token| remote.caller(token)).collect();
     scope(|scope| {
         let rate = scope.spawn(|| {
@@ -58,7 +58,7 @@ fn over_http() -> [f64; 3] {
         });
         let (mut own, mut all) = (0.0, 0.0);
         while !rate.is_finished() {
-            let tree = tree(remote.child().id());
+            let tree = tree(remote.child.id());
             (own, all) = (mib(&tree[..1]).max(own), mib(&tree).max(all));
             sleep(Duration::from_secs(1));
         }

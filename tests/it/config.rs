@@ -109,7 +109,6 @@ fn permissions_allow_reads_and_ask_for_writes() {
     assert_eq!([&opencode["tackboard_show"], &opencode["tackboard_note"]], ["allow", "ask"]);
 
     for client in ["claude-desktop", "vscode"] {
-        let output = config(client).output().unwrap();
-        assert!(!output.status.success() && output.stdout.is_empty());
+        assert_stops(&mut config(client), &["no file of permission rules"]);
     }
 }

@@ -111,14 +111,14 @@ fn sigterm_lets_running_writes_finish_and_starts_no_more() {
         .collect();
     started(&board, 4);
     bob.request("ping", json!({}));
-    signal(remote.child().id(), "TERM");
+    signal(remote.child.id(), "TERM");
     eventually("it stops listening", || TcpStream::connect(&remote.address).is_err());
     fs::write(board.file("go"), "").unwrap();
     let refused =
         writes.into_iter().map(response_on).filter(|reply| !reply.contains(r#""isError":false"#));
     let [refused] = &refused.collect::<Vec<_>>()[..] else { panic!("one write was queued") };
     assert_mentions(refused, &["adapter_busy", "stopping"]);
-    assert_eq!((remote.exit().code(), board.history().len()), (Some(0), 4));
+    assert_eq!((remote.child.exit().code(), board.history().len()), (Some(0), 4));
 }
 
 #[test]
@@ -129,8 +129,8 @@ fn sigterm_does_not_wait_for_ever() {
     let write =
         remote.connect(&remote.caller("").raw(&tool_call(1, "next_claim", json!({}), false)));
     let tree = started(&board, 2);
-    signal(remote.child().id(), "TERM");
+    signal(remote.child.id(), "TERM");
     assert_mentions(&response_on(write), &["adapter_cancelled", "outcome is unknown"]);
-    assert_eq!(remote.exit().code(), Some(0));
+    assert_eq!(remote.child.exit().code(), Some(0));
     eventually("the tree dies", || all_dead(&tree));
 }

@@ -63,8 +63,8 @@ fn each_task_is_done_once_by_the_right_agent_across_a_kill() {
             scope.spawn(move || work(name, &caller, acknowledged, &finished));
         }
         eventually("the run is under way", || acknowledged.lock().unwrap().len() > 100);
-        remote.child().kill().unwrap();
-        remote.exit();
+        remote.child.kill().unwrap();
+        remote.child.exit();
         remote = board.remote(&["--toolsets=all", "--http", &remote.address]);
         while !finished() {
             sleep(Duration::from_secs(1));

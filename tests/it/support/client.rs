@@ -3,18 +3,20 @@
 use std::{
     collections::HashMap,
     io::{BufRead, BufReader, Write},
-    process::{Child, ChildStdin, Command, ExitStatus, Stdio},
+    process::{ChildStdin, Command, ExitStatus, Stdio},
     sync::mpsc::{self, Receiver},
     time::{Duration, Instant},
 };
 
 use serde_json::{Value, json};
 
+use super::daemon::Daemon;
+
 /// Only a hang takes this long.
 pub const PATIENCE: Duration = Duration::from_secs(120);
 
 pub struct Client {
-    pub child: Child,
+    pub child: Daemon,
     pub notifications: Vec<Value>,
     stdin: Option<ChildStdin>,
     lines: Receiver<String>,
@@ -32,7 +34,8 @@ impl Client {
     }
 
     pub fn spawn(server: &mut Command) -> Self {
-        let mut child = server.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
+        let mut child =
+            Daemon(server.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap());
         let stdout = BufReader::new(child.stdout.take().unwrap());
         let (sender, lines) = mpsc::channel();
         std::thread::spawn(move || stdout.lines().try_for_each(|line| sender.send(line.unwrap())));
@@ -104,15 +107,7 @@ impl Client {
     }
 
     pub fn exit(&mut self) -> ExitStatus {
-        eventually("the server exits", || self.child.try_wait().unwrap().is_some());
-        self.child.wait().unwrap()
-    }
-}
-
-impl Drop for Client {
-    fn drop(&mut self) {
-        let _ = self.child.kill();
-        let _ = self.child.wait();
+        self.child.exit()
     }
 }
 

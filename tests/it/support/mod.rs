@@ -1,5 +1,6 @@
 mod board;
 mod client;
+mod daemon;
 mod install;
 mod processes;
 #[cfg(feature = "http")]
@@ -9,7 +10,7 @@ use std::process::Command;
 
 #[cfg(feature = "http")]
 pub use self::remote::*;
-pub use self::{board::*, client::*, install::*, processes::*};
+pub use self::{board::*, client::*, daemon::*, install::*, processes::*};
 
 #[track_caller]
 pub fn assert_mentions(text: &(impl ToString + ?Sized), words: &[&str]) {

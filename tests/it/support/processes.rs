@@ -1,9 +1,6 @@
 //! Looking at the processes that a test started.
 
-use std::{
-    net::TcpListener,
-    process::{Child, Command},
-};
+use std::{net::TcpListener, process::Command};
 
 pub struct Process {
     pub id: u32,
@@ -45,16 +42,6 @@ pub fn all_dead(ids: &[u32]) -> bool {
 
 pub fn signal(id: u32, name: &str) {
     assert!(Command::new("kill").args(["-s", name, &id.to_string()]).status().unwrap().success());
-}
-
-/// A server that a test started, and ends.
-pub struct Daemon(pub Child);
-
-impl Drop for Daemon {
-    fn drop(&mut self) {
-        let _ = self.0.kill();
-        let _ = self.0.wait();
-    }
 }
 
 pub fn free_port() -> u16 {

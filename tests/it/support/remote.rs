@@ -1,11 +1,6 @@
 //! The server over HTTP on loopback, and a bare client for it.
 
-use std::{
-    fs::File,
-    io::Write,
-    net::TcpStream,
-    process::{Child, Command, ExitStatus},
-};
+use std::{fs::File, io::Write, net::TcpStream, process::Command};
 
 use serde_json::{Value, json};
 use ureq::http::Response;
@@ -33,13 +28,13 @@ impl Board {
 }
 
 pub struct Remote {
-    server: Daemon,
+    pub child: Daemon,
     pub address: String,
 }
 
 impl Remote {
     pub fn start(board: &Board, server: &mut Command) -> Self {
-        let server =
+        let child =
             Daemon(server.stderr(File::create(board.file("stderr")).unwrap()).spawn().unwrap());
         let announced = || {
             let lines = board.lines("stderr");
@@ -48,16 +43,7 @@ impl Remote {
             })
         };
         eventually("the server listens", || announced().is_some());
-        Self { server, address: announced().unwrap() }
-    }
-
-    pub fn child(&mut self) -> &mut Child {
-        &mut self.server.0
-    }
-
-    pub fn exit(&mut self) -> ExitStatus {
-        eventually("the server exits", || self.child().try_wait().unwrap().is_some());
-        self.child().wait().unwrap()
+        Self { child, address: announced().unwrap() }
     }
 
     pub fn url(&self) -> String {
