@@ -1,9 +1,9 @@
 //! The command line.
 
-mod clients;
 mod config;
 mod doctor;
 mod serve;
+mod served;
 #[cfg(feature = "http")]
 mod token;
 
@@ -38,7 +38,7 @@ enum Subcommand {
         #[arg(long)]
         json: bool,
     },
-    /// Print these settings as a client's registration; writes no file
+    /// Print these settings as a client's registration, or with --write add it to the client's file
     Config(config::Config),
     /// Manage the tokens of HTTP callers
     #[cfg(feature = "http")]
@@ -72,7 +72,7 @@ impl Cli {
             {
                 Err("a server started with --http is registered with --url URL".into())
             }
-            Some(Subcommand::Config(config)) => config.run(self.settings).await,
+            Some(Subcommand::Config(config)) => config.run(&self).await,
             #[cfg(feature = "http")]
             Some(Subcommand::Token(token)) => token.run(&self.settings, self.http.tokens),
         }

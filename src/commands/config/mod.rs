@@ -1,14 +1,14 @@
 //! `config`: the current settings as a client's registration.
 
+mod clients;
+
 use std::process::ExitCode;
 
-use super::clients::{Client, Snippet};
+use self::clients::{Client, Snippet};
+use super::{Cli, served};
 use crate::{
-    calls::Gateway,
     error::Fatal,
-    guard::Guard,
-    settings::{Settings, TOKEN_VARIABLE, name_of},
-    tack::Tack,
+    settings::{TOKEN_VARIABLE, name_of},
 };
 
 #[derive(clap::Args)]
@@ -29,15 +29,12 @@ impl Config {
         self.url.is_none() && !self.permissions
     }
 
-    pub async fn run(self, settings: Settings) -> Result<ExitCode, Fatal> {
+    pub async fn run(self, cli: &Cli) -> Result<ExitCode, Fatal> {
+        let settings = &cli.settings;
         let name = &name_of(&self.client);
-        let gateway = Gateway::new(settings.clone(), Guard::load(&settings, self.url.is_some())?);
+        let tools = served::tool_names(settings, self.url.is_some())?;
         let snippet = if self.permissions {
-            let names = |writes| -> Vec<_> {
-                let tools = gateway.tools_of(&gateway.guard.local);
-                tools.filter(|tool| tool.writes() == writes).map(|tool| tool.name).collect()
-            };
-            self.client.permissions(&names(false), &names(true)).ok_or_else(|| {
+            self.client.permissions(&tools.reads, &tools.writes).ok_or_else(|| {
                 format!(
                     "{name} has no file of permission rules; approve tools in its own interface"
                 )
@@ -62,7 +59,7 @@ impl Config {
             }
             snippet
         } else {
-            let (variables, args) = anchored(&gateway.tack, name).await.spelled();
+            let (variables, args) = served::anchored(settings, name).await.spelled();
             let env = variables.into_iter().map(|(name, value)| (name.into(), value.into()));
             self.client.stdio(std::env::current_exe()?.display().to_string(), args, env.collect())
         };
@@ -73,32 +70,6 @@ impl Config {
         say!("merge this into {place}");
         Ok(ExitCode::SUCCESS)
     }
-}
-
-/// The same set-up, made to work from any directory and with a bare PATH.
-async fn anchored(tack: &Tack, client: &str) -> Settings {
-    let mut settings = tack.settings.clone();
-    let program = tack.program().await.inspect_err(|failure| say!("{}", failure.message)).ok();
-    let board = tack.local_board().await;
-    if settings.db.is_none() && board.is_none() {
-        say!("no board is configured here; pass --db PATH, and --init to create it");
-    }
-    // A wrapper such as `uv run`, a relative path and a .tackboard.toml all depend on the directory.
-    let is_wrapped = program.as_ref().is_some_and(|program| !program.args.is_empty());
-    let named_board = board.filter(|board| board.config.is_none());
-    if is_wrapped || named_board.is_none() {
-        settings.dir = Some(settings.working_dir());
-    }
-    settings.db = named_board.map(|board| board.path.display().to_string()).or(settings.db);
-    settings.tack_cmd = program.map(|program| program.spelled()).or(settings.tack_cmd);
-    settings.agent.get_or_insert_with(|| {
-        say!("no actor is set, so writes will be recorded as {client}; pass --agent to choose");
-        client.into()
-    });
-    for problem in settings.unexpanded() {
-        say!("{problem}; this works only if {client} expands it");
-    }
-    settings
 }
 
 fn endpoint(url: &str) -> Result<String, &'static str> {
