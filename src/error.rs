@@ -1,40 +1,43 @@
 //! The adapter's own failures, in tack's error envelope.
 
+use std::io;
+
 use serde_json::{Map, Value, json};
 
 /// What stops a command of ours: a message for the person who started it.
 pub type Fatal = Box<dyn std::error::Error + Send + Sync>;
 
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, thiserror::Error)]
 pub enum Code {
+    #[error("adapter_invalid_arguments")]
     InvalidArguments,
+    #[error("adapter_tack_not_found")]
     TackNotFound,
+    #[error("adapter_bad_output")]
     BadOutput,
+    #[error("adapter_timeout")]
     Timeout,
+    #[error("adapter_output_too_large")]
     OutputTooLarge,
+    #[error("adapter_busy")]
     Busy,
+    #[error("adapter_cancelled")]
     Cancelled,
+    #[error("adapter_denied")]
     Denied,
+    #[error("adapter_auth_required")]
     AuthRequired,
+    #[error("adapter_conflict")]
+    Conflict,
+    // The Python package's own two.
+    #[error("board_admin_disabled")]
+    BoardAdminDisabled,
+    #[error("board_path_invalid")]
+    BoardPathInvalid,
 }
 
-impl Code {
-    pub fn as_str(self) -> &'static str {
-        match self {
-            Self::InvalidArguments => "adapter_invalid_arguments",
-            Self::TackNotFound => "adapter_tack_not_found",
-            Self::BadOutput => "adapter_bad_output",
-            Self::Timeout => "adapter_timeout",
-            Self::OutputTooLarge => "adapter_output_too_large",
-            Self::Busy => "adapter_busy",
-            Self::Cancelled => "adapter_cancelled",
-            Self::Denied => "adapter_denied",
-            Self::AuthRequired => "adapter_auth_required",
-        }
-    }
-}
-
-#[derive(Debug)]
+#[derive(Clone, Debug, thiserror::Error)]
+#[error("{message}")]
 pub struct Failure {
     pub code: Code,
     pub message: String,
@@ -59,6 +62,15 @@ impl Failure {
         Self::new(Code::Busy, format!("{cause}. This call did not run; send it again shortly."))
     }
 
+    /// `Some` if the system is short of processes, memory or file handles.
+    pub fn shortage(doing: &str, error: &io::Error) -> Option<Self> {
+        // ENFILE and EMFILE have no `ErrorKind`.
+        let is_short =
+            matches!(error.kind(), io::ErrorKind::WouldBlock | io::ErrorKind::OutOfMemory)
+                || (cfg!(unix) && matches!(error.raw_os_error(), Some(23 | 24)));
+        is_short.then(|| Self::busy(&format!("{doing}: {error}")))
+    }
+
     pub fn too_large(limit: usize) -> Self {
         let message = format!(
             "The answer is larger than {} MiB, and is never cut. Ask for less: set `limit`, add a \
@@ -70,6 +82,11 @@ impl Failure {
 
     pub fn detail(mut self, key: &str, value: impl Into<Value>) -> Self {
         self.details.insert(key.into(), value.into());
+        self
+    }
+
+    pub fn adding(mut self, sentence: &str) -> Self {
+        self.message = format!("{} {sentence}", self.message);
         self
     }
 
@@ -85,9 +102,13 @@ impl Failure {
         self.detail("outcome", "unknown")
     }
 
+    pub fn is_outcome_unknown(&self) -> bool {
+        self.details.contains_key("outcome")
+    }
+
     pub fn envelope(&self) -> Value {
         json!({"schema_version": 1, "error": {
-            "code": self.code.as_str(),
+            "code": self.code.to_string(),
             "message": self.message,
             "exit_code": self.exit_code,
             "retryable": self.retryable,

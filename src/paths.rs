@@ -25,3 +25,13 @@ pub fn read_text(path: &Path) -> std::io::Result<String> {
 pub fn local_path(text: &str) -> std::io::Result<PathBuf> {
     if holds_variable(text) { Ok(text.into()) } else { std::path::absolute(expand_home(text)) }
 }
+
+/// A program and its arguments: one existing file, spaces and all, or else shell words.
+pub fn command_words(text: &str) -> Result<(PathBuf, Vec<String>), shell_words::ParseError> {
+    let whole = expand_home(text);
+    if whole.is_file() {
+        return Ok((std::path::absolute(&whole).unwrap_or(whole), Vec::new()));
+    }
+    let mut words = shell_words::split(text)?.into_iter();
+    Ok((expand_home(&words.next().unwrap_or_default()), words.collect()))
+}

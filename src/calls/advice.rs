@@ -1,32 +1,36 @@
-//! What tack's error cannot say for itself.
+//! What tack's error cannot say for itself, whichever tool met it.
 
+use super::Runner;
 use crate::{
     paths::holds_variable,
-    tack::{Document, Tack, UPGRADE},
-    tools::Args,
+    tack::{Document, UPGRADE, Version},
 };
 
-pub async fn on(tack: &Tack, args: &Args, document: &Document) -> Option<String> {
-    if document.error["code"] == "not_found"
-        && tack.settings.db.as_deref().is_some_and(holds_variable)
-    {
+pub async fn add(runner: &Runner<'_>, needs: Option<(String, Version)>, document: &mut Document) {
+    let advice = match document.error_code() {
+        Some("not_found") => on_missing_board(runner).await,
+        Some("usage") => on_older_tack(runner, needs).await,
+        _ => None,
+    };
+    advice.inspect(|advice| document.advise(advice));
+}
+
+async fn on_missing_board(Runner { gateway, board, .. }: &Runner<'_>) -> Option<String> {
+    if board.db.as_deref().is_some_and(holds_variable) {
         return Some("Nothing expanded the variable in TACKBOARD_DB. Write the path out in this server's registration.".into());
     }
-    let refuses_force = document.error["message"]
-        .as_str()
-        .is_some_and(|says| says.contains("--force is not allowed"));
-    if args.tool.name == "release" && refuses_force {
-        return Some("On `release`, a `reason` means force. Release your own claim without one, and say why in a `note`.".into());
-    }
-    if document.error["code"] != "usage" {
+    // A missing task has the same code.
+    if gateway.launcher.locate(board).await.is_some_and(|file| file.path.exists()) {
         return None;
     }
-    let features = args.given().map(|arg| (arg.name, arg.since));
-    let (name, needed) = std::iter::once((args.tool.name, args.tool.since))
-        .chain(features)
-        .find_map(|(name, since)| Some((name, since?)))?;
-    let program = tack.program().await.ok()?;
-    let installed = tack.version(&program).await.ok().filter(|installed| *installed < needed)?;
+    let misplaced = gateway.launcher.misplaced(board).await?;
+    Some(format!("No board is made here, because {}. {}", misplaced.cause, misplaced.fix))
+}
+
+async fn on_older_tack(runner: &Runner<'_>, needs: Option<(String, Version)>) -> Option<String> {
+    let (name, needed) = needs?;
+    let installed =
+        runner.gateway.launcher.version().await.ok().filter(|installed| *installed < needed)?;
     Some(format!(
         "`{name}` needs tack {needed} or later, and {installed} is installed. Upgrade with {UPGRADE}."
     ))

@@ -1,111 +1,93 @@
-//! The one path that every call takes, whether for a tool, a resource or a completion:
-//! look up, parse, authorise, build the command, run tack, shape the reply, record.
+//! The one path that every call takes, whether for a tool, a resource or a completion.
 
 mod advice;
-mod checkup;
-mod find;
+mod catalogue;
 mod init;
-mod run;
-mod wait;
+mod parse;
+mod path;
+mod runner;
 
-use serde_json::{Map, Value};
+use std::sync::{Arc, Mutex};
+
+use tokio::sync::watch;
 use tokio_util::{sync::CancellationToken, task::TaskTracker};
 
-use self::run::Run;
 pub use self::{
-    checkup::{Level, Reader},
-    find::Listing,
+    catalogue::{Catalogue, Toolsets},
+    runner::{Halt, Plan, Recipe, Runner},
 };
 use crate::{
-    error::{Code, Failure},
-    guard::{Caller, Entry, Guard},
+    guard::{Caller, Guard},
+    lock,
     settings::Settings,
-    tack::{Document, Retried, Tack},
-    tools::{Args, Catalogue, Tool},
+    tack::{Board, Launcher, Source},
 };
 
+pub type Tool = crate::tools::Tool<Plan>;
+
 pub struct Gateway {
-    pub tack: Tack,
+    pub settings: Settings,
+    pub launcher: Launcher,
     pub catalogue: Catalogue,
     pub guard: Guard,
+    boards: Mutex<Vec<Arc<Board>>>,
     running: TaskTracker,
-    board_exists: Retried<()>,
 }
 
-/// Who is calling, and what can end the call early.
+/// Who is calling, and what can hold the call up or end it early.
 #[derive(Clone)]
-pub struct Origin {
+pub struct Request {
     pub caller: Caller,
-    /// Ends the call, and its process.
-    pub cancel: CancellationToken,
-    /// Ends only a wait: the client or the server is about to go.
-    pub leaving: CancellationToken,
+    /// Stops the call, and its process.
+    pub stop: CancellationToken,
+    /// Stops only a wait: the client or the server is about to go.
+    pub stop_waiting: CancellationToken,
+    /// True while the client is behind with its replies. No tack runs for it until it catches up.
+    pub is_behind: Option<watch::Receiver<bool>>,
 }
 
-pub struct Answer {
-    pub document: Document,
-    pub advice: Option<String>,
+impl Request {
+    pub fn new(caller: Caller, stop: CancellationToken) -> Self {
+        Self { caller, stop_waiting: stop.child_token(), stop, is_behind: None }
+    }
 }
 
 impl Gateway {
-    pub fn new(settings: Settings, guard: Guard) -> Self {
-        Self {
-            catalogue: Catalogue::new(&settings),
-            tack: Tack::new(settings),
-            guard,
+    pub fn new(settings: Settings, guard: Guard, toolsets: &'static Toolsets) -> Arc<Self> {
+        let board = |name, db| Arc::new(Board::new(name, db, Source::Settings));
+        let named = settings
+            .boards
+            .iter()
+            .map(|named| board(Some(named.name.clone()), Some(named.db.clone())));
+        let unnamed = settings.boards.is_empty().then(|| board(None, settings.db.clone()));
+        Arc::new(Self {
+            boards: Mutex::new(named.chain(unnamed).collect()),
+            catalogue: Catalogue::new(&settings, toolsets),
+            launcher: Launcher::new(&settings),
             running: TaskTracker::new(),
-            board_exists: Retried::new(),
-        }
+            settings,
+            guard,
+        })
     }
 
     pub fn tools_of(&self, caller: &Caller) -> impl Iterator<Item = &'static Tool> {
-        self.catalogue
-            .tools
-            .iter()
-            .copied()
-            .filter(|tool| self.guard.grants(caller, tool, None).is_ok())
+        self.catalogue.tools().filter(|tool| self.guard.offers(caller, &tool.about, None))
     }
 
-    /// `None` if there is no such tool. `shape` makes the reply, and is part of the call because it
-    /// too can fail after a write.
-    pub async fn call<T>(
-        &self,
-        origin: &Origin,
-        name: &str,
-        arguments: &Map<String, Value>,
-        shape: fn(Answer) -> Result<T, Failure>,
-    ) -> Option<Result<T, Failure>> {
-        let _running = self.running.token();
-        let Some(tool) = self.catalogue.tool(name) else {
-            let mut entry = Entry::new(&origin.caller, origin.caller.agent.as_deref(), None);
-            entry.failed(Code::InvalidArguments);
-            self.record(&entry).await;
-            return None;
-        };
-        let (args, valid) = Args::parse(tool, &self.catalogue.args(tool), arguments);
-        let run = Run::new(self, origin, args);
-        // Cancelling drops the future, and with it the process.
-        let answer =
-            origin.cancel.run_until_cancelled(run.answer(valid)).await.unwrap_or_else(|| {
-                Err(Failure::new(
-                    Code::Cancelled,
-                    "The call was cancelled, or the server is stopping.",
-                ))
-            });
-        let mut entry = run.entry.clone();
-        let reply = answer
-            .inspect(|answer| entry.answered(&answer.document))
-            .and_then(shape)
-            .inspect_err(|failure| entry.failed(failure.code));
-        self.record(&entry).await;
-        Some(reply.map_err(|failure| run.qualified(failure)))
+    pub fn offers(&self, caller: &Caller, tool: &str, status: Option<&str>) -> bool {
+        self.catalogue.tool(tool).is_some_and(|tool| self.guard.offers(caller, &tool.about, status))
     }
 
-    /// What has happened cannot be refused any more, so a failure here only goes to stderr.
-    async fn record(&self, entry: &Entry) {
-        if let Some(audit) = &self.guard.audit {
-            let _ = audit.append(entry, false).await;
-        }
+    /// The first is the caller's default.
+    pub fn boards_of(&self, caller: &Caller) -> Vec<Arc<Board>> {
+        let boards = lock(&self.boards);
+        boards.iter().filter(|board| caller.sees(board)).cloned().collect()
+    }
+
+    /// Takes the place of the board with that name. Calls in flight keep the old one.
+    pub fn attach(&self, board: Arc<Board>) {
+        let mut boards = lock(&self.boards);
+        boards.iter_mut().filter(|old| old.name == board.name).for_each(|old| *old = board.clone());
     }
 
     /// Waits until every call has ended, and is recorded.

@@ -4,21 +4,43 @@ use std::{fmt::Write, process::ExitCode};
 
 use super::Cli;
 use crate::{
-    calls::{Gateway, Level, Reader},
+    checkup::{Level, Reader, check_up},
     error::Fatal,
     guard::Caller,
+    settings::Settings,
+    toolsets,
 };
 
+#[derive(clap::Args)]
+pub struct Doctor {
+    /// Print the report as one JSON document
+    #[arg(long)]
+    json: bool,
+}
+
+impl Doctor {
+    pub async fn run(self, cli: &Cli) -> Result<ExitCode, Fatal> {
+        run(cli, self.json).await
+    }
+}
+
 pub async fn run(cli: &Cli, json: bool) -> Result<ExitCode, Fatal> {
-    let guard = cli.guard();
-    let refusal = guard.as_ref().err().cloned();
+    let gateway = cli.gateway();
+    let refusal = gateway.as_ref().err().map(ToString::to_string);
     // The rest is worth checking even if the guards would stop start-up.
-    let gateway = Gateway::new(cli.settings.clone(), guard.unwrap_or_default());
+    let gateway = gateway.or_else(|_| {
+        let (role, policy, pause_file, audit_log, tools) = Default::default();
+        toolsets::gateway(
+            &Settings { role, policy, pause_file, audit_log, tools, ..cli.settings.clone() },
+            false,
+        )
+    })?;
     let agent = cli.settings.agent.clone();
     #[cfg(feature = "http")]
-    let agent = cli.http.tokens.as_ref().map(|_| "named-by-each-token".into()).or(agent);
+    let agent = cli.http.names_callers().then(|| "named-by-each-token".into()).or(agent);
     let caller = Caller { agent, ..gateway.guard.local.clone() };
-    let mut report = gateway.check_up(Reader::Operator, &caller).await;
+    let mut report =
+        check_up(&gateway, Reader::Operator, &caller, &gateway.boards_of(&caller)).await;
     if let Some(refusal) = refusal {
         report.problem(
             "guards",
@@ -34,7 +56,8 @@ pub async fn run(cli: &Cli, json: bool) -> Result<ExitCode, Fatal> {
             Level::Warning => "warning",
             Level::Error => "ERROR",
         };
-        writeln!(text, "{level:8} {:9} {}", check.name, check.message)?;
+        let board = check.board.as_ref().map(|board| format!("{board}: ")).unwrap_or_default();
+        writeln!(text, "{level:8} {:9} {board}{}", check.name, check.message)?;
         if let Some(fix) = &check.fix {
             writeln!(text, "{:18} Fix: {fix}", "")?;
         }

@@ -2,18 +2,21 @@
 
 mod config;
 mod doctor;
+mod inbox;
 mod serve;
 mod served;
 #[cfg(feature = "http")]
 mod token;
+#[cfg(feature = "http")]
+mod ui;
 
-use std::{io::Write, process::ExitCode};
+use std::{io::Write, process::ExitCode, sync::Arc};
 
-use clap::{CommandFactory, FromArgMatches};
+use clap::{CommandFactory, FromArgMatches, error::ErrorKind, parser::ValueSource};
 
 use crate::{
+    calls::Gateway,
     error::Fatal,
-    guard::Guard,
     settings::{GUARDS, Settings},
 };
 
@@ -33,17 +36,20 @@ pub struct Cli {
 #[derive(clap::Subcommand)]
 enum Subcommand {
     /// Check these settings, and say how to fix each problem; changes nothing
-    Doctor {
-        /// Print the report as one JSON document
-        #[arg(long)]
-        json: bool,
-    },
+    Doctor(doctor::Doctor),
     /// Print these settings as a client's registration, or with --write add it to the client's file
     Config(config::Config),
     /// Manage the tokens of HTTP callers
     #[cfg(feature = "http")]
     #[command(subcommand, help_template = token::BRIEF_HELP)]
     Token(token::TokenCommand),
+    /// List what waits for a person: questions, passed and unreviewed work, stale claims
+    Inbox(inbox::Inbox),
+    /// Serve the person's page on loopback, and print its link
+    #[cfg(feature = "http")]
+    Ui,
+    /// Print a shell's completion script
+    Completions { shell: clap_complete::Shell },
 }
 
 impl Cli {
@@ -57,15 +63,24 @@ impl Cli {
                 arg.get_help_heading() == Some(GUARDS) && arg.get_action().takes_values();
             if is_blank && !names_a_guard { arg.env(None) } else { arg }
         });
-        let cli =
-            Self::from_arg_matches(&command.get_matches()).unwrap_or_else(|error| error.exit());
+        let matches = command.get_matches();
+        let mut cli = Self::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
+        if !cli.settings.boards.is_empty() {
+            // TACKBOARD_DB is often set for tack's own sake, but a flag is meant for us.
+            if matches.value_source("db") == Some(ValueSource::CommandLine) {
+                Self::command()
+                    .error(ErrorKind::ArgumentConflict, "give --db, or --board, but not both")
+                    .exit();
+            }
+            cli.settings.db = None;
+        }
         Self { settings: cli.settings.without_blanks(), ..cli }
     }
 
     pub async fn run(mut self) -> Result<ExitCode, Fatal> {
         match self.command.take() {
             None => serve::run(&self).await,
-            Some(Subcommand::Doctor { json }) => doctor::run(&self, json).await,
+            Some(Subcommand::Doctor(doctor)) => doctor.run(&self).await,
             #[cfg(feature = "http")]
             Some(Subcommand::Config(config))
                 if self.http.http.is_some() && config.is_for_stdio() =>
@@ -75,21 +90,29 @@ impl Cli {
             Some(Subcommand::Config(config)) => config.run(&self).await,
             #[cfg(feature = "http")]
             Some(Subcommand::Token(token)) => token.run(&self.settings, self.http.tokens),
+            Some(Subcommand::Inbox(inbox)) => inbox.run(&self.settings).await,
+            #[cfg(feature = "http")]
+            Some(Subcommand::Ui) => ui::run(&self).await,
+            Some(Subcommand::Completions { shell }) => {
+                let mut script = Vec::new();
+                clap_complete::generate(
+                    shell,
+                    &mut Self::command(),
+                    env!("CARGO_PKG_NAME"),
+                    &mut script,
+                );
+                std::io::stdout().write_all(&script)?;
+                Ok(ExitCode::SUCCESS)
+            }
         }
     }
 
-    /// The guards with which serving would start, or why it would not.
-    fn guard(&self) -> Result<Guard, String> {
+    /// What would be served, or why it would not start.
+    fn gateway(&self) -> Result<Arc<Gateway>, Fatal> {
         #[cfg(feature = "http")]
-        {
-            self.http.check(&self.settings)?;
-            if let Some(path) = &self.http.tokens {
-                let tokens = crate::http::TokenFile(path.clone()).read();
-                tokens.map_err(|cause| format!("{cause}; see `tackboard-mcp token new`"))?;
-                return Guard::load(&self.settings, true);
-            }
-        }
-        Guard::load(&self.settings, false)
+        return self.http.gateway(&self.settings);
+        #[cfg(not(feature = "http"))]
+        crate::toolsets::gateway(&self.settings, false)
     }
 }
 

@@ -4,6 +4,7 @@ use std::{
     io::{self, IsTerminal},
     process::ExitCode,
     sync::Arc,
+    time::Duration,
 };
 
 use tokio_util::sync::CancellationToken;
@@ -11,21 +12,31 @@ use tokio_util::sync::CancellationToken;
 use super::Cli;
 use crate::{calls::Gateway, error::Fatal, server};
 
+/// What `--init` still gets at the end: enough for a sound tack, and less than clients wait.
+const INIT_AT_EXIT: Duration = Duration::from_secs(1);
+
 pub async fn run(cli: &Cli) -> Result<ExitCode, Fatal> {
-    let gateway = Arc::new(Gateway::new(cli.settings.clone(), cli.guard()?));
-    for problem in cli.settings.unexpanded() {
+    let gateway = cli.gateway()?;
+    let stop = stop_on_signal()?;
+    alongside(&gateway, listen(cli, gateway.clone(), stop)).await
+}
+
+/// What goes with serving on any transport.
+pub async fn alongside(
+    gateway: &Arc<Gateway>,
+    serving: impl Future<Output = Result<(), Fatal>>,
+) -> Result<ExitCode, Fatal> {
+    for problem in gateway.settings.unexpanded() {
         say!("{problem}");
     }
     if let Some(Err(error)) = gateway.guard.audit.as_ref().map(|audit| audit.check()) {
         say!("writes will be refused, because the audit log cannot be written: {error}");
     }
-    let stop = stop_on_signal()?;
-    let warming = gateway.clone();
-    tokio::spawn(async move { warming.tack.keep_warm().await });
-    let (served, _) = tokio::join!(
-        listen(cli, gateway.clone(), stop.clone()),
-        stop.run_until_cancelled(gateway.ensure_board()),
-    );
+    let for_init = gateway.clone();
+    let mut init = tokio::spawn(async move { for_init.ensure_boards().await });
+    let served = serving.await;
+    let _ = tokio::time::timeout(INIT_AT_EXIT, &mut init).await;
+    init.abort();
     gateway.settled().await;
     served.map(|()| ExitCode::SUCCESS)
 }
@@ -45,12 +56,13 @@ async fn listen(cli: &Cli, gateway: Arc<Gateway>, stop: CancellationToken) -> Re
     server::stdio::serve(gateway, stop).await
 }
 
-fn stop_on_signal() -> io::Result<CancellationToken> {
+pub fn stop_on_signal() -> io::Result<CancellationToken> {
     #[cfg(unix)]
     let signals = {
         use tokio::signal::unix::{SignalKind, signal};
-        let kinds = [SignalKind::terminate(), SignalKind::interrupt(), SignalKind::hangup()];
-        kinds.map(signal)
+        // Caught, so that a log at its size limit fails a write and does not kill us.
+        drop(signal(SignalKind::from_raw(rustix::process::Signal::XFSZ.as_raw()))?);
+        [SignalKind::terminate(), SignalKind::interrupt(), SignalKind::hangup()].map(signal)
     };
     #[cfg(windows)]
     let signals = [tokio::signal::windows::ctrl_c()];

@@ -1,6 +1,11 @@
 //! What a command line would serve, for the commands that describe it to a client.
 
-use crate::{calls::Gateway, error::Fatal, guard::Guard, settings::Settings, tack::Tack};
+use crate::{
+    error::Fatal,
+    settings::Settings,
+    tack::{Board, Launcher, Source},
+    toolsets,
+};
 
 pub struct ToolNames {
     pub reads: Vec<&'static str>,
@@ -9,9 +14,9 @@ pub struct ToolNames {
 
 /// The tools that these settings and their role offer.
 pub fn tool_names(settings: &Settings, is_remote: bool) -> Result<ToolNames, Fatal> {
-    let gateway = Gateway::new(settings.clone(), Guard::load(settings, is_remote)?);
+    let gateway = toolsets::gateway(settings, is_remote)?;
     let names = |writes| {
-        let tools = gateway.tools_of(&gateway.guard.local);
+        let tools = gateway.tools_of(&gateway.guard.local).map(|tool| tool.about);
         tools.filter(|tool| tool.writes() == writes).map(|tool| tool.name).collect()
     };
     Ok(ToolNames { reads: names(false), writes: names(true) })
@@ -19,21 +24,36 @@ pub fn tool_names(settings: &Settings, is_remote: bool) -> Result<ToolNames, Fat
 
 /// The same set-up, made to work from any directory and with a bare PATH.
 pub async fn anchored(settings: &Settings, client: &str) -> Settings {
-    let tack = Tack::new(settings.clone());
-    let mut settings = tack.settings.clone();
-    let program = tack.program().await.inspect_err(|failure| say!("{}", failure.message)).ok();
-    let board = tack.local_board().await;
-    if settings.db.is_none() && board.is_none() {
-        say!("no board is configured here; pass --db PATH, and --init to create it");
+    let launcher = Launcher::new(settings);
+    let mut settings = settings.clone();
+    let tack = launcher.installation().await.inspect_err(|failure| say!("{failure}")).ok();
+    // A wrapper such as `uv run` depends on the directory. So does a .tackboard.toml, from which
+    // tack reads stale_claim_after even with --db.
+    let is_wrapped = tack.as_ref().is_some_and(|tack| !tack.program.args.is_empty());
+    let has_config = launcher.config_file().is_some();
+    let mut needs_dir = is_wrapped || has_config;
+    if settings.db.is_none() && settings.boards.is_empty() {
+        needs_dir = true;
+        if !has_config {
+            say!("no board is configured here; pass --db PATH, and --init to create it");
+        }
     }
-    // A wrapper such as `uv run`, a relative path and a .tackboard.toml all depend on the directory.
-    let is_wrapped = program.as_ref().is_some_and(|program| !program.args.is_empty());
-    let named_board = board.filter(|board| board.config.is_none());
-    if is_wrapped || named_board.is_none() {
+    for db in settings.db.iter_mut().chain(settings.boards.iter_mut().map(|board| &mut board.db)) {
+        let board = Board::new(None, Some(db.clone()), Source::Settings);
+        // Made absolute, a mistaken path would no longer be recognised.
+        let misplaced = launcher.misplaced(&board).await;
+        match (misplaced, launcher.locate(&board).await) {
+            (None, Some(file)) => *db = file.path.display().to_string(),
+            (misplaced, _) => {
+                misplaced.inspect(|misplaced| say!("{}. {}", misplaced.cause, misplaced.fix));
+                needs_dir = true;
+            }
+        }
+    }
+    if needs_dir {
         settings.dir = Some(settings.working_dir());
     }
-    settings.db = named_board.map(|board| board.path.display().to_string()).or(settings.db);
-    settings.tack_cmd = program.map(|program| program.spelled()).or(settings.tack_cmd);
+    settings.tack_cmd = tack.map(|tack| tack.program.spelled()).or(settings.tack_cmd);
     settings.agent.get_or_insert_with(|| {
         say!("no actor is set, so writes will be recorded as {client}; pass --agent to choose");
         client.into()

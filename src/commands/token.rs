@@ -3,13 +3,15 @@
 use std::{path::PathBuf, process::ExitCode};
 
 use jiff::{Span, SpanRelativeTo, Timestamp};
+use qrcode::{QrCode, render::unicode::Dense1x2};
 
+use super::ui::sign_in_link;
 use crate::{
     error::Fatal,
-    guard::Guard,
-    http::{Token, TokenFile},
+    http::{TokenFile, tokens::Token},
     settings::Settings,
-    tools::is_name,
+    tools::values::is_name,
+    toolsets,
 };
 
 /// Without the serving flags, which every subcommand inherits.
@@ -18,8 +20,8 @@ pub const BRIEF_HELP: &str = "{about}\n\n{usage-heading} {usage}\n\n{subcommands
 // `agent` and `role` are declared again so that they never come from the environment.
 #[derive(clap::Subcommand)]
 pub enum TokenCommand {
-    /// Make a token and print it, once. A role of your own needs its --policy
-    #[command(help_template = BRIEF_HELP, override_usage = "tackboard-mcp token new --tokens FILE --agent NAME --role ROLE [--expires 30d] [--policy FILE]")]
+    /// Make a token and print it, once. --boards confines it, --link adds the page's sign-in link and a QR code, and a role of your own needs its --policy
+    #[command(help_template = BRIEF_HELP, override_usage = "tackboard-mcp token new --tokens FILE --agent NAME --role ROLE [--expires 30d] [--boards A,B] [--policy FILE] [--link --link-base URL]")]
     New {
         #[arg(long)]
         agent: String,
@@ -27,6 +29,10 @@ pub enum TokenCommand {
         role: String,
         #[arg(long, value_parser = from_now)]
         expires: Option<Timestamp>,
+        #[arg(long = "boards", value_delimiter = ',', value_parser = board_name)]
+        confined_to: Option<Vec<String>>,
+        #[arg(long)]
+        link: bool,
     },
     /// List each token's agent, role and expiry
     #[command(help_template = BRIEF_HELP, override_usage = "tackboard-mcp token list --tokens FILE")]
@@ -43,17 +49,35 @@ impl TokenCommand {
     pub fn run(self, settings: &Settings, file: Option<PathBuf>) -> Result<ExitCode, Fatal> {
         let file = TokenFile(file.ok_or("name the token file with --tokens FILE")?);
         match self {
-            Self::New { agent, role, expires } => {
-                Guard::load(settings, true)?.role(&role)?;
+            Self::New { agent, role, expires, confined_to, link } => {
+                toolsets::gateway(settings, true)?.guard.role(&role)?;
+                let page = link
+                    .then(|| {
+                        settings
+                            .link_base
+                            .as_ref()
+                            .ok_or("--link needs the page's URL, as --link-base URL")
+                    })
+                    .transpose()?;
                 if agent.len() > 64 || agent == "--" || !agent.split(':').all(is_name) {
                     return Err(
                         "--agent must be at most 64 letters, digits, `.`, `_`, `-` or inner `:`"
                             .into(),
                     );
                 }
-                let (token, secret) = Token::issue(agent, role, expires)?;
+                let (token, secret) = Token::issue(agent, role, confined_to, expires)?;
                 file.update(|tokens| add(tokens, token))?;
                 super::print(&secret)?;
+                if let Some(link) = page.map(|page| sign_in_link(page, &secret)) {
+                    // Light on dark, as most terminals are. Phones read either.
+                    let code = QrCode::new(&link)
+                        .map_err(|error| error.to_string())?
+                        .render()
+                        .dark_color(Dense1x2::Light)
+                        .light_color(Dense1x2::Dark)
+                        .build();
+                    super::print(&format!("{link}\n{code}"))?;
+                }
             }
             Self::List => {
                 for token in file.read()? {
@@ -61,8 +85,12 @@ impl TokenCommand {
                     let end = token
                         .expires
                         .map_or("never expires".into(), |at| format!("{verb} {at:.0}"));
+                    let boards = token
+                        .boards
+                        .map(|names| format!("\tboards {}", names.join(",")))
+                        .unwrap_or_default();
                     super::print(&format!(
-                        "{}\t{}\tcreated {:.0}\t{end}",
+                        "{}\t{}\tcreated {:.0}\t{end}{boards}",
                         token.agent, token.role, token.created
                     ))?;
                 }
@@ -106,4 +134,10 @@ fn from_now(text: &str) -> Result<Timestamp, &'static str> {
         .filter(|span| span.is_positive())
         .and_then(|span| Timestamp::now().checked_add(span).ok());
     end.ok_or("expected a duration in s, m, h, d or w, such as 12h or 30d")
+}
+
+fn board_name(text: &str) -> Result<String, &'static str> {
+    is_name(text.trim())
+        .then(|| text.trim().into())
+        .ok_or("expected the names that --board gives, with commas between")
 }

@@ -6,80 +6,131 @@ use std::{
 };
 
 use jiff::Timestamp;
-use serde_json::{Map, Value, json};
+use serde::Serialize;
+use serde_json::{Map, Value};
 
 use super::Caller;
 use crate::{
-    error::Code,
-    tack::Document,
-    tools::{Args, STATUSES},
+    error::{Code, Failure},
+    tack::{Document, Intent},
+    tools::{
+        lenient, schema,
+        values::{Format, STATUSES, task_id},
+    },
 };
 
 const FORMAT_VERSION: u32 = 1;
 
-#[derive(Clone)]
+#[derive(Clone, Serialize)]
 pub struct Entry {
-    fields: Value,
+    version: u32,
+    time: String,
+    call: String,
+    pub actor: Option<String>,
+    role: Option<String>,
+    pub tool: Option<&'static str>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub board: Option<String>,
+    task_id: Option<String>,
+    status: Option<String>,
+    forced: bool,
+    text_bytes: Map<String, Value>,
+    outcome: Outcome,
+    error_code: Option<String>,
+    duration_ms: Option<u128>,
+    #[serde(skip)]
     began: Instant,
 }
 
+#[derive(Clone, Copy, Serialize)]
+#[serde(rename_all = "lowercase")]
+enum Outcome {
+    Started,
+    Ok,
+    Error,
+    Denied,
+    Invalid,
+    Timeout,
+    Cancelled,
+    /// tack had a write's arguments, and never answered.
+    Unknown,
+}
+
 impl Entry {
-    /// `args` is `None` for a tool that does not exist.
-    pub fn new(caller: &Caller, actor: Option<&str>, args: Option<&Args>) -> Self {
+    pub fn new(caller: Option<&Caller>) -> Self {
         static CALLS: AtomicU64 = AtomicU64::new(1);
-        let task_id = args.and_then(|args| args.text("task_id")).filter(|id| is_task_id(id));
-        let lengths = args.into_iter().flat_map(Args::text_lengths);
-        let withheld = lengths.filter(|(name, _)| *name != "task_id" || task_id.is_none());
-        let fields = json!({
-            "version": FORMAT_VERSION,
-            "time": null,
-            "call": format!("{}-{}", std::process::id(), CALLS.fetch_add(1, Relaxed)),
-            "actor": actor,
-            "role": caller.role_name(),
-            "tool": args.map(|args| args.tool.name),
-            "task_id": task_id,
-            "status": args.and_then(Args::target_status).filter(|status| STATUSES.contains(status)),
-            "forced": args.is_some_and(Args::forced),
-            "text_bytes": withheld.map(|(name, length)| (name.into(), length.into())).collect::<Map<_, _>>(),
-            "outcome": "started",
-            "error_code": null,
-            "duration_ms": null,
-        });
-        Self { fields, began: Instant::now() }
+        Self {
+            version: FORMAT_VERSION,
+            time: String::new(),
+            call: format!("{}-{}", std::process::id(), CALLS.fetch_add(1, Relaxed)),
+            actor: caller.and_then(|caller| caller.agent.clone()),
+            role: caller.and_then(Caller::role_name).map(Into::into),
+            tool: None,
+            board: None,
+            task_id: None,
+            status: None,
+            forced: false,
+            text_bytes: Map::new(),
+            outcome: Outcome::Started,
+            error_code: None,
+            duration_ms: None,
+            began: Instant::now(),
+        }
+    }
+
+    pub fn asks(&mut self, intent: &Intent, schema: &Value, arguments: &Value) {
+        self.task_id = intent.task.as_deref().and_then(task_id);
+        self.status = intent.to.clone().filter(|status| STATUSES.contains(&status.as_str()));
+        self.forced = intent.forced;
+        for (name, schema) in schema::properties(schema) {
+            let value = &arguments[name];
+            let is_known = match lenient::format(schema) {
+                Some(Format::Name) => true,
+                Some(Format::TaskId) => value.as_str() == self.task_id.as_deref(),
+                _ => schema["enum"].as_array().is_some_and(|choices| choices.contains(value)),
+            };
+            if !is_known && text_bytes(value) > 0 {
+                self.text_bytes.insert(name.clone(), text_bytes(value).into());
+            }
+        }
     }
 
     pub fn answered(&mut self, document: &Document) {
         if let Some(id) = document.task["id"].as_str() {
-            self.fields["task_id"] = id.into();
+            self.task_id = Some(id.into());
         }
-        self.end(if document.failed() { "error" } else { "ok" }, document.error["code"].as_str());
+        let outcome = if document.failed() { Outcome::Error } else { Outcome::Ok };
+        self.end(outcome, document.error_code().map(Into::into));
     }
 
-    pub fn failed(&mut self, code: Code) {
-        let outcome = match code {
-            Code::Denied | Code::AuthRequired => "denied",
-            Code::InvalidArguments => "invalid",
-            Code::Timeout => "timeout",
-            Code::Cancelled => "cancelled",
-            _ => "error",
+    pub fn failed(&mut self, failure: &Failure) {
+        let outcome = match failure.code {
+            _ if failure.is_outcome_unknown() => Outcome::Unknown,
+            Code::Denied | Code::AuthRequired | Code::BoardAdminDisabled => Outcome::Denied,
+            Code::InvalidArguments | Code::BoardPathInvalid => Outcome::Invalid,
+            Code::Timeout => Outcome::Timeout,
+            Code::Cancelled => Outcome::Cancelled,
+            _ => Outcome::Error,
         };
-        self.end(outcome, Some(code.as_str()));
+        self.end(outcome, Some(failure.code.to_string()));
     }
 
-    fn end(&mut self, outcome: &str, error_code: Option<&str>) {
-        self.fields["outcome"] = outcome.into();
-        self.fields["error_code"] = error_code.into();
-        self.fields["duration_ms"] = json!(self.began.elapsed().as_millis());
+    fn end(&mut self, outcome: Outcome, error_code: Option<String>) {
+        (self.outcome, self.error_code) = (outcome, error_code);
+        self.duration_ms = Some(self.began.elapsed().as_millis());
     }
 
-    pub(super) fn line(&self) -> String {
-        let mut fields = self.fields.clone();
-        fields["time"] = format!("{:.3}", Timestamp::now()).into();
-        format!("{fields}\n")
+    pub(super) fn line(&self) -> serde_json::Result<String> {
+        let stamped = Self { time: format!("{:.3}", Timestamp::now()), ..self.clone() };
+        Ok(serde_json::to_string(&stamped)? + "\n")
     }
 }
 
-fn is_task_id(text: &str) -> bool {
-    text.strip_prefix("T-")
-        .is_some_and(|digits| digits.len() <= 7 && digits.bytes().all(|byte| byte.is_ascii_digit()))
+fn text_bytes(value: &Value) -> usize {
+    match value {
+        Value::String(text) => text.len(),
+        Value::Array(items) => items.iter().map(text_bytes).sum(),
+        Value::Object(fields) => fields.values().map(text_bytes).sum(),
+        _ => 0,
+    }
 }

@@ -21,7 +21,7 @@ pub struct AuditLog(pub PathBuf);
 impl AuditLog {
     /// With `durable`, the record is on disk when this returns.
     pub async fn append(&self, entry: &Entry, durable: bool) -> io::Result<()> {
-        let (path, line) = (self.0.clone(), entry.line());
+        let (path, line) = (self.0.clone(), entry.line()?);
         let appended = tokio::task::spawn_blocking(move || append(&path, line, durable)).await?;
         appended.inspect_err(|error| {
             say!("the audit log {} cannot be written: {error}", self.0.display())
@@ -29,14 +29,14 @@ impl AuditLog {
     }
 
     /// Newest first, passing over torn lines.
-    pub fn recent(&self, limit: usize) -> io::Result<Vec<Value>> {
+    pub fn recent(&self) -> io::Result<Vec<Value>> {
         let tail = match File::open(&self.0) {
             Err(error) if error.kind() == io::ErrorKind::NotFound => Vec::new(),
             file => tail(&file?, TAIL_BYTES)?,
         };
         let records =
             tail.rsplit(|byte| *byte == b'\n').filter_map(|line| serde_json::from_slice(line).ok());
-        Ok(records.filter(|record: &Value| record["version"].is_u64()).take(limit).collect())
+        Ok(records.filter(|record: &Value| record["version"].is_u64()).collect())
     }
 
     /// Whether a record could be written, found without making the file.

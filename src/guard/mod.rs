@@ -2,37 +2,27 @@
 
 mod audit_entry;
 mod audit_log;
+mod caller;
 mod policy;
 mod role;
 
 use std::{io::ErrorKind, path::PathBuf, sync::Arc};
 
-use tokio::sync::Semaphore;
-
-pub use self::{audit_entry::Entry, audit_log::AuditLog, role::Role};
+pub use self::{
+    audit_entry::Entry,
+    audit_log::AuditLog,
+    caller::{Caller, Credential, Rule},
+    role::Role,
+};
 use crate::{
-    error::{Code, Failure},
+    error::Failure,
+    links::Links,
     paths::holds_variable,
     settings::Settings,
-    tools::{Args, Tool},
+    tack::{Board, Intent},
+    tools::About,
 };
 
-#[derive(Clone, Default)]
-pub struct Caller {
-    pub agent: Option<String>,
-    /// `None` is unrestricted.
-    pub role: Option<Arc<Role>>,
-    pub credential: Option<Arc<dyn Credential>>,
-}
-
-/// How a remote caller got in.
-pub trait Credential: Send + Sync {
-    fn still_valid(&self) -> Result<(), Failure>;
-    /// The caller's share of tack processes, if that is limited.
-    fn children(&self) -> Option<&Semaphore>;
-}
-
-#[derive(Default)]
 pub struct Guard {
     /// Who calls, unless a token says otherwise.
     pub local: Caller,
@@ -40,86 +30,111 @@ pub struct Guard {
     roles: Vec<Arc<Role>>,
     read_only: bool,
     pause_file: Option<PathBuf>,
+    links: Links,
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum GuardError {
+    #[error("{0} holds an unexpanded variable, so it would guard nothing")]
+    Unexpanded(String),
+    #[error("unknown role `{name}`: the roles are {known}, and --policy adds more")]
+    UnknownRole { name: String, known: String },
+    #[error("--policy only defines roles; choose one with --role")]
+    NoRoleChosen,
+    #[error(transparent)]
+    Policy(#[from] policy::PolicyError),
 }
 
 impl Guard {
-    pub fn load(settings: &Settings, roles_come_from_tokens: bool) -> Result<Self, String> {
+    /// `tools` are all that exist, served or not.
+    pub fn load(
+        settings: &Settings,
+        tools: &[About],
+        roles_come_from_tokens: bool,
+    ) -> Result<Self, GuardError> {
         let watched = [&settings.pause_file, &settings.audit_log].into_iter().flatten();
         if let Some(path) =
             watched.map(|path| path.to_string_lossy()).find(|path| holds_variable(path))
         {
-            return Err(format!("{path} holds an unexpanded variable, so it would guard nothing"));
+            return Err(GuardError::Unexpanded(path.into()));
         }
-        let mut roles = role::built_in();
+        let mut roles = role::built_in(tools);
         if let Some(path) = &settings.policy {
-            policy::add_roles(path, &mut roles)?;
+            policy::add_roles(path, tools, &mut roles)?;
         }
+        let agent = settings.agent.clone();
         let mut guard = Self {
-            local: Caller { agent: settings.agent.clone(), ..Caller::default() },
+            local: Caller { agent, role: None, boards: None, credential: None },
             audit: settings.audit_log.clone().map(AuditLog),
             roles: roles.into_iter().map(Arc::new).collect(),
             read_only: settings.read_only,
             pause_file: settings.pause_file.clone(),
+            links: Links::of(settings),
         };
         guard.local.role = settings.role.as_deref().map(|name| guard.role(name)).transpose()?;
         if settings.policy.is_some() && settings.role.is_none() && !roles_come_from_tokens {
-            return Err("--policy only defines roles; choose one with --role".into());
+            return Err(GuardError::NoRoleChosen);
         }
         Ok(guard)
     }
 
-    pub fn role(&self, name: &str) -> Result<Arc<Role>, String> {
+    pub fn role(&self, name: &str) -> Result<Arc<Role>, GuardError> {
         self.roles.iter().find(|role| role.name == name).cloned().ok_or_else(|| {
             let known: Vec<_> = self.roles.iter().map(|role| role.name.as_str()).collect();
-            format!(
-                "unknown role `{name}`: the roles are {}, and --policy adds more",
-                known.join(", ")
-            )
+            GuardError::UnknownRole { name: name.into(), known: known.join(", ") }
         })
     }
 
-    /// Whether `caller` has `tool` at all, and may ask it for `status`. Listing asks this too.
-    pub fn grants(
-        &self,
-        caller: &Caller,
-        tool: &Tool,
-        status: Option<&str>,
-    ) -> Result<(), Failure> {
-        if self.read_only && tool.writes() {
-            return Err(caller.denied("read_only", "This server is read-only (--read-only)"));
-        }
-        let Some(role) = &caller.role else { return Ok(()) };
-        if !role.tools.contains(&tool.name) {
-            return Err(caller.denied("tools", &format!("`{}` is not among your tools", tool.name)));
-        }
-        match (&role.statuses, status.or(tool.asks_for)) {
-            (Some(allowed), Some(status)) if !allowed.contains(&status) => {
-                let cause =
-                    format!("You may not make a task {status:.20}, only [{}]", allowed.join(", "));
-                Err(caller.denied("statuses", &cause))
-            }
-            _ => Ok(()),
-        }
+    /// Whether `caller` has `tool`, and may ask it for `status`. Calls are held to the same.
+    pub fn offers(&self, caller: &Caller, tool: &About, status: Option<&str>) -> bool {
+        let intent = Intent { to: status.map(Into::into), ..Intent::default() };
+        self.server_refusal(caller, tool, &intent).is_none()
+            && caller.role.as_ref().is_none_or(|role| role.refusal(tool, &intent).is_none())
     }
 
-    /// Whether this call may reach tack at this moment.
-    pub fn admits(&self, caller: &Caller, args: &Args) -> Result<(), Failure> {
+    /// Whether this may reach tack at this moment.
+    pub fn admits(
+        &self,
+        caller: &Caller,
+        tool: &About,
+        board: &Board,
+        intent: &Intent,
+    ) -> Result<(), Failure> {
         if let Some(credential) = &caller.credential {
             credential.still_valid()?;
         }
-        self.grants(caller, args.tool, args.target_status())?;
-        if args.forced() && caller.role.as_ref().is_some_and(|role| !role.force) {
-            return Err(
-                caller.denied("force", "You may not force, and a `reason` here means force")
-            );
+        if let Some((rule, cause)) = self.server_refusal(caller, tool, intent) {
+            return Err(caller.denied(rule, cause));
         }
-        if args.tool.writes() && self.is_paused() {
-            return Err(caller.denied(
-                "pause",
-                "The operator has paused all writes (--pause-file); reads still work",
-            ));
+        if let Some((rule, cause)) =
+            caller.role.as_ref().and_then(|role| role.refusal(tool, intent))
+        {
+            let denied = caller.denied(rule, &cause);
+            return Err(match intent.task.as_ref().and_then(|id| self.links.to_task(board, id)) {
+                Some(url) => denied
+                    .adding(&format!("Leave this decision to a person, and give them {url}"))
+                    .detail("url", url),
+                None => denied,
+            });
+        }
+        if (tool.writes() || intent.writes) && self.is_paused() {
+            let cause = "The operator has paused all writes (--pause-file); reads still work";
+            return Err(caller.denied(Rule::Pause, cause));
         }
         Ok(())
+    }
+
+    fn server_refusal(
+        &self,
+        caller: &Caller,
+        tool: &About,
+        intent: &Intent,
+    ) -> Option<(Rule, &str)> {
+        if self.read_only && (tool.writes() || intent.writes) {
+            return Some((Rule::ReadOnly, "This server is read-only (--read-only)"));
+        }
+        let names_a_path = tool.local_only && caller.is_remote();
+        names_a_path.then_some((Rule::StdioOnly, "A remote caller never names a path"))
     }
 
     /// A pause file that cannot be looked for counts as there.
@@ -128,18 +143,5 @@ impl Guard {
             path.symlink_metadata().is_err_and(|error| error.kind() == ErrorKind::NotFound)
         };
         !self.pause_file.as_ref().is_none_or(is_absent)
-    }
-}
-
-impl Caller {
-    pub fn role_name(&self) -> Option<&str> {
-        self.role.as_ref().map(|role| role.name.as_str())
-    }
-
-    pub fn denied(&self, rule: &str, cause: &str) -> Failure {
-        let whom = self.role_name().map(|role| format!(" to role `{role}`")).unwrap_or_default();
-        Failure::new(Code::Denied, format!("Denied{whom} by rule `{rule}`. {cause}."))
-            .detail("role", self.role_name())
-            .detail("rule", rule)
     }
 }

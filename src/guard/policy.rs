@@ -1,69 +1,146 @@
 //! The policy file: roles of the operator's own.
 
-use std::{collections::BTreeMap, path::Path};
+use std::{
+    collections::BTreeMap,
+    io,
+    path::{Path, PathBuf},
+};
 
 use serde::Deserialize;
 use toml::Spanned;
 
 use super::role::Role;
-use crate::{paths::read_text, tools};
+use crate::{
+    paths::read_text,
+    tools::{
+        About,
+        values::{STATUSES, choice},
+    },
+};
+
+#[derive(Debug, thiserror::Error)]
+pub enum PolicyError {
+    #[error("policy {} cannot be read: {}", .0.display(), .1)]
+    Unreadable(PathBuf, io::Error),
+    // The line is escaped, so that a no-break space or another unseen character shows.
+    #[error("policy {}, line {line}: {problem}. It reads {written:?}", .path.display())]
+    Mistake { path: PathBuf, line: usize, problem: String, written: String },
+}
+
+type Word = Spanned<String>;
+/// An offset in the file, and what is wrong there.
+type Mistake = (usize, String);
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 struct Policy {
     #[serde(default)]
-    roles: BTreeMap<Spanned<String>, Rules>,
+    roles: BTreeMap<Word, Rules>,
 }
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 struct Rules {
-    tools: Vec<Spanned<String>>,
-    statuses: Option<Vec<Spanned<String>>>,
-    #[serde(default)]
-    force: bool,
+    extends: Option<Word>,
+    tools: Option<Vec<Word>>,
+    statuses: Option<Vec<Word>>,
+    moves: Option<Vec<Word>>,
+    force: Option<bool>,
 }
 
-pub fn add_roles(path: &Path, roles: &mut Vec<Role>) -> Result<(), String> {
-    let text = read_text(path)
-        .map_err(|error| format!("policy {} cannot be read: {error}", path.display()))?;
-    let at = |offset: usize, problem: String| {
+pub fn add_roles(path: &Path, tools: &[About], roles: &mut Vec<Role>) -> Result<(), PolicyError> {
+    let text = read_text(path).map_err(|error| PolicyError::Unreadable(path.into(), error))?;
+    read(&text, tools, roles).map_err(|(offset, problem)| {
         let line = 1 + text.bytes().take(offset).filter(|byte| *byte == b'\n').count();
-        // Escaped, so that a no-break space or another unseen character shows.
-        let written = text.lines().nth(line - 1).unwrap_or_default();
-        format!("policy {}, line {line}: {problem}. It reads {written:?}", path.display())
+        let written = text.lines().nth(line - 1).unwrap_or_default().into();
+        PolicyError::Mistake { path: path.into(), line, problem, written }
+    })
+}
+
+fn read(text: &str, tools: &[About], roles: &mut Vec<Role>) -> Result<(), Mistake> {
+    let policy: Policy = toml::from_str(text)
+        .map_err(|error| (error.span().unwrap_or_default().start, error.message().into()))?;
+    let named = |roles: &[Role], name: &Word| {
+        roles.iter().find(|role| role.name == *name.get_ref()).cloned()
     };
-    let policy: Policy = toml::from_str(&text)
-        .map_err(|error| at(error.span().unwrap_or_default().start, error.message().into()))?;
-    let tool_names: Vec<_> = tools::all().map(|tool| tool.name).collect();
-    for (name, rules) in policy.roles {
-        if roles.iter().any(|role| role.name == *name.get_ref()) {
-            return Err(at(
+    let mut waiting = Vec::from_iter(policy.roles);
+    // A role may extend one that stands below it in the file.
+    while let Some(at) = waiting.iter().position(|(_, rules)| {
+        rules.extends.as_ref().is_none_or(|base| named(roles, base).is_some())
+    }) {
+        let (name, rules) = waiting.remove(at);
+        if named(roles, &name).is_some() {
+            return Err((
                 name.span().start,
                 format!("role `{name}` is built in; choose another name"),
             ));
         }
-        let among = |known: &[&'static str], kind: &str, written: Vec<Spanned<String>>| {
-            let find = |word: Spanned<String>| {
-                known.iter().copied().find(|known| known == word.get_ref()).ok_or_else(|| {
-                    let problem = format!(
-                        "unknown {kind} `{word}` in role `{name}`, expected one of {}",
-                        known.join(", ")
-                    );
-                    at(word.span().start, problem)
-                })
-            };
-            written.into_iter().map(find).collect::<Result<Vec<_>, _>>()
-        };
-        roles.push(Role {
-            tools: among(&tool_names, "tool", rules.tools)?,
-            statuses: rules
-                .statuses
-                .map(|written| among(tools::STATUSES, "status", written))
-                .transpose()?,
-            force: rules.force,
-            name: name.into_inner(),
-        });
+        let base = rules.extends.as_ref().and_then(|base| named(roles, base));
+        roles.push(rules.role(name, base, tools)?);
     }
-    Ok(())
+    match waiting.into_iter().find_map(|(_, rules)| rules.extends) {
+        Some(base) => {
+            Err((base.span().start, format!("role `{base}` is unknown, or extends itself")))
+        }
+        None => Ok(()),
+    }
+}
+
+impl Rules {
+    fn role(self, name: Word, base: Option<Role>, tools: &[About]) -> Result<Role, Mistake> {
+        if base.is_none() && self.tools.is_none() {
+            return Err((name.span().start, format!("role `{name}` needs `tools`, or `extends`")));
+        }
+        let blank =
+            Role { name: String::new(), tools: vec![], statuses: None, moves: None, force: false };
+        let mut role = Role { name: name.into_inner(), ..base.unwrap_or(blank) };
+        let tool_names: Vec<_> = tools.iter().map(|tool| tool.name).collect();
+        for tool in self.tools.iter().flatten() {
+            role.tools.push(one_of(&tool_names, "tool", tool.get_ref(), tool)?);
+        }
+        if let Some(written) = self.moves {
+            let moves = written.iter().map(moves).collect::<Result<Vec<_>, _>>()?.concat();
+            // What a role inherits must not forbid the moves that it is given.
+            role.statuses.iter_mut().for_each(|all| all.extend(moves.iter().map(|[_, to]| to)));
+            role.moves = Some(moves);
+        }
+        if let Some(written) = self.statuses {
+            let status = |word: &Word| one_of(STATUSES, "status", word.get_ref(), word);
+            role.statuses = Some(written.iter().map(status).collect::<Result<_, _>>()?);
+        }
+        role.statuses.iter_mut().for_each(|all| {
+            *all = STATUSES.iter().copied().filter(|status| all.contains(status)).collect()
+        });
+        role.force = self.force.unwrap_or(role.force);
+        Ok(role)
+    }
+}
+
+/// `FROM>TO`, where `*` is any status.
+fn moves(word: &Word) -> Result<Vec<[&'static str; 2]>, Mistake> {
+    let text = word.get_ref().replace("->", ">").replace('→', ">");
+    let form = || {
+        (word.span().start, format!("move `{word}` must be FROM>TO, such as in_progress>review"))
+    };
+    let (from, to) = text.split_once('>').ok_or_else(form)?;
+    let end = |end: &str| match end.trim() {
+        "*" => Ok(STATUSES.to_vec()),
+        status => one_of(STATUSES, "status", status, word).map(|status| vec![status]),
+    };
+    let (from, to) = (end(from)?, end(to)?);
+    Ok(from.iter().flat_map(|from| to.iter().map(|to| [*from, *to])).collect())
+}
+
+fn one_of(
+    known: &[&'static str],
+    kind: &str,
+    text: &str,
+    place: &Word,
+) -> Result<&'static str, Mistake> {
+    choice(text, known.iter().copied()).ok_or_else(|| {
+        (
+            place.span().start,
+            format!("unknown {kind} `{text}`, expected one of {}", known.join(", ")),
+        )
+    })
 }

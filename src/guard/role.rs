@@ -1,45 +1,66 @@
 //! What a role is, and the five that are built in.
 
-use crate::tools::{self, Action};
+use super::Rule;
+use crate::{
+    tack::Intent,
+    tools::{About, Member},
+};
 
+#[derive(Clone)]
 pub struct Role {
     pub name: String,
     pub tools: Vec<&'static str>,
     /// What it may ask a task to become; `None` is any status.
     pub statuses: Option<Vec<&'static str>>,
+    /// From which status to which it may move a task; `None` is any move.
+    pub moves: Option<Vec<[&'static str; 2]>>,
     pub force: bool,
 }
 
-pub fn built_in() -> Vec<Role> {
-    let reads = || tools::all().filter(|tool| !tool.writes() && tool.action != Action::RecentAudit);
-    let limited = |name: &str, writes: &'static str, statuses: &[&'static str]| Role {
+pub fn built_in(tools: &[About]) -> Vec<Role> {
+    let limited = |name: &str, member: Member, statuses: &[&'static str]| Role {
         name: name.into(),
-        tools: reads().map(|tool| tool.name).chain(writes.split_whitespace()).collect(),
+        tools: tools
+            .iter()
+            .filter(|tool| tool.members.contains(&member))
+            .map(|tool| tool.name)
+            .collect(),
         statuses: Some(statuses.into()),
+        moves: None,
         force: false,
     };
+    let all = tools.iter().map(|tool| tool.name).collect();
     vec![
-        limited("reader", "", &[]),
-        limited(
-            "worker",
-            "next_claim next_wait claim status note release create",
-            &["backlog", "ready", "in_progress", "review"],
-        ),
-        limited(
-            "reviewer",
-            "next_claim next_wait claim status note release reject",
-            &["ready", "in_progress"],
-        ),
-        limited(
-            "planner",
-            "create update depend_add depend_remove reopen memo_append status note",
-            &["backlog", "ready"],
-        ),
-        Role {
-            name: "owner".into(),
-            tools: tools::all().map(|tool| tool.name).collect(),
-            statuses: None,
-            force: true,
-        },
+        limited("reader", Member::Reader, &[]),
+        limited("worker", Member::Worker, &["backlog", "ready", "in_progress", "review"]),
+        limited("reviewer", Member::Reviewer, &["ready", "in_progress"]),
+        limited("planner", Member::Planner, &["backlog", "ready"]),
+        Role { name: "owner".into(), tools: all, statuses: None, moves: None, force: true },
     ]
+}
+
+impl Role {
+    pub(super) fn refusal(&self, tool: &About, intent: &Intent) -> Option<(Rule, String)> {
+        if !self.tools.contains(&tool.name) {
+            return Some((Rule::Tools, format!("`{}` is not among your tools", tool.name)));
+        }
+        let to = intent.to.as_deref().or(tool.asks_for);
+        if let (Some(allowed), Some(to)) = (&self.statuses, to)
+            && !allowed.contains(&to)
+        {
+            let cause = format!("You may not make a task {to:.20}, only [{}]", allowed.join(", "));
+            return Some((Rule::Statuses, cause));
+        }
+        if let (Some(allowed), Some(from), Some(to)) = (&self.moves, intent.from.as_deref(), to)
+            && from != to
+            && !allowed.contains(&[from, to])
+        {
+            let allowed: Vec<_> = allowed.iter().map(|ends| ends.join(">")).collect();
+            let cause =
+                format!("You may not move a task {from}>{to:.20}, only [{}]", allowed.join(", "));
+            return Some((Rule::Moves, cause));
+        }
+        let cause = "You may not force, and a `reason` here means force";
+        (intent.forced && !self.force).then(|| (Rule::Force, cause.into()))
+    }
 }

@@ -1,56 +1,133 @@
 //! From a bearer token to a caller.
 
-use axum::http::{HeaderMap, header::AUTHORIZATION};
+use std::sync::Arc;
 
-use super::tokens::{self, Token, TokenFile};
-use crate::{
-    error::{Code, Failure},
-    guard::{Caller, Guard},
+use axum::{
+    extract::{Request, State},
+    http::{StatusCode, header::AUTHORIZATION},
+    middleware::Next,
+    response::Response,
 };
 
-/// What a request presented. The secret itself is not kept.
-#[derive(PartialEq)]
-pub struct Bearer {
-    file: TokenFile,
-    sha256: String,
+use super::{
+    refusal::Refusal,
+    tokens::{self, Cause, Token, TokenFile},
+};
+use crate::{
+    calls::Gateway,
+    error::{Code, Failure},
+    guard::{Caller, Rule},
+};
+
+const CHALLENGE: &str = r#"Bearer realm="tackboard""#;
+
+pub enum Admission {
+    /// Everyone is the local caller.
+    Open,
+    /// Whoever has the secret with this hash is the local caller.
+    OneSecret(String),
+    Tokens(TokenFile),
 }
 
-impl Bearer {
-    pub fn of(headers: &HeaderMap, file: &TokenFile) -> Result<Self, Failure> {
-        let header = headers.get(AUTHORIZATION).and_then(|value| value.to_str().ok());
-        match header.and_then(|header| header.split_once(' ')) {
-            Some((scheme, secret)) if scheme.eq_ignore_ascii_case("Bearer") => {
-                Ok(Self { file: file.clone(), sha256: tokens::hash(secret.trim()) })
+pub struct Auth {
+    pub gateway: Arc<Gateway>,
+    pub admission: Admission,
+}
+
+/// What authentication leaves in a request's extensions.
+#[derive(Clone)]
+pub struct SignedIn {
+    pub caller: Caller,
+    /// Requests with the same key share their limits. `None` has only the server's.
+    pub key: Option<String>,
+    pub still_valid: Arc<dyn Fn() -> Result<(), Failure> + Send + Sync>,
+}
+
+impl Auth {
+    pub async fn check(
+        State(auth): State<Arc<Self>>,
+        mut request: Request,
+        next: Next,
+    ) -> Result<Response, Refusal> {
+        let header = request.headers().get(AUTHORIZATION).and_then(|value| value.to_str().ok());
+        let bearer = header.and_then(|header| header.split_once(' '));
+        let secret = bearer.filter(|(scheme, _)| scheme.eq_ignore_ascii_case("Bearer"));
+        let secret = secret.map(|(_, secret)| secret.trim());
+        let signed_in = auth.sign_in(secret).map_err(|failure| match failure.code {
+            Code::AuthRequired => {
+                let error = secret.map_or("", |_| r#", error="invalid_token""#);
+                let challenge = Some(format!("{CHALLENGE}{error}"));
+                Refusal { status: StatusCode::UNAUTHORIZED, failure, challenge }
             }
-            _ => Err(required("This request has no token")),
+            Code::Busy => Refusal::new(StatusCode::SERVICE_UNAVAILABLE, failure),
+            _ => Refusal::new(StatusCode::FORBIDDEN, failure),
+        })?;
+        request.extensions_mut().insert(signed_in);
+        Ok(next.run(request).await)
+    }
+
+    /// For a client that tries another route after a 401, and reports that answer instead.
+    pub fn how_to_sign_in(&self) -> &'static str {
+        match self.admission {
+            Admission::Open => "It needs no token.",
+            Admission::OneSecret(_) => "Open the link that `tackboard-mcp ui` printed.",
+            Admission::Tokens(_) => HOW_TO_GET_A_TOKEN,
         }
     }
 
-    /// Reads the file anew each time, so that revocation needs no restart.
-    pub fn token(&self) -> Result<Token, Failure> {
-        let tokens = self.file.read().map_err(|cause| {
-            say!("{cause}");
-            required("The server cannot read its token file, so it accepts no token")
-        })?;
-        let valid =
-            tokens.into_iter().find(|token| token.sha256 == self.sha256 && !token.has_expired());
-        valid.ok_or_else(|| required("This token is unknown, revoked or expired"))
-    }
-
-    pub fn caller(&self, guard: &Guard) -> Result<Caller, Failure> {
-        let Token { agent, role, .. } = self.token()?;
+    fn sign_in(&self, secret: Option<&str>) -> Result<SignedIn, Failure> {
+        let guard = &self.gateway.guard;
+        let local =
+            SignedIn { caller: guard.local.clone(), key: None, still_valid: Arc::new(|| Ok(())) };
+        let (file, hash) = match (&self.admission, secret.map(tokens::hash)) {
+            (Admission::Open, _) => return Ok(local),
+            (Admission::OneSecret(own), Some(hash)) if *own == hash => return Ok(local),
+            (Admission::Tokens(file), Some(hash)) => (file.clone(), hash),
+            (_, hash) => {
+                let cause =
+                    hash.map_or("This request has no token", |_| "This token is from another run");
+                return Err(Failure::new(
+                    Code::AuthRequired,
+                    format!("{cause}. {}", self.how_to_sign_in()),
+                ));
+            }
+        };
+        let Token { agent, role, boards, .. } = valid_token(&file, &hash)?;
         let role = guard.role(&role).map_err(|_| {
-            let cause = format!("This token's role `{role}` is not in the server's --policy");
-            Caller::default().denied("role", &cause)
+            Rule::Role.denies(
+                None,
+                &format!("This token's role `{role}` is not in the server's --policy"),
+            )
         })?;
-        Ok(Caller { agent: Some(agent), role: Some(role), credential: None })
+        let caller = Caller { agent: Some(agent), role: Some(role), boards, credential: None };
+        if self.gateway.boards_of(&caller).is_empty() {
+            return Err(caller.denied(Rule::Boards, "None of this token's boards is served here"));
+        }
+        let key = Some(hash.clone());
+        Ok(SignedIn {
+            caller,
+            key,
+            still_valid: Arc::new(move || valid_token(&file, &hash).map(drop)),
+        })
     }
 }
 
-fn required(cause: &str) -> Failure {
-    let message = format!(
-        "{cause}. The board's operator makes one with `tackboard-mcp token new --tokens FILE --agent \
-         NAME --role ROLE`; send it as `Authorization: Bearer TOKEN`."
-    );
-    Failure::new(Code::AuthRequired, message)
+const HOW_TO_GET_A_TOKEN: &str = "The board's operator makes a token with `tackboard-mcp token new \
+    --tokens FILE --agent NAME --role ROLE`; send it as `Authorization: Bearer TOKEN`.";
+
+/// Reads the file anew each time, so that revocation needs no restart.
+fn valid_token(file: &TokenFile, hash: &str) -> Result<Token, Failure> {
+    let required =
+        |cause| Failure::new(Code::AuthRequired, format!("{cause}. {HOW_TO_GET_A_TOKEN}"));
+    let tokens = file.read().map_err(|unreadable| {
+        if let Cause::Io(error) = &unreadable.cause
+            && let Some(busy) = Failure::shortage("The token file cannot be opened", error)
+        {
+            return busy;
+        }
+        say!("{unreadable}");
+        required("The server cannot read its token file, so it accepts no token")
+    })?;
+    let valid = tokens.into_iter().find(|token| token.sha256 == hash && !token.has_expired());
+    valid.ok_or_else(|| required("This token is unknown, revoked or expired"))
 }

@@ -1,126 +1,165 @@
-//! `/mcp`: what happens to a request before rmcp has it.
+//! `/mcp`: from a signed-in request to rmcp, and back.
 
-use std::{net::SocketAddr, sync::Arc};
+use std::sync::Arc;
 
 use axum::{
-    body::{Body, Bytes, HttpBody},
-    extract::{Request, State},
-    http::{Method, StatusCode, header, request::Parts},
+    body::{Body, Bytes, HttpBody, to_bytes},
+    extract::{Extension, Request, State},
+    http::{HeaderValue, Method, StatusCode, header, request::Parts},
     response::{IntoResponse, Response},
 };
+use futures_util::future::join_all;
 use rmcp::transport::streamable_http_server::{
     StreamableHttpServerConfig, StreamableHttpService, session::never::NeverSessionManager,
 };
-use serde_json::Value;
+use serde_json::{Value, json};
+use tokio_util::sync::CancellationToken;
 
-use super::{Options, auth::Bearer, listener::SLOW, tokens::TokenFile, visits::Visits};
+use super::{
+    accept::{Accepts, EVENTS, JSON},
+    auth::SignedIn,
+    in_flight::InFlight,
+    listener::SLOW,
+    refusal::Refusal,
+};
 use crate::{
-    error::{Code, Failure},
+    calls::{self, Gateway},
     guard::Caller,
-    server::Handler,
+    server::{
+        Context, Handler,
+        wire::{self, Incoming},
+    },
 };
 
 /// tack's largest text is 64 KiB, and JSON can make that six times longer.
 const MAX_BODY_BYTES: usize = 1 << 20;
 
 pub struct Endpoint {
-    /// Each request gets a copy, with its own caller.
-    handler: Handler,
-    transport: StreamableHttpServerConfig,
-    tokens: Option<TokenFile>,
-    visits: Visits,
+    rmcp: StreamableHttpService<Handler, NeverSessionManager>,
+    in_flight: InFlight,
+    stop_calls: CancellationToken,
+    stop_waiting: CancellationToken,
 }
 
-type Refusal = (StatusCode, Failure);
-
 impl Endpoint {
-    pub fn new(handler: Handler, options: &Options, bound: SocketAddr) -> Self {
-        let own_hosts = ["localhost", "127.0.0.1", "[::1]"].map(String::from);
-        let own_origins = own_hosts.clone().map(|host| format!("http://{host}:{}", bound.port()));
-        let transport = StreamableHttpServerConfig::default()
+    pub fn new(
+        gateway: Arc<Gateway>,
+        stop_calls: CancellationToken,
+        stop_waiting: CancellationToken,
+    ) -> Arc<Self> {
+        let sender =
+            |context: &Context| context.extensions.get::<Parts>()?.extensions.get().cloned();
+        let handler = Handler::new(gateway, sender);
+        // `Hosts` has judged both headers, before any token was looked at.
+        let config = StreamableHttpServerConfig::default()
             .with_legacy_session_mode(false)
             .with_json_response(true)
-            .with_allowed_hosts(
-                [&own_hosts[..], &[bound.to_string()], &options.allow_host].concat(),
-            )
-            .with_allowed_origins([&own_origins[..], &options.allow_origin].concat())
-            .enforce_origin_validation();
-        Self {
-            handler,
-            transport,
-            tokens: options.tokens.clone().map(TokenFile),
-            visits: Visits::default(),
+            .disable_allowed_hosts()
+            .disable_allowed_origins();
+        let rmcp = StreamableHttpService::new(move || Ok(handler.clone()), Arc::default(), config);
+        Arc::new(Self { rmcp, in_flight: InFlight::default(), stop_calls, stop_waiting })
+    }
+
+    pub async fn handle(
+        State(endpoint): State<Arc<Self>>,
+        Extension(sender): Extension<SignedIn>,
+        request: Request,
+    ) -> Result<Response, Refusal> {
+        let (mut parts, body) = request.into_parts();
+        if parts.method != Method::POST {
+            let refusal = Refusal::invalid(StatusCode::METHOD_NOT_ALLOWED, "/mcp takes only POST.");
+            return Ok(([(header::ALLOW, "POST")], refusal).into_response());
         }
-    }
-
-    pub async fn handle(State(endpoint): State<Arc<Self>>, request: Request) -> Response {
-        endpoint.serve(request).await.unwrap_or_else(refuse)
-    }
-
-    async fn serve(&self, request: Request) -> Result<Response, Refusal> {
-        let (parts, body) = request.into_parts();
-        self.check_host_and_origin(&parts).await?;
-        let (bearer, caller) = self.identify(&parts).map_err(|failure| match failure.code {
-            Code::AuthRequired => (StatusCode::UNAUTHORIZED, failure),
-            _ => (StatusCode::FORBIDDEN, failure),
+        let accepts = Accepts::of(&parts.headers).ok_or_else(|| {
+            Refusal::invalid(StatusCode::NOT_ACCEPTABLE, format!("Accept {JSON} or {EVENTS}."))
         })?;
-        let body = read(body).await?;
-        let message: Value = serde_json::from_slice(&body).unwrap_or_default();
-        let mut handler = self.handler.clone();
-        let visit =
-            self.visits.begin(bearer, message["id"].clone(), handler.origin.cancel.child_token());
-        let visit = visit.map_err(|busy| (StatusCode::TOO_MANY_REQUESTS, busy))?;
+        parts.headers.insert(
+            header::ACCEPT,
+            HeaderValue::from_static("application/json, text/event-stream"),
+        );
+        // `curl -d` calls any body a form.
+        parts.headers.insert(header::CONTENT_TYPE, HeaderValue::from_static(JSON));
+        let response = match wire::read(&read(body).await?) {
+            Incoming::One(message) => endpoint.pass_on(&sender, parts, message, accepts).await?,
+            Incoming::Batch(messages) => endpoint.batch(&sender, &parts, messages).await,
+            Incoming::Refused(reply) => json_reply(StatusCode::BAD_REQUEST, &reply),
+            Incoming::Ignored => StatusCode::BAD_REQUEST.into_response(),
+        };
+        let is_json = response.headers().get(header::CONTENT_TYPE).is_some_and(|kind| kind == JSON);
+        if accepts == Accepts::Events && is_json && response.status().is_success() {
+            let event = format!("data: {}\n\n", json_of(response).await.unwrap_or_default());
+            return Ok(([(header::CONTENT_TYPE, EVENTS)], event).into_response());
+        }
+        Ok(response)
+    }
+
+    async fn pass_on(
+        &self,
+        sender: &SignedIn,
+        mut parts: Parts,
+        mut message: Value,
+        accepts: Accepts,
+    ) -> Result<Response, Refusal> {
+        let open =
+            self.in_flight.begin(sender, message["id"].clone(), self.stop_calls.child_token());
+        let open = open.map_err(|busy| Refusal::new(StatusCode::TOO_MANY_REQUESTS, busy))?;
         // With no session, rmcp cannot tell which call this notification means.
         if message["method"] == "notifications/cancelled" {
-            self.visits.cancel(&visit, &message["params"]["requestId"]);
+            self.in_flight.stop(sender, &message["params"]["requestId"]);
         }
-        handler.origin.cancel = visit.cancel.clone();
-        handler.origin.caller = Caller { credential: Some(visit), ..caller };
-        Ok(self.pass_to_rmcp(handler, Request::from_parts(parts, body.into())).await)
-    }
-
-    /// rmcp judges these two headers before the method, so a request that it will not serve asks
-    /// for its verdict alone.
-    async fn check_host_and_origin(&self, parts: &Parts) -> Result<(), Refusal> {
-        let mut question = Request::from_parts(parts.clone(), Body::empty());
-        *question.method_mut() = Method::OPTIONS;
-        if self.pass_to_rmcp(self.handler.clone(), question).await.status()
-            == StatusCode::METHOD_NOT_ALLOWED
+        // Progress is what makes a reply a stream of events.
+        if let (Accepts::Json, Some(Value::Object(meta))) =
+            (accepts, message.pointer_mut("/params/_meta"))
         {
-            return Ok(());
+            meta.remove("progressToken");
         }
-        let cause = "The Host or Origin header is not allowed; see --allow-host and --allow-origin";
-        Err((StatusCode::FORBIDDEN, Caller::default().denied("host", cause)))
+        parts.extensions.insert(calls::Request {
+            stop: open.stop.clone(),
+            caller: Caller { credential: Some(open), ..sender.caller.clone() },
+            stop_waiting: self.stop_waiting.clone(),
+            is_behind: None,
+        });
+        parts.headers.remove(header::CONTENT_LENGTH);
+        Ok(self
+            .rmcp
+            .handle(Request::from_parts(parts, Body::from(message.to_string())))
+            .await
+            .into_response())
     }
 
-    fn identify(&self, parts: &Parts) -> Result<(Option<Bearer>, Caller), Failure> {
-        let guard = &self.handler.gateway.guard;
-        let Some(tokens) = &self.tokens else { return Ok((None, guard.local.clone())) };
-        let bearer = Bearer::of(&parts.headers, tokens)?;
-        let caller = bearer.caller(guard)?;
-        Ok((Some(bearer), caller))
+    async fn batch(&self, sender: &SignedIn, parts: &Parts, messages: Vec<Value>) -> Response {
+        let replies = messages.into_iter().map(|message| async move {
+            let id = message["id"].clone();
+            let is_request =
+                !message.is_object() || (!id.is_null() && message["method"].is_string());
+            let reply = match self.pass_on(sender, parts.clone(), message, Accepts::Json).await {
+                Ok(response) => json_of(response).await.ok_or("this is no JSON-RPC request".into()),
+                Err(refusal) => Err(refusal.failure.message),
+            };
+            is_request.then(|| {
+                reply.unwrap_or_else(|cause| wire::invalid(&id, cause.trim_end_matches('.')))
+            })
+        });
+        let replies: Vec<_> = join_all(replies).await.into_iter().flatten().collect();
+        if replies.is_empty() {
+            StatusCode::ACCEPTED.into_response()
+        } else {
+            json_reply(StatusCode::OK, &json!(replies))
+        }
     }
+}
 
-    async fn pass_to_rmcp(&self, handler: Handler, request: Request) -> Response {
-        let sessions = Arc::new(NeverSessionManager::default());
-        let service = StreamableHttpService::new(
-            move || Ok(handler.clone()),
-            sessions,
-            self.transport.clone(),
-        );
-        service.handle(request).await.into_response()
-    }
+fn json_reply(status: StatusCode, reply: &Value) -> Response {
+    (status, [(header::CONTENT_TYPE, JSON)], reply.to_string()).into_response()
+}
+
+async fn json_of(response: Response) -> Option<Value> {
+    serde_json::from_slice(&to_bytes(response.into_body(), usize::MAX).await.ok()?).ok()
 }
 
 async fn read(body: Body) -> Result<Bytes, Refusal> {
-    let refusal = |status, problem: String| {
-        (
-            status,
-            Failure::new(
-                Code::InvalidArguments,
-                format!("The request's body {problem}. Nothing ran."),
-            ),
-        )
+    let refusal = |status, problem| {
+        Refusal::invalid(status, format!("The request's body {problem}. Nothing ran."))
     };
     let too_large = || {
         refusal(
@@ -131,19 +170,8 @@ async fn read(body: Body) -> Result<Bytes, Refusal> {
     if body.size_hint().lower() > MAX_BODY_BYTES as u64 {
         return Err(too_large());
     }
-    match tokio::time::timeout(SLOW, axum::body::to_bytes(body, MAX_BODY_BYTES)).await {
+    match tokio::time::timeout(SLOW, to_bytes(body, MAX_BODY_BYTES)).await {
         Ok(body) => body.map_err(|_| too_large()),
         Err(_) => Err(refusal(StatusCode::REQUEST_TIMEOUT, format!("must arrive within {SLOW:?}"))),
     }
-}
-
-pub fn refuse((status, failure): Refusal) -> Response {
-    let hint = match failure.code {
-        Code::AuthRequired => Some([(header::WWW_AUTHENTICATE, "Bearer realm=\"tackboard\"")]),
-        Code::Busy => Some([(header::RETRY_AFTER, "1")]),
-        _ => None,
-    };
-    // Closed, so that refused callers do not use up the connections.
-    let headers = [(header::CONTENT_TYPE, "application/json"), (header::CONNECTION, "close")];
-    (status, headers, hint, failure.envelope().to_string()).into_response()
 }

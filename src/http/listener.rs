@@ -1,73 +1,175 @@
 //! Connections: how many, how slow, and how they end. `axum::serve` sets no such limits.
 
-use std::{pin::pin, sync::Arc, time::Duration};
+use std::{
+    pin::pin,
+    sync::{Arc, Weak},
+    time::Duration,
+};
 
 use axum::{Router, http::StatusCode};
-use hyper::server::conn::http1;
-use hyper_util::{
-    rt::{TokioIo, TokioTimer},
-    service::TowerToHyperService,
+use futures_util::TryFutureExt;
+use http_body_util::BodyExt;
+use hyper::{
+    server::conn::http1,
+    service::{Service, service_fn},
 };
+use hyper_util::{rt::TokioIo, service::TowerToHyperService};
 use tokio::{
-    io,
+    io::{self, AsyncWriteExt},
     net::{TcpListener, TcpStream},
-    sync::Semaphore,
-    time::{sleep, timeout},
+    sync::{Semaphore, watch},
+    time::{Instant, sleep, timeout},
 };
 use tokio_io_timeout::TimeoutWriter;
-use tokio_util::{sync::CancellationToken, task::TaskTracker};
+use tokio_util::{io::InspectReader, sync::CancellationToken, task::TaskTracker};
 
-use super::endpoint::refuse;
+use super::refusal::Refusal;
 use crate::error::Failure;
 
 const MAX_CONNECTIONS: usize = 512;
-/// For a request's head, for its body, for a client that stops reading, and between requests.
+/// Sockets beyond the limit: those that are being refused, or are closing.
+const SPARE_SOCKETS: usize = 16;
+/// For a request's head, for its body, and for a client that stops reading.
 pub const SLOW: Duration = Duration::from_secs(10);
+/// Longer than proxies keep a connection (up to 600 s), so that it is they who close it.
+const IDLE: Duration = Duration::from_secs(620);
 const LINGER: Duration = Duration::from_secs(2);
+
+#[derive(Clone, Copy, PartialEq)]
+enum Phase {
+    /// A request's head is on its way.
+    Reading,
+    Serving,
+    Idle,
+}
+
+struct Connection {
+    phase: watch::Sender<(Phase, Instant)>,
+    /// Cancelled when its place is needed.
+    evicted: CancellationToken,
+}
+
+impl Connection {
+    fn enter(&self, phase: Phase) {
+        self.phase.send_replace((phase, Instant::now()));
+    }
+
+    fn phase(&self) -> (Phase, Instant) {
+        *self.phase.borrow()
+    }
+
+    async fn overstays(&self) {
+        let mut changes = self.phase.subscribe();
+        loop {
+            let patience = match changes.borrow_and_update().0 {
+                Phase::Reading => SLOW,
+                Phase::Serving => Duration::MAX,
+                Phase::Idle => IDLE,
+            };
+            if timeout(patience, changes.changed()).await.is_err() {
+                return;
+            }
+        }
+    }
+}
+
+/// Held by a response until it is sent.
+struct Serving(Arc<Connection>);
+
+impl Drop for Serving {
+    fn drop(&mut self) {
+        self.0.enter(Phase::Idle);
+    }
+}
+
+/// As many as leave file handles for every tack process, the token file and the audit log.
+fn max_connections() -> usize {
+    #[cfg(unix)]
+    if let Some(handles) = rustix::process::getrlimit(rustix::process::Resource::Nofile).current {
+        return handles.saturating_sub(176).max(handles / 4).min(MAX_CONNECTIONS as u64) as usize;
+    }
+    MAX_CONNECTIONS
+}
 
 /// Accepts until `stop`, and returns the connections that are then still finishing a request.
 pub async fn accept(listener: TcpListener, app: Router, stop: CancellationToken) -> TaskTracker {
-    let (open, places) = (TaskTracker::new(), Arc::new(Semaphore::new(MAX_CONNECTIONS)));
-    let full = Router::new().fallback(async || {
-        let busy = Failure::busy(&format!("The server has {MAX_CONNECTIONS} connections open"));
-        refuse((StatusCode::SERVICE_UNAVAILABLE, busy))
+    let (limit, tasks) = (max_connections(), TaskTracker::new());
+    let sockets = Arc::new(Semaphore::new(limit + SPARE_SOCKETS));
+    let full = Router::new().fallback(async move || {
+        let busy = Failure::busy(&format!("The server is busy with {limit} connections"));
+        Refusal::new(StatusCode::SERVICE_UNAVAILABLE, busy)
     });
-    while let Some(accepted) = stop.run_until_cancelled(listener.accept()).await {
+    let mut open: Vec<Weak<Connection>> = Vec::new();
+    let next = async || (sockets.clone().acquire_owned().await, listener.accept().await);
+    while let Some((socket, accepted)) = stop.run_until_cancelled(next()).await {
         let Ok((mut stream, _)) = accepted else {
             // Out of file handles, most likely, until some connection ends.
             sleep(Duration::from_millis(50)).await;
             continue;
         };
-        let place = places.clone().try_acquire_owned().ok();
-        let (app, patience) =
-            if place.is_some() { (app.clone(), SLOW) } else { (full.clone(), LINGER) };
-        let (held, stop) = ((place, open.token()), stop.clone());
+        open.retain(|other| other.upgrade().is_some_and(|other| !other.evicted.is_cancelled()));
+        let has_place = open.len() < limit || evict_one(&open);
+        let phase = watch::Sender::new((Phase::Reading, Instant::now()));
+        let connection = Arc::new(Connection { phase, evicted: CancellationToken::new() });
+        open.extend(has_place.then(|| Arc::downgrade(&connection)));
+        let (app, task, stop) =
+            (if has_place { &app } else { &full }.clone(), tasks.token(), stop.clone());
         tokio::spawn(async move {
-            converse(&mut stream, app, patience, stop).await;
-            drop(held);
+            let has_replied = converse(&mut stream, app, connection, stop).await;
+            drop(task);
             // Closing with a body unread would reset the connection, and could lose our refusal.
-            let _ = timeout(LINGER, io::copy(&mut stream, &mut io::sink())).await;
+            if has_replied && stream.shutdown().await.is_ok() {
+                let _ = timeout(LINGER, io::copy(&mut stream, &mut io::sink())).await;
+            }
+            drop(socket);
         });
     }
-    open.close();
-    open
+    tasks.close();
+    tasks
 }
 
+/// Ends the connection that has gone longest without a request, if any has none now.
+fn evict_one(open: &[Weak<Connection>]) -> bool {
+    let unused =
+        open.iter().filter_map(Weak::upgrade).filter(|other| other.phase().0 != Phase::Serving);
+    unused.min_by_key(|other| other.phase().1).inspect(|oldest| oldest.evicted.cancel()).is_some()
+}
+
+/// False if it was cut off between requests.
 async fn converse(
     stream: &mut TcpStream,
     app: Router,
-    patience: Duration,
+    connection: Arc<Connection>,
     stop: CancellationToken,
-) {
+) -> bool {
     let _ = stream.set_nodelay(true);
+    let stream = InspectReader::new(stream, |bytes: &[u8]| {
+        if !bytes.is_empty() && connection.phase().0 == Phase::Idle {
+            connection.enter(Phase::Reading);
+        }
+    });
     let mut stream = TimeoutWriter::new(stream);
-    stream.set_timeout(Some(patience));
-    let mut http = http1::Builder::new();
-    http.timer(TokioTimer::new()).header_read_timeout(patience);
-    let mut connection =
-        pin!(http.serve_connection(TokioIo::new(Box::pin(stream)), TowerToHyperService::new(app)));
-    if stop.run_until_cancelled(connection.as_mut()).await.is_none() {
-        connection.as_mut().graceful_shutdown();
-        let _ = connection.await;
+    stream.set_timeout(Some(SLOW));
+    let app = TowerToHyperService::new(app);
+    let service = service_fn(|request| {
+        connection.enter(Phase::Serving);
+        let serving = Serving(connection.clone());
+        let keep = move |error| (&serving, error).1;
+        app.call(request).map_ok(|response| response.map(|body| body.map_err(keep)))
+    });
+    let mut http =
+        pin!(http1::Builder::new().serve_connection(TokioIo::new(Box::pin(stream)), service));
+    tokio::select! {
+        _ = http.as_mut() => return true,
+        () = connection.overstays() => return false,
+        () = connection.evicted.cancelled() => {}
+        () = stop.cancelled() => {}
     }
+    let phase = connection.phase().0;
+    if phase != Phase::Reading {
+        // This lets a reply finish, and ends an idle connection at once.
+        http.as_mut().graceful_shutdown();
+        let _ = http.await;
+    }
+    phase == Phase::Serving
 }

@@ -1,58 +1,83 @@
 //! Streamable HTTP: the same handler, with a caller for each token.
 
+mod accept;
 mod auth;
 mod endpoint;
+mod hosts;
+mod in_flight;
 mod listener;
 mod options;
-mod tokens;
-mod visits;
+mod refusal;
+pub mod tokens;
 
 use std::{net::SocketAddr, sync::Arc, time::Duration};
 
-use axum::{Router, routing};
+use axum::{Router, http::StatusCode, middleware::from_fn_with_state, routing};
 use tokio::{net::TcpListener, time::timeout};
 use tokio_util::sync::CancellationToken;
 
-use self::endpoint::Endpoint;
-pub use self::{
-    options::Options,
-    tokens::{Token, TokenFile},
-};
-use crate::{calls::Gateway, error::Fatal, server::Handler};
+pub use self::{auth::Admission, options::Options, tokens::TokenFile};
+use self::{auth::Auth, endpoint::Endpoint, hosts::Hosts, refusal::Refusal};
+use crate::{calls::Gateway, error::Fatal, page};
 
 /// How long running calls get after a signal, and then how long their last replies get.
 const FINISH: Duration = Duration::from_secs(8);
 const REPLY: Duration = Duration::from_secs(1);
 
+pub async fn bind(address: SocketAddr) -> Result<TcpListener, Fatal> {
+    let socket = TcpListener::bind(address).await;
+    Ok(socket.map_err(|error| format!("cannot listen on {address}: {error}"))?)
+}
+
+/// Serves as the flags say.
 pub async fn serve(
     gateway: Arc<Gateway>,
     address: SocketAddr,
     options: &Options,
     stop: CancellationToken,
 ) -> Result<(), Fatal> {
-    let socket = TcpListener::bind(address)
-        .await
-        .map_err(|error| format!("cannot listen on {address}: {error}"))?;
+    let socket = bind(address).await?;
     let bound = socket.local_addr()?;
     say!("listening on http://{bound}/mcp");
+    if options.ui {
+        say!("the page is at / on that address");
+    }
     if !bound.ip().is_loopback() {
         say!(
             "warning: this is not a loopback address and there is no TLS, so tokens cross the network in the clear. Put a reverse proxy in front, and give its name to --allow-host."
         );
     }
+    let admission =
+        options.tokens.clone().map_or(Admission::Open, |path| Admission::Tokens(TokenFile(path)));
+    serve_on(socket, gateway, options, admission, stop).await
+}
 
-    let abort = CancellationToken::new();
-    let handler =
-        Handler { over_http: true, ..Handler::new(gateway.clone(), abort.clone(), stop.clone()) };
-    let app = Router::new()
+pub async fn serve_on(
+    socket: TcpListener,
+    gateway: Arc<Gateway>,
+    options: &Options,
+    admission: Admission,
+    stop: CancellationToken,
+) -> Result<(), Fatal> {
+    let stop_calls = CancellationToken::new();
+    let hosts = Hosts::new(options, &gateway.settings, socket.local_addr()?);
+    let auth = Arc::new(Auth { gateway: gateway.clone(), admission });
+    let elsewhere =
+        format!("Nothing is served at this path. MCP is at POST /mcp. {}", auth.how_to_sign_in());
+    let mcp = routing::any(Endpoint::handle)
+        .with_state(Endpoint::new(gateway.clone(), stop_calls.clone(), stop.clone()))
+        .layer(from_fn_with_state(auth, Auth::check));
+    let app = if options.ui { page::routes() } else { Router::new() }
+        .route("/mcp", mcp.clone())
+        .route("/mcp/", mcp)
+        .route_layer(from_fn_with_state(hosts, Hosts::check))
         .route("/healthz", routing::get(async || "ok\n"))
-        .route("/mcp", routing::any(Endpoint::handle))
-        .with_state(Arc::new(Endpoint::new(handler, options, bound)));
+        .fallback(async || Refusal::invalid(StatusCode::NOT_FOUND, elsewhere));
     let open = listener::accept(socket, app, stop).await;
 
-    gateway.tack.start_no_more();
+    gateway.launcher.slots.stop();
     let _ = timeout(FINISH, async { tokio::join!(open.wait(), gateway.settled()) }).await;
-    abort.cancel();
+    stop_calls.cancel();
     let _ = timeout(REPLY, open.wait()).await;
     Ok(())
 }

@@ -3,14 +3,16 @@
 use std::{
     net::{Ipv4Addr, SocketAddr, ToSocketAddrs},
     path::PathBuf,
+    sync::Arc,
 };
 
-use axum::http::{Uri, uri::Authority};
+use axum::http::uri::Authority;
 use clap::builder::BoolishValueParser;
 
-use crate::{paths::local_path, settings::Settings};
+use super::{TokenFile, hosts::origin};
+use crate::{calls::Gateway, error::Fatal, page, paths::local_path, settings::Settings, toolsets};
 
-#[derive(clap::Args)]
+#[derive(clap::Args, Clone)]
 #[command(next_help_heading = "HTTP")]
 pub struct Options {
     /// Serve Streamable HTTP at this address instead of stdio: HOST:PORT, or a port on loopback
@@ -25,6 +27,10 @@ pub struct Options {
     #[arg(long, global = true, env = "TACKBOARD_MCP_NO_AUTH", value_parser = BoolishValueParser::new())]
     pub no_auth: bool,
 
+    /// Serve the person's page at /; this adds the team and inspect toolsets
+    #[arg(long, global = true, env = "TACKBOARD_MCP_UI", value_parser = BoolishValueParser::new())]
+    pub ui: bool,
+
     /// More names that clients may use in the Host header, such as board.example.com
     #[arg(long, global = true, env = "TACKBOARD_MCP_ALLOW_HOST", value_name = "HOSTS", value_delimiter = ',', value_parser = host)]
     pub allow_host: Vec<String>,
@@ -35,11 +41,32 @@ pub struct Options {
 }
 
 impl Options {
+    /// What these flags would serve, or why they would not start.
+    pub fn gateway(&self, settings: &Settings) -> Result<Arc<Gateway>, Fatal> {
+        self.check(settings)?;
+        if let Some(path) = &self.tokens {
+            let tokens = TokenFile(path.clone()).read();
+            tokens.map_err(|cause| format!("{cause}; see `tackboard-mcp token new`"))?;
+        }
+        let mut settings = settings.clone();
+        if self.ui {
+            settings.toolsets.extend(page::TOOLSETS);
+        }
+        toolsets::gateway(&settings, self.names_callers())
+    }
+
+    /// Whether each caller has its own actor and role.
+    pub fn names_callers(&self) -> bool {
+        self.tokens.is_some()
+    }
+
     /// Refuses each combination that would be more open than it looks.
-    pub fn check(&self, settings: &Settings) -> Result<(), &'static str> {
+    fn check(&self, settings: &Settings) -> Result<(), &'static str> {
         let has_tokens = self.tokens.is_some();
         Err(match self.http {
-            None if has_tokens || self.no_auth => "--tokens and --no-auth apply only with --http",
+            None if has_tokens || self.no_auth || self.ui => {
+                "--tokens, --no-auth and --ui apply only with --http"
+            }
             Some(_) if has_tokens && self.no_auth => "--no-auth contradicts --tokens",
             Some(_) if has_tokens && settings.role.is_some() => {
                 "leave out --role: each token has its own"
@@ -67,17 +94,4 @@ fn host(text: &str) -> Result<String, &'static str> {
     Ok(host
         .ok_or("expected one name, such as board.example.com, with no scheme or wildcard")?
         .to_string())
-}
-
-/// With its port written out: to rmcp, an origin without one means every port.
-fn origin(text: &str) -> Result<String, &'static str> {
-    let uri: Uri = text.trim().parse().unwrap_or_default();
-    let (scheme, host) = uri
-        .scheme_str()
-        .zip(uri.host())
-        .ok_or("expected an origin, such as https://app.example.com")?;
-    Ok(format!(
-        "{scheme}://{host}:{}",
-        uri.port_u16().unwrap_or(if scheme == "https" { 443 } else { 80 })
-    ))
 }

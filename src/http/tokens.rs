@@ -2,7 +2,7 @@
 
 use std::{
     fs::{self, File},
-    io::Write,
+    io::{self, Write},
     path::{Path, PathBuf},
 };
 
@@ -12,7 +12,26 @@ use sha2::{Digest, Sha256};
 
 use crate::{error::Fatal, paths::read_text};
 
-const FORMAT_VERSION: u32 = 1;
+/// Version 2 adds `boards`. It is written only when needed, and an older server then refuses it.
+const VERSIONS: [u32; 2] = [1, 2];
+
+#[derive(Debug, thiserror::Error)]
+#[error("the token file {} cannot be read: {cause}", .path.display())]
+pub struct Unreadable {
+    path: PathBuf,
+    pub cause: Cause,
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum Cause {
+    #[error(transparent)]
+    Io(io::Error),
+    // serde's own message would quote the file, where somebody may have pasted a token.
+    #[error("line {0} is not as `token new` writes it")]
+    Line(usize),
+    #[error("format {0} needs a newer tackboard-mcp")]
+    Version(u32),
+}
 
 #[derive(Serialize, Deserialize)]
 struct Stored {
@@ -25,6 +44,9 @@ struct Stored {
 pub struct Token {
     pub agent: String,
     pub role: String,
+    /// `None` is every board.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub boards: Option<Vec<String>>,
     pub sha256: String,
     pub created: Timestamp,
     pub expires: Option<Timestamp>,
@@ -35,13 +57,12 @@ impl Token {
     pub fn issue(
         agent: String,
         role: String,
+        boards: Option<Vec<String>>,
         expires: Option<Timestamp>,
     ) -> Result<(Self, String), Fatal> {
-        let mut random = [0; 32];
-        getrandom::fill(&mut random).map_err(|error| error.to_string())?;
-        let secret = format!("tbm_{}", hex(&random));
+        let secret = new_secret()?;
         Ok((
-            Self { agent, role, sha256: hash(&secret), created: Timestamp::now(), expires },
+            Self { agent, role, boards, sha256: hash(&secret), created: Timestamp::now(), expires },
             secret,
         ))
     }
@@ -49,6 +70,12 @@ impl Token {
     pub fn has_expired(&self) -> bool {
         self.expires.is_some_and(|expires| expires <= Timestamp::now())
     }
+}
+
+pub fn new_secret() -> Result<String, Fatal> {
+    let mut random = [0; 32];
+    getrandom::fill(&mut random).map_err(|error| error.to_string())?;
+    Ok(format!("tbm_{}", hex(&random)))
 }
 
 /// A fast hash is enough for 256 random bits, and comparing hashes reveals nothing by its timing.
@@ -60,24 +87,19 @@ fn hex(bytes: &[u8]) -> String {
     bytes.iter().map(|byte| format!("{byte:02x}")).collect()
 }
 
-#[derive(Clone, PartialEq)]
+#[derive(Clone)]
 pub struct TokenFile(pub PathBuf);
 
 impl TokenFile {
-    pub fn read(&self) -> Result<Vec<Token>, String> {
-        let unreadable =
-            |cause: String| format!("the token file {} cannot be read: {cause}", self.0.display());
-        let text = read_text(&self.0).map_err(|error| unreadable(error.to_string()))?;
+    pub fn read(&self) -> Result<Vec<Token>, Unreadable> {
+        let unreadable = |cause| Unreadable { path: self.0.clone(), cause };
+        let text = read_text(&self.0).map_err(|error| unreadable(Cause::Io(error)))?;
         if text.trim().is_empty() {
             return Ok(Vec::new());
         }
-        // serde's own message would quote the file, where somebody may have pasted a token.
-        let stored: Stored = serde_json::from_str(&text).map_err(|error| {
-            unreadable(format!("line {} is not as `token new` writes it", error.line()))
-        })?;
-        match stored.version {
-            FORMAT_VERSION => Ok(stored.tokens),
-            version => Err(unreadable(format!("format {version} needs a newer tackboard-mcp"))),
+        match serde_json::from_str(&text).map_err(|error| unreadable(Cause::Line(error.line())))? {
+            Stored { version, tokens } if VERSIONS.contains(&version) => Ok(tokens),
+            Stored { version, .. } => Err(unreadable(Cause::Version(version))),
         }
     }
 
@@ -97,7 +119,8 @@ impl TokenFile {
 
         let mut tokens = if path.try_exists()? { self.read()? } else { Vec::new() };
         change(&mut tokens)?;
-        let text = serde_json::to_string_pretty(&Stored { version: FORMAT_VERSION, tokens })?;
+        let version = VERSIONS[usize::from(tokens.iter().any(|token| token.boards.is_some()))];
+        let text = serde_json::to_string_pretty(&Stored { version, tokens })?;
         // A temporary file is private to its owner from the start.
         let mut fresh = tempfile::NamedTempFile::new_in(folder).map_err(unwritable)?;
         writeln!(fresh, "{text}").and_then(|()| fresh.as_file().sync_all()).map_err(unwritable)?;

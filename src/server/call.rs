@@ -6,11 +6,7 @@ use rmcp::{ErrorData, model};
 use serde_json::{Map, Value};
 
 use super::{Context, Handler, unknown};
-use crate::{
-    calls::{Answer, Origin},
-    error::Failure,
-    tools::Action,
-};
+use crate::{error::Failure, tack::Document};
 
 const PROGRESS_EVERY: Duration = Duration::from_secs(2);
 
@@ -21,28 +17,28 @@ impl Handler {
         name: &str,
         arguments: Map<String, Value>,
         context: &Context,
-        shape: fn(Answer) -> Result<T, Failure>,
+        shape: impl FnOnce(Document) -> Result<T, Failure> + Send + 'static,
     ) -> Result<Result<T, Failure>, ErrorData> {
-        let cancel = self.origin.cancel.child_token();
-        let origin = Origin { cancel: cancel.clone(), ..self.origin.clone() };
-        let waits =
-            self.gateway.catalogue.tool(name).is_some_and(|tool| tool.action == Action::Wait);
+        let mut request = self.request(context)?;
+        request.stop = request.stop.child_token();
+        let stop = request.stop.clone();
+        let waits = self.gateway.catalogue.tool(name).is_some_and(|tool| tool.about.waits);
         // rmcp fires its token when a connection drops, but before 2026-07-28 that does not mean
         // cancel. A wait still ends, since nobody could hear of its claim.
         let has_handshake =
             context.meta.protocol_version().is_none_or(|version| version.has_initialize());
-        let outlives_connection = self.over_http && has_handshake && !waits;
+        let outlives_connection = request.caller.is_remote() && has_handshake && !waits;
 
         let (gateway, tool) = (self.gateway.clone(), name.to_owned());
         let call =
-            always_answered(async move { gateway.call(&origin, &tool, &arguments, shape).await });
+            always_answered(async move { gateway.call(&request, &tool, &arguments, shape).await });
         let accompany = async {
             if waits {
                 context.ct.run_until_cancelled(report_progress(context)).await;
             }
             if !outlives_connection {
                 context.ct.cancelled().await;
-                cancel.cancel();
+                stop.cancel();
             }
             std::future::pending().await
         };

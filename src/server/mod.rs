@@ -1,40 +1,33 @@
-//! The MCP handler.
+//! The MCP handler, for both transports.
 
+mod app;
 mod call;
+mod instructions;
 mod prompts;
 mod reply;
 mod resources;
 pub mod stdio;
-mod unreadable;
+pub mod wire;
 
 use std::sync::Arc;
 
 use rmcp::{ErrorData, RoleServer, ServerHandler, model, service::RequestContext};
 use serde_json::Value;
-use tokio_util::sync::CancellationToken;
 
-use self::prompts::{DATA_NOT_ORDERS, PROMPTS};
+use self::prompts::Prompt;
 use crate::{
-    calls::{Gateway, Origin},
-    tools::{Effect, Tool},
+    calls::{Gateway, Request, Tool},
+    tools::{Effect, schema},
 };
 
-const WORK_LOOP: &str = "\
-A task board that you share with other agents. The work loop: memo_read once; next_claim with \
-full=true (task null means nothing to do); do the work; note what you did; then status review to \
-hand it in, or complete. If you cannot finish, note why and release. To review: next_claim with \
-stage=review and all_assignees=true, then complete or reject. New tasks need status=ready before \
-anyone can claim them. Your role may lack some of these tools. \
-A failure has error.code; send a call again only if error.retryable is true.";
-
-type Context = RequestContext<RoleServer>;
+pub type Context = RequestContext<RoleServer>;
 type Page = Option<model::PaginatedRequestParams>;
+type Identify = dyn Fn(&Context) -> Option<Request> + Send + Sync;
 
 #[derive(Clone)]
 pub struct Handler {
-    pub gateway: Arc<Gateway>,
-    pub origin: Origin,
-    pub over_http: bool,
+    gateway: Arc<Gateway>,
+    identify: Arc<Identify>,
 }
 
 impl ServerHandler for Handler {
@@ -42,76 +35,115 @@ impl ServerHandler for Handler {
         let offered = model::ServerCapabilities::builder().enable_tools().enable_resources();
         model::ServerConfig::new(offered.enable_prompts().enable_completions().build())
             .with_server_info(model::Implementation::new("tackboard", env!("CARGO_PKG_VERSION")))
-            .with_instructions(format!("{WORK_LOOP} {DATA_NOT_ORDERS}"))
     }
 
-    async fn list_tools(&self, _: Page, _: Context) -> Result<model::ListToolsResult, ErrorData> {
-        let tools = self.gateway.tools_of(&self.origin.caller);
-        Ok(model::ListToolsResult::with_all_items(tools.map(|tool| self.listing(tool)).collect()))
+    async fn initialize(
+        &self,
+        asked: model::InitializeRequestParams,
+        context: Context,
+    ) -> Result<model::InitializeResult, ErrorData> {
+        context.peer.set_peer_info(asked.clone());
+        Ok(self.negotiate_initialize(&asked)?.with_instructions(self.instructions(&context)?))
+    }
+
+    async fn discover(&self, context: Context) -> Result<model::DiscoverResult, ErrorData> {
+        let info = self.get_info().with_instructions(self.instructions(&context)?);
+        Ok(model::DiscoverResult::from_server_info(
+            self.supported_protocol_versions().into_owned(),
+            info,
+        ))
+    }
+
+    async fn list_tools(
+        &self,
+        page: Page,
+        context: Context,
+    ) -> Result<model::ListToolsResult, ErrorData> {
+        let request = self.first_page(page, &context)?;
+        let tools = self
+            .gateway
+            .tools_of(&request.caller)
+            .map(|tool| self.listing(tool, &request, &context));
+        Ok(model::ListToolsResult::with_all_items(tools.collect()))
     }
 
     async fn call_tool(
         &self,
-        request: model::CallToolRequestParams,
+        asked: model::CallToolRequestParams,
         context: Context,
     ) -> Result<model::CallToolResponse, ErrorData> {
-        let arguments = request.arguments.unwrap_or_default();
-        let result = self.call(&request.name, arguments, &context, reply::answered).await?;
+        let hides_advice = reply::hides_advice(&context);
+        let shape = move |document| reply::answered(document, hides_advice);
+        let result =
+            self.call(&asked.name, asked.arguments.unwrap_or_default(), &context, shape).await?;
         Ok(result.unwrap_or_else(reply::refused).into())
     }
 
     async fn list_resources(
         &self,
-        _: Page,
-        _: Context,
+        page: Page,
+        context: Context,
     ) -> Result<model::ListResourcesResult, ErrorData> {
-        Ok(model::ListResourcesResult::with_all_items(self.resources()))
+        let caller = self.first_page(page, &context)?.caller;
+        let has_app = app::is_declared(&context) && self.gateway.offers(&caller, app::TOOL, None);
+        let resources = self.resources(&caller).into_iter().chain(has_app.then(app::listing));
+        Ok(model::ListResourcesResult::with_all_items(resources.collect()))
     }
 
     async fn list_resource_templates(
         &self,
-        _: Page,
-        _: Context,
+        page: Page,
+        context: Context,
     ) -> Result<model::ListResourceTemplatesResult, ErrorData> {
-        Ok(model::ListResourceTemplatesResult::with_all_items(self.templates()))
+        let caller = self.first_page(page, &context)?.caller;
+        Ok(model::ListResourceTemplatesResult::with_all_items(self.templates(&caller)))
     }
 
     async fn read_resource(
         &self,
-        request: model::ReadResourceRequestParams,
+        asked: model::ReadResourceRequestParams,
         context: Context,
     ) -> Result<model::ReadResourceResponse, ErrorData> {
-        Ok(model::ReadResourceResult::new(vec![self.read(&request.uri, &context).await?]).into())
+        let is_app = asked.uri == app::URI
+            && self.gateway.offers(&self.request(&context)?.caller, app::TOOL, None);
+        let contents =
+            if is_app { app::contents() } else { self.read(&asked.uri, &context).await? };
+        Ok(model::ReadResourceResult::new(vec![contents]).into())
     }
 
     async fn complete(
         &self,
-        request: model::CompleteRequestParams,
+        asked: model::CompleteRequestParams,
         context: Context,
     ) -> Result<model::CompleteResult, ErrorData> {
-        self.completion(request, &context).await.map(model::CompleteResult::new)
+        self.completion(asked, &context).await.map(model::CompleteResult::new)
     }
 
     async fn list_prompts(
         &self,
-        _: Page,
-        _: Context,
+        page: Page,
+        context: Context,
     ) -> Result<model::ListPromptsResult, ErrorData> {
+        self.first_page(page, &context)?;
         Ok(model::ListPromptsResult::with_all_items(
-            PROMPTS.iter().map(|prompt| prompt.listing()).collect(),
+            prompts::PROMPTS.iter().map(Prompt::listing).collect(),
         ))
     }
 
     async fn get_prompt(
         &self,
-        request: model::GetPromptRequestParams,
-        _: Context,
+        asked: model::GetPromptRequestParams,
+        context: Context,
     ) -> Result<model::GetPromptResponse, ErrorData> {
-        let prompt = PROMPTS.iter().find(|prompt| prompt.name == request.name);
-        let prompt = prompt.ok_or_else(|| unknown("prompt", &request.name))?;
-        let subject = request.arguments.as_ref().and_then(|given| given.get(prompt.argument[0]));
-        let text =
-            prompt.text(subject.and_then(Value::as_str), |tool, status| self.offers(tool, status));
+        let (prompt, caller) = (Prompt::named(&asked.name)?, self.request(&context)?.caller);
+        let subject = asked.arguments.as_ref().and_then(|given| given.get(prompt.argument[0]));
+        let version = self.gateway.launcher.version().await.ok();
+        let may = |name: &str, status: Option<&str>| {
+            let since = self.gateway.catalogue.tool(name).and_then(|tool| tool.about.since);
+            self.gateway.offers(&caller, name, status)
+                && version.is_none_or(|version| since <= Some(version))
+        };
+        let text = prompt.text(caller.agent.as_deref(), subject.and_then(Value::as_str), may);
         Ok(model::GetPromptResult::new(vec![model::PromptMessage::new_text(
             model::Role::User,
             text,
@@ -121,32 +153,48 @@ impl ServerHandler for Handler {
 }
 
 impl Handler {
-    /// For the local caller. `abort` ends every call, and `closing` only those that wait.
+    /// `identify` is the transport's knowledge of who sent a message.
     pub fn new(
         gateway: Arc<Gateway>,
-        abort: CancellationToken,
-        closing: CancellationToken,
+        identify: impl Fn(&Context) -> Option<Request> + Send + Sync + 'static,
     ) -> Self {
-        let origin =
-            Origin { caller: gateway.guard.local.clone(), cancel: abort, leaving: closing };
-        Self { gateway, origin, over_http: false }
+        Self { gateway, identify: Arc::new(identify) }
     }
 
-    fn offers(&self, tool: &str, status: Option<&str>) -> bool {
-        let Gateway { catalogue, guard, .. } = &*self.gateway;
-        catalogue
-            .tool(tool)
-            .is_some_and(|tool| guard.grants(&self.origin.caller, tool, status).is_ok())
+    fn request(&self, context: &Context) -> Result<Request, ErrorData> {
+        (self.identify)(context)
+            .ok_or_else(|| ErrorData::internal_error("The caller is unknown.", None))
     }
 
-    fn listing(&self, tool: &Tool) -> model::Tool {
+    /// Every list is one page, so no cursor is one that we gave.
+    fn first_page(&self, page: Page, context: &Context) -> Result<Request, ErrorData> {
+        match page.and_then(|page| page.cursor).filter(|cursor| !cursor.is_empty()) {
+            Some(cursor) => Err(unknown("cursor", &cursor)),
+            None => self.request(context),
+        }
+    }
+
+    fn instructions(&self, context: &Context) -> Result<String, ErrorData> {
+        Ok(instructions::for_caller(&self.gateway, &self.request(context)?.caller))
+    }
+
+    fn listing(&self, tool: &Tool, request: &Request, context: &Context) -> model::Tool {
+        let about = &tool.about;
         let hints = model::ToolAnnotations::new()
-            .read_only(!tool.writes())
-            .destructive(tool.effect == Effect::Overwrite)
-            .idempotent(tool.effect != Effect::Write)
+            .read_only(!about.writes())
+            .destructive(about.effect == Effect::Overwrite)
+            .idempotent(about.effect != Effect::Write)
             .open_world(false);
-        let schema = self.gateway.catalogue.schema(tool);
-        model::Tool::new(tool.name, tool.about, schema).with_title(tool.title).annotate(hints)
+        let mut schema = schema::published(&self.gateway.schema(&request.caller, tool));
+        let description = schema.shift_remove("description").unwrap_or_default();
+        let description = description.as_str().unwrap_or_default().to_owned();
+        let mut listing = model::Tool::new(about.name, description, schema)
+            .with_title(about.title)
+            .annotate(hints);
+        if about.name == app::TOOL {
+            listing.meta = app::meta(request, context);
+        }
+        listing
     }
 }
 

@@ -3,17 +3,39 @@
 use rmcp::model::{CallToolResult, ContentBlock};
 use serde_json::Value;
 
-use crate::{calls::Answer, error::Failure, tack::MAX_REPLY_BYTES};
+use super::Context;
+use crate::{
+    error::Failure,
+    tack::{Document, MAX_REPLY_BYTES},
+};
 
 /// Room for the JSON-RPC frame around a result.
 const FRAME_BYTES: usize = 256;
 
-pub fn answered(Answer { document, advice }: Answer) -> Result<CallToolResult, Failure> {
+/// Claude Code and Codex show a model the structure instead of the text blocks, if there is one.
+pub fn hides_advice(context: &Context) -> bool {
+    let is_one = |name: &str| ["claude-code", "codex-mcp-client"].contains(&name);
+    // Over HTTP, Codex gives its name only in the handshake.
+    context.client_info().is_some_and(|client| is_one(&client.name))
+        || context.meta.contains_key("x-codex-turn-metadata")
+}
+
+pub fn answered(document: Document, hides_advice: bool) -> Result<CallToolResult, Failure> {
     let (failed, exit_code, structured) =
         (document.failed(), document.exit_code, document.parse()?);
+    // The document stands twice, and escaping makes no text more than six times as long.
+    let may_be_too_large = 8 * document.text.len() > MAX_REPLY_BYTES;
     let mut result = result(document.text, structured, failed);
-    result.content.extend(advice.map(ContentBlock::text));
-    if serde_json::to_vec(&result).is_ok_and(|wire| wire.len() + FRAME_BYTES > MAX_REPLY_BYTES) {
+    if let Some(advice) = document.advice {
+        result.content.push(ContentBlock::text(advice));
+        if hides_advice {
+            result.structured_content = None;
+            // Of a long reply, only the start is sure to be shown.
+            result.content.reverse();
+        }
+    }
+    let wire_bytes = || serde_json::to_vec(&result).map_or(0, |wire| wire.len() + FRAME_BYTES);
+    if may_be_too_large && wire_bytes() > MAX_REPLY_BYTES {
         return Err(Failure::too_large(MAX_REPLY_BYTES).exited(exit_code));
     }
     Ok(result)

@@ -3,11 +3,12 @@
 use rmcp::{ErrorData, model};
 use serde_json::{Map, Value};
 
-use super::{Context, Handler};
-use crate::{calls::Listing, error::Failure, tack::Document};
+use super::{Context, Handler, Prompt, unknown};
+use crate::{error::Failure, guard::Caller, tack::Document, tools::values::task_id};
 
 const JSON: &str = "application/json";
 const TASK: &str = "tackboard://task/{id}";
+const BOARD: &str = "?board=";
 /// The URI, the name, the tool behind it, and what it holds.
 const FIXED: [[&str; 4]; 2] = [
     ["tackboard://memo", "memo", "memo_read", "The project memo"],
@@ -15,19 +16,33 @@ const FIXED: [[&str; 4]; 2] = [
 ];
 
 impl Handler {
-    pub(super) fn resources(&self) -> Vec<model::Resource> {
-        let readable = FIXED.into_iter().filter(|[_, _, tool, _]| self.offers(tool, None));
-        let listing = |[uri, name, _, about]: [&str; 4]| {
-            model::Resource::new(uri, name).with_description(about).with_mime_type(JSON)
-        };
-        readable.map(listing).collect()
+    /// What follows a URI for each of the caller's boards: nothing for the default one.
+    fn board_suffixes(&self, caller: &Caller) -> Vec<String> {
+        let others = self.gateway.board_names(caller).into_iter().skip(1);
+        [String::new()].into_iter().chain(others.map(|name| format!("{BOARD}{name}"))).collect()
     }
 
-    pub(super) fn templates(&self) -> Vec<model::ResourceTemplate> {
-        let task = model::ResourceTemplate::new(TASK, "task")
-            .with_description("One task, with its newest notes")
-            .with_mime_type(JSON);
-        self.offers("show", None).then_some(task).into_iter().collect()
+    pub(super) fn resources(&self, caller: &Caller) -> Vec<model::Resource> {
+        let readable =
+            FIXED.into_iter().filter(|[_, _, tool, _]| self.gateway.offers(caller, tool, None));
+        let listing = |suffix: String| {
+            readable.clone().map(move |[uri, name, _, about]| {
+                let resource =
+                    model::Resource::new(format!("{uri}{suffix}"), format!("{name}{suffix}"));
+                resource.with_description(about).with_mime_type(JSON)
+            })
+        };
+        self.board_suffixes(caller).into_iter().flat_map(listing).collect()
+    }
+
+    pub(super) fn templates(&self, caller: &Caller) -> Vec<model::ResourceTemplate> {
+        let listing = |suffix| {
+            model::ResourceTemplate::new(format!("{TASK}{suffix}"), format!("task{suffix}"))
+                .with_description("One task, with its newest notes")
+                .with_mime_type(JSON)
+        };
+        let suffixes = self.board_suffixes(caller).into_iter();
+        suffixes.filter(|_| self.gateway.offers(caller, "show", None)).map(listing).collect()
     }
 
     pub(super) async fn read(
@@ -35,12 +50,12 @@ impl Handler {
         uri: &str,
         context: &Context,
     ) -> Result<model::ResourceContents, ErrorData> {
-        let mut arguments = Map::new();
-        let tool = if let Some(id) = uri.strip_prefix(TASK.trim_end_matches("{id}")) {
-            arguments.insert("task_id".into(), id.into());
+        let (path, mut arguments) = without_board(uri);
+        let tool = if let Some(id) = path.strip_prefix(TASK.trim_end_matches("{id}")) {
+            arguments.insert("task_id".into(), decoded(id));
             "show"
         } else {
-            let fixed = FIXED.into_iter().find(|fixed| fixed[0] == uri);
+            let fixed = FIXED.into_iter().find(|fixed| fixed[0] == path);
             fixed.ok_or_else(|| {
                 ErrorData::resource_not_found(format!("Unknown resource {uri:.100}."), None)
             })?[2]
@@ -51,20 +66,39 @@ impl Handler {
 
     pub(super) async fn completion(
         &self,
-        request: model::CompleteRequestParams,
+        asked: model::CompleteRequestParams,
         context: &Context,
     ) -> Result<model::CompletionInfo, ErrorData> {
-        let wants_id = match request.argument.name.as_str() {
-            "id" => request.r#ref.as_resource_uri() == Some(TASK),
-            name => name == "task_id" && request.r#ref.as_prompt_name().is_some(),
+        let (path, mut arguments) =
+            without_board(asked.r#ref.as_resource_uri().unwrap_or_default());
+        let wants_id = match asked.r#ref.as_prompt_name() {
+            Some(name) => {
+                [Prompt::named(name)?.argument[0], &asked.argument.name] == ["task_id"; 2]
+            }
+            None if path == TASK => asked.argument.name == "id",
+            None if FIXED.iter().any(|fixed| fixed[0] == path) => false,
+            None => return Err(unknown("resource", path)),
         };
         let mut ids = Vec::new();
         if wants_id {
-            let by_id = Map::from_iter([("sort".into(), "id".into())]);
-            let listing = self.document("list", by_id, context).await?.parse::<Listing>();
-            let typed = request.argument.value.trim().to_uppercase();
-            let all = listing.map_err(refusal)?.tasks.into_iter().map(|task| task.id);
-            ids.extend(all.filter(|id| id.contains(&typed)));
+            arguments.insert("sort".into(), "id".into());
+            let listing = self
+                .document("list", arguments, context)
+                .await?
+                .parse::<Value>()
+                .map_err(refusal)?;
+            let typed = asked.argument.value.trim().to_uppercase();
+            // With leading zeros it is the start of an id, and not a short form of one.
+            let meant = task_id(&typed).filter(|_| !typed.starts_with("T-0"));
+            let all = listing["tasks"]
+                .as_array()
+                .into_iter()
+                .flatten()
+                .filter_map(|task| task["id"].as_str());
+            ids.extend(
+                all.filter(|id| id.contains(&typed) || meant.as_deref() == Some(id))
+                    .map(String::from),
+            );
         }
         let total = ids.len();
         ids.truncate(model::CompletionInfo::MAX_VALUES);
@@ -79,7 +113,7 @@ impl Handler {
         arguments: Map<String, Value>,
         context: &Context,
     ) -> Result<Document, ErrorData> {
-        let answer = self.call(tool, arguments, context, |answer| Ok(answer.document)).await?;
+        let answer = self.call(tool, arguments, context, Ok).await?;
         let document = answer.map_err(refusal)?;
         if document.failed() {
             Err(protocol_error(document.parse().map_err(refusal)?))
@@ -87,6 +121,18 @@ impl Handler {
             Ok(document)
         }
     }
+}
+
+/// The rest of the URI, and its board as a tool's argument.
+fn without_board(uri: &str) -> (&str, Map<String, Value>) {
+    match uri.split_once(BOARD) {
+        Some((path, board)) => (path, Map::from_iter([("board".into(), decoded(board))])),
+        None => (uri, Map::new()),
+    }
+}
+
+fn decoded(part: &str) -> Value {
+    percent_encoding::percent_decode_str(part).decode_utf8_lossy().into()
 }
 
 fn refusal(failure: Failure) -> ErrorData {

@@ -1,25 +1,41 @@
-//! A tack command as data, and its arguments in the one form that argparse cannot misread.
+//! A tack command as data: its words, and what it means to a guard.
 
-use super::MAX_REPLY_BYTES;
-use crate::error::Failure;
+use std::fmt::Display;
 
-/// Linux takes 128 KiB in one argument, and Windows 32,767 characters in a whole command line.
-const MAX_LINE_BYTES: usize = if cfg!(windows) { 30_000 } else { 120 * 1024 };
+use super::Document;
+
+/// What a call or a command is about to do, as guards and the audit log need to know it.
+#[derive(Clone, Default)]
+pub struct Intent {
+    pub writes: bool,
+    pub task: Option<String>,
+    /// The status that it asks for.
+    pub to: Option<String>,
+    /// The status that the task has at `if_version`, if that is known.
+    pub from: Option<String>,
+    pub if_version: Option<i64>,
+    pub forced: bool,
+}
 
 #[derive(Clone, Default)]
 pub struct Command {
-    words: Vec<String>,
-    options: Vec<(String, Text)>,
-    operands: Vec<Text>,
-    stdin: Option<String>,
-    max_output: Option<usize>,
+    pub intent: Intent,
+    /// Whether it takes `--agent`.
+    pub names_actor: bool,
+    /// Explains a document that would mislead.
+    pub advice: Option<fn(&Document) -> Option<String>>,
+    pub(super) words: Vec<String>,
+    pub(super) options: Vec<(String, Text)>,
+    pub(super) operands: Vec<Text>,
+    pub(super) stdin: Option<String>,
+    pub(super) max_output: Option<usize>,
 }
 
-/// A value, and the name under which its sender knows it.
+/// A value, and the name under which a refusal speaks of it.
 #[derive(Clone)]
-struct Text {
-    argument: &'static str,
-    value: String,
+pub(super) struct Text {
+    pub argument: &'static str,
+    pub value: String,
 }
 
 impl Command {
@@ -28,23 +44,74 @@ impl Command {
         Self::default().words(words)
     }
 
+    pub fn write(words: &str) -> Self {
+        Self::new(words).writing()
+    }
+
+    pub fn writing(mut self) -> Self {
+        (self.intent.writes, self.names_actor) = (true, true);
+        self
+    }
+
+    /// Guarded and recorded as a write, though it takes no actor.
+    pub fn anonymous_write(words: &str) -> Self {
+        Self { names_actor: false, ..Self::write(words) }
+    }
+
+    pub fn name(&self) -> &str {
+        self.words.first().map_or("", String::as_str)
+    }
+
     pub fn words(mut self, words: &str) -> Self {
         self.words.extend(words.split(' ').map(String::from));
         self
     }
 
-    pub fn option(mut self, argument: &'static str, flag: &str, value: impl Into<String>) -> Self {
-        self.options.push((flag.into(), Text { argument, value: value.into() }));
+    pub fn switch(self, flag: &str, is_on: bool) -> Self {
+        if is_on { self.words(flag) } else { self }
+    }
+
+    /// Once for each value, under the argument's own name: `min_priority` is `--min-priority`.
+    pub fn option(self, argument: &'static str, values: impl IntoIterator<Item: Display>) -> Self {
+        self.option_as(argument, &format!("--{}", argument.replace('_', "-")), values)
+    }
+
+    pub fn option_as(
+        mut self,
+        argument: &'static str,
+        flag: &str,
+        values: impl IntoIterator<Item: Display>,
+    ) -> Self {
+        let texts = values.into_iter().map(|value| Text { argument, value: value.to_string() });
+        self.options.extend(texts.map(|text| (flag.into(), text)));
         self
     }
 
-    pub fn operand(mut self, argument: &'static str, value: impl Into<String>) -> Self {
-        self.operands.push(Text { argument, value: value.into() });
+    pub fn operand(mut self, argument: &'static str, value: impl Display) -> Self {
+        self.operands.push(Text { argument, value: value.to_string() });
         self
     }
 
-    pub fn acting_as(self, agent: Option<&str>) -> Self {
-        agent.into_iter().fold(self, |command, agent| command.option("agent", "--agent", agent))
+    pub fn task(mut self, id: impl Display) -> Self {
+        self.intent.task = Some(id.to_string());
+        self.operand("task_id", id)
+    }
+
+    pub fn asking_for(mut self, status: Option<impl Display>) -> Self {
+        self.intent.to = status.map(|status| status.to_string());
+        self
+    }
+
+    pub fn if_version(mut self, version: Option<impl Into<i64>>) -> Self {
+        let version = version.map(Into::into);
+        self.intent.if_version = version;
+        self.option("if_version", version)
+    }
+
+    /// The only way in which `--force` is ever sent.
+    pub fn forced(mut self, reason: Option<impl Display>) -> Self {
+        self.intent.forced = reason.is_some();
+        self.switch("--force", reason.is_some()).option("reason", reason)
     }
 
     pub fn stdin(self, text: impl Into<String>) -> Self {
@@ -55,96 +122,7 @@ impl Command {
         Self { max_output: Some(bytes), ..self }
     }
 
-    /// Arguments carry everything that they can, because some wrappers drop stdin.
-    pub(super) fn line(&self, db: Option<&str>, quoted: bool) -> Result<Line, Failure> {
-        self.spell(db, quoted).or_else(|refusal| match self.with_description_on_stdin() {
-            Some(command) => command.spell(db, quoted),
-            None => Err(refusal),
-        })
+    pub fn advising(self, advice: fn(&Document) -> Option<String>) -> Self {
+        Self { advice: Some(advice), ..self }
     }
-
-    fn with_description_on_stdin(&self) -> Option<Self> {
-        let at = self.options.iter().position(|(flag, _)| flag == "--description")?;
-        let mut command = self.clone();
-        let (_, description) = command.options.remove(at);
-        Some(command.words("--description-file=-").stdin(description.value))
-    }
-
-    fn spell(&self, db: Option<&str>, quoted: bool) -> Result<Line, Failure> {
-        let texts = || self.options.iter().map(|(_, text)| text).chain(&self.operands);
-        if let Some(text) = texts().find(|text| text.value.contains('\0')) {
-            return Err(text.refuse("holds a NUL character, which no command line can carry"));
-        }
-        if let Some((_, text)) = self.options.iter().find(|(_, text)| text.value == "--") {
-            return Err(text.refuse("is exactly `--`, which tack would lose; add any other text"));
-        }
-
-        let mut args = vec!["--json".to_owned()];
-        args.extend(db.map(|db| format!("--db={db}")));
-        args.extend(self.words.iter().cloned());
-        args.extend(self.options.iter().map(|(flag, text)| format!("{flag}={}", text.value)));
-        let mut operands = self.operands.as_slice();
-        if let [first, last] = operands
-            && last.value == "--"
-        {
-            // Python 3.12.1 loses the last word of `-- ID --`, but not of `ID --json -- --`.
-            if first.value.starts_with('-') {
-                return Err(first.refuse("starts with `-`, so tack would read it as an option"));
-            }
-            args.extend([first.value.clone(), "--json".into()]);
-            operands = &operands[1..];
-        }
-        if !operands.is_empty() {
-            args.push("--".into());
-            args.extend(operands.iter().map(|text| text.value.clone()));
-        }
-
-        if quoted {
-            args = args.iter().map(|arg| quote(arg)).collect();
-        }
-        if args.iter().map(|arg| arg.len() + 1).sum::<usize>() > MAX_LINE_BYTES
-            && let Some(text) = texts().max_by_key(|text| text.value.len())
-        {
-            let problem =
-                format!("is too long: a command line takes {MAX_LINE_BYTES} bytes in all");
-            return Err(text.refuse(&problem));
-        }
-        Ok(Line {
-            args,
-            stdin: self.stdin.clone(),
-            max_output: self.max_output.unwrap_or(MAX_REPLY_BYTES),
-        })
-    }
-}
-
-impl Text {
-    fn refuse(&self, problem: &str) -> Failure {
-        Failure::argument(self.argument, problem)
-    }
-}
-
-/// What one tack process is given.
-pub(super) struct Line {
-    pub args: Vec<String>,
-    pub stdin: Option<String>,
-    pub max_output: usize,
-}
-
-impl Line {
-    pub fn plain(word: &str, quoted: bool) -> Self {
-        Self {
-            args: vec![if quoted { quote(word) } else { word.into() }],
-            stdin: None,
-            max_output: MAX_REPLY_BYTES,
-        }
-    }
-}
-
-/// `shell_words::quote` would leave `{a,b}` for bash to expand. Backslashes go outside the quotes,
-/// because fish reads them inside too.
-fn quote(word: &str) -> String {
-    format!(
-        "'{}'",
-        word.split('\'').map(|part| part.replace('\\', r"'\\'")).collect::<Vec<_>>().join(r"'\''")
-    )
 }

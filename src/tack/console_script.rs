@@ -11,8 +11,13 @@ const BOILERPLATE: &[&str] =
 /// How uv names the script's folder in a relocatable environment.
 const OWN_FOLDER: &str = r#""$(dirname -- "$(realpath -- "$0")")"/"#;
 
-/// The Python, with its options, that would run `program` if that is tackboard's own script.
-pub fn interpreter(program: &Program) -> Option<(PathBuf, Vec<String>)> {
+pub struct Python {
+    pub path: PathBuf,
+    pub options: Vec<String>,
+}
+
+/// The Python that would run `program`, if that is tackboard's own script.
+pub fn interpreter(program: &Program) -> Option<Python> {
     if !program.args.is_empty() || program.quoted {
         return None;
     }
@@ -36,5 +41,5 @@ pub fn interpreter(program: &Program) -> Option<(PathBuf, Vec<String>)> {
         return None;
     }
     let python = program.path.canonicalize().ok()?.parent()?.join(words.remove(0));
-    python.exists().then_some((python, words))
+    python.exists().then_some(Python { path: python, options: words })
 }

@@ -6,8 +6,7 @@ use serde_json::Value;
 use super::process::Output;
 use crate::error::{Code, Failure};
 
-const EXCERPT_BYTES: usize = 600;
-
+#[derive(Debug)]
 pub struct Document {
     pub text: String,
     pub exit_code: Option<i32>,
@@ -15,6 +14,8 @@ pub struct Document {
     pub error: Value,
     /// The `task` that it is about, or null.
     pub task: Value,
+    /// What the document cannot say for itself. It travels beside the text, never in it.
+    pub advice: Option<String>,
 }
 
 /// Parsing this checks the whole text without building a tree of a long list.
@@ -34,16 +35,26 @@ impl Document {
             return Err(bad_output(&output));
         };
         let text = text.strip_suffix("\r\n").or(text.strip_suffix('\n')).unwrap_or(text).into();
-        Ok(Self { text, exit_code: output.status.code(), error, task })
+        Ok(Self { text, exit_code: output.exit_code(), error, task, advice: None })
     }
 
     /// An answer that the adapter made itself.
     pub fn own(value: Value) -> Self {
-        Self { text: value.to_string(), exit_code: Some(0), error: Value::Null, task: Value::Null }
+        let task = value["task"].clone();
+        Self { text: value.to_string(), exit_code: Some(0), error: Value::Null, task, advice: None }
     }
 
     pub fn failed(&self) -> bool {
         self.exit_code != Some(0)
+    }
+
+    pub fn error_code(&self) -> Option<&str> {
+        self.error["code"].as_str()
+    }
+
+    pub fn advise(&mut self, sentence: &str) {
+        let earlier = self.advice.take().map(|earlier| earlier + " ").unwrap_or_default();
+        self.advice = Some(earlier + sentence);
     }
 
     pub fn parse<T: DeserializeOwned>(&self) -> Result<T, Failure> {
@@ -55,18 +66,15 @@ impl Document {
 }
 
 pub(super) fn bad_output(output: &Output) -> Failure {
-    let excerpt = |bytes| String::from_utf8_lossy(bytes).into_owned();
-    // A banner comes first on stdout; the cause comes last in a traceback.
-    let stdout = excerpt(&output.stdout[..output.stdout.len().min(EXCERPT_BYTES)]);
-    let stderr = excerpt(&output.stderr[output.stderr.len().saturating_sub(EXCERPT_BYTES)..]);
+    let [stdout, stderr] = output.excerpts();
     let message = format!(
         "The command did not answer as tack does ({}; stdout {stdout:?}; stderr {stderr:?}). Check \
          that TACK_CMD runs tackboard's tack and that nothing else prints to its stdout; \
          `tackboard-mcp doctor` tries it.",
-        output.status
+        output.status.map_or("no exit status".into(), |status| status.to_string())
     );
     Failure::new(Code::BadOutput, message)
-        .exited(output.status.code())
+        .exited(output.exit_code())
         .detail("stdout", stdout)
         .detail("stderr", stderr)
 }

@@ -1,26 +1,29 @@
-//! Harmless questions that show what a wrapper does to tack's input.
+//! Harmless questions that show how tack is run, and what a wrapper does to its input.
 
 use serde_json::Value;
 
-use super::{Command, Document, Program, Tack, Version, command::Line, document::bad_output};
+use super::{Board, Command, Document, Installation, Launcher, line::Line, process::Output};
 use crate::error::Failure;
 
 /// Any shell changes this, and none is harmed by it.
 const AWKWARD: &str = "-two  spaces 'a\nb' \"c\" \\d $HOME $(echo e) {f,g} é日本🦀";
+const NEEDS_STDIN: &str = "can reach tack only on stdin (it is very long, is exactly `--`, or holds \
+    NUL), and TACK_CMD drops stdin. Change the text, or add `-i` to `docker exec`";
 
-impl Tack {
-    pub async fn version(&self, program: &Program) -> Result<Version, Failure> {
-        let _slot = self.slots.take().await?;
-        let output = self.execute(program, Line::plain("--version", program.quoted)).await?;
-        Version::announced(&output.stdout).ok_or_else(|| bad_output(&output))
+impl Launcher {
+    pub async fn can_fork(&self, tack: &Installation) -> Result<bool, Failure> {
+        Ok(self.fork(tack, &self.directory(None)?).await?.is_some())
     }
 
     /// Has tack echo awkward text. The inner error is tack's own, where it could not.
-    pub async fn keeps_text(&self, program: &Program) -> Result<Result<bool, Value>, Failure> {
-        let _slot = self.slots.take().await?;
-        let echo = Command::new("memo --dry-run").option("text", "--append", AWKWARD);
-        let document = Document::read(self.probe(program, echo).await?)?;
-        if document.failed() && document.error["code"] != "usage" {
+    pub async fn keeps_text(
+        &self,
+        tack: &Installation,
+        board: &Board,
+    ) -> Result<Result<bool, Value>, Failure> {
+        let echo = Command::new("memo --dry-run").option("append", [AWKWARD]);
+        let document = Document::read(self.probe(tack, board, echo).await?)?;
+        if document.failed() && document.error_code() != Some("usage") {
             return Ok(Err(document.error));
         }
         let echoed = document.parse::<Value>()?;
@@ -28,21 +31,35 @@ impl Tack {
     }
 
     /// Behind a wrapper that drops stdin, tack would store an empty description and report success.
-    /// The inner error is tack's own, where it could not be asked.
-    pub(super) async fn passes_stdin(
+    pub(super) async fn ensure_stdin_arrives(
         &self,
-        program: &Program,
-    ) -> Result<Result<bool, Document>, Failure> {
+        tack: &Installation,
+        board: &Board,
+    ) -> Result<(), Failure> {
         let dry_run = || Command::new("memo --dry-run --force --reason=probe");
-        if self.probe(program, dry_run().words("--file=-").stdin("x")).await?.status.success() {
-            return Ok(Ok(true));
+        if self.probe(tack, board, dry_run().words("--file=-").stdin("x")).await?.exit_code()
+            == Some(0)
+        {
+            return Ok(());
         }
-        let without_stdin =
-            Document::read(self.probe(program, dry_run().operand("text", "x")).await?)?;
-        Ok(if without_stdin.failed() { Err(without_stdin) } else { Ok(false) })
+        let without =
+            Document::read(self.probe(tack, board, dry_run().operand("text", "x")).await?)?;
+        let problem = match without.error["message"].as_str() {
+            Some(cause) => {
+                format!("needs stdin, and whether TACK_CMD passes it could not be tried: {cause}")
+            }
+            None => NEEDS_STDIN.into(),
+        };
+        Err(Failure::argument("description", problem.trim_end_matches('.')))
     }
 
-    async fn probe(&self, program: &Program, command: Command) -> Result<super::Output, Failure> {
-        self.execute(program, command.line(self.settings.db.as_deref(), program.quoted)?).await
+    async fn probe(
+        &self,
+        tack: &Installation,
+        board: &Board,
+        command: Command,
+    ) -> Result<Output, Failure> {
+        let line = Line::of(&command, board.db.as_deref(), tack.program.quoted)?;
+        self.prepare(tack, line, self.directory(Some(board))?, false).await?.send()?.output().await
     }
 }

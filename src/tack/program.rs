@@ -7,10 +7,10 @@ use std::{
 
 use crate::{
     error::{Code, Failure},
-    paths::expand_home,
+    paths::{command_words, expand_home},
 };
 
-pub const UPGRADE: &str = "`uv tool upgrade tackboard` (or `pipx upgrade tackboard`)";
+pub const UPGRADE: &str = "`uv tool upgrade tackboard` (or however you installed tack)";
 
 #[derive(Clone)]
 pub struct Program {
@@ -22,20 +22,13 @@ pub struct Program {
 }
 
 impl Program {
-    pub(super) fn at(path: PathBuf) -> Self {
-        Self { path, args: Vec::new(), quoted: false }
+    pub(super) fn at(path: PathBuf, quoted: bool) -> Self {
+        Self { path, args: Vec::new(), quoted }
     }
 
     pub(super) fn named(tack_cmd: &str, quote_args: bool) -> Result<Self, Failure> {
-        let whole = expand_home(tack_cmd);
-        let (name, args) = if whole.is_file() {
-            (std::path::absolute(&whole).unwrap_or(whole), Vec::new())
-        } else {
-            let mut words = shell_words::split(tack_cmd)
-                .map_err(|error| not_found(&format!("TACK_CMD is not shell words: {error}")))?
-                .into_iter();
-            (expand_home(&words.next().unwrap_or_default()), words.collect())
-        };
+        let (name, args) = command_words(tack_cmd)
+            .map_err(|error| not_found(&format!("TACK_CMD is not shell words: {error}")))?;
         let path = search(&name, places()).next().ok_or_else(|| {
             not_found(&format!("TACK_CMD names {name:?}, which is missing or not executable"))
         })?;
@@ -44,7 +37,7 @@ impl Program {
     }
 
     /// Whether tack is known to see another file system than ours.
-    pub(super) fn is_remote(&self) -> bool {
+    pub fn is_remote(&self) -> bool {
         self.quoted || self.is_one_of(&["docker", "podman", "kubectl", "wsl"])
     }
 
@@ -66,7 +59,9 @@ impl Program {
 
 /// Every program called `tack`, best first. Not all of them are tackboard's.
 pub(super) fn candidates() -> impl Iterator<Item = PathBuf> {
-    let beside_us = env::current_exe().ok().and_then(|us| Some(us.parent()?.to_owned()));
+    // uv links us from its `bin` into the environment that holds tack, and macOS names the link.
+    let us = env::current_exe().and_then(|us| if cfg!(unix) { us.canonicalize() } else { Ok(us) });
+    let beside_us = us.ok().and_then(|us| Some(us.parent()?.to_owned()));
     let places = beside_us.into_iter().chain(places()).filter(|place| place.is_absolute());
     search(Path::new("tack"), places)
 }

@@ -1,52 +1,44 @@
-//! The cap on running children, and the queue behind it.
+//! The cap on running processes, and the queue behind it.
 
-use tokio::sync::{Notify, Semaphore, SemaphorePermit};
+use tokio::sync::{Semaphore, SemaphorePermit};
 
 use crate::error::Failure;
 
-const CHILDREN: usize = 16;
 const QUEUE: usize = 256;
 
+/// Reads and writes are counted apart, so that writes stuck on a locked board hold up no read.
 pub struct Slots {
+    each: usize,
+    reads: Pool,
+    writes: Pool,
+}
+
+struct Pool {
     admitted: Semaphore,
     running: Semaphore,
-    pub freed: Notify,
 }
 
-pub struct Slot<'a> {
-    _permits: [SemaphorePermit<'a>; 2],
-    freed: &'a Notify,
-}
-
-impl Drop for Slot<'_> {
-    fn drop(&mut self) {
-        self.freed.notify_one();
-    }
-}
+pub type Slot<'a> = [SemaphorePermit<'a>; 2];
 
 impl Slots {
-    pub fn new() -> Self {
-        Self {
-            admitted: Semaphore::new(CHILDREN + QUEUE),
-            running: Semaphore::new(CHILDREN),
-            freed: Notify::new(),
-        }
+    pub fn new(each: usize) -> Self {
+        let pool =
+            || Pool { admitted: Semaphore::new(each + QUEUE), running: Semaphore::new(each) };
+        Self { each, reads: pool(), writes: pool() }
     }
 
-    pub fn close(&self) {
-        self.running.close();
+    /// Running processes go on; queued and later ones are refused.
+    pub fn stop(&self) {
+        self.reads.running.close();
+        self.writes.running.close();
     }
 
-    pub fn in_use(&self) -> usize {
-        CHILDREN - self.running.available_permits()
-    }
-
-    pub async fn take(&self) -> Result<Slot<'_>, Failure> {
-        let admitted = self.admitted.try_acquire().map_err(|_| {
-            Failure::busy(&format!("{CHILDREN} calls are running and {QUEUE} more are queued"))
+    pub async fn take(&self, for_write: bool) -> Result<Slot<'_>, Failure> {
+        let pool = if for_write { &self.writes } else { &self.reads };
+        let admitted = pool.admitted.try_acquire().map_err(|_| {
+            Failure::busy(&format!("{} calls are running and {QUEUE} more are queued", self.each))
         })?;
-        let running =
-            self.running.acquire().await.map_err(|_| Failure::busy("The server is stopping"))?;
-        Ok(Slot { _permits: [admitted, running], freed: &self.freed })
+        let running = pool.running.acquire().await;
+        Ok([admitted, running.map_err(|_| Failure::busy("The server is stopping"))?])
     }
 }

@@ -1,57 +1,136 @@
-//! The `inspect` toolset: more ways to read the board.
+//! The single commands of the `inspect` toolset: more ways to read the board.
 
-use super::{Action, Effect::Read, Tool, arg::Arg, shared::*};
-use crate::tack::Version;
+use schemars::JsonSchema;
+use serde::Deserialize;
 
-pub const TOOLS: &[Tool] = &[
-    Tool::new("history", "Read the history", Read)
-        .about("Read events, newest first, with every note: of one task, or of the whole board.")
-        .args(&[TASK_ID.required(false), LIMIT]),
-    Tool::new("claims", "List claims", Read)
-        .about("List who holds which task, and since when. An old claim may be a dead agent's.")
-        .args(&[
-            Arg::text("agent", "Only this agent's claims"),
-            Arg::text("older_than", "Only claims at least this old: 90s, 30m, 2h, 1d"),
-        ]),
-    Tool::new("deps", "List prerequisites", Read)
-        .about("List the tasks that this one directly waits for.")
-        .args(&[TASK_ID]),
-    Tool::new("dependents", "List dependents", Read)
-        .about("List the tasks that directly wait for this one.")
-        .args(&[TASK_ID]),
-    Tool::new("graph", "Read the dependency graph", Read)
-        .about("Read dependencies as nodes and edges: around one task, or of the whole board.")
-        .args(&[TASK_ID.required(false)]),
-    Tool::new("memo_history", "List memo revisions", Read)
-        .runs("memo --history")
-        .since(Version(0, 3, 0))
-        .about("List the memo's revisions, newest first.")
-        .args(&[LIMIT]),
-    Tool::new("find", "Find tasks", Read)
-        .runs("list")
-        .action(Action::Find)
-        .about(
-            "Search tasks by words, or page through a big board, in compact rows. total counts all \
-             matches; when several match, look at them before you choose.",
-        )
-        .args(&[
-            Arg::text(
-                "text",
-                "Words that must all occur in title, labels or description, in any case",
-            )
-            .kept(),
-            WITH_STATUS,
-            WITH_ASSIGNEE,
-            WITH_LABEL,
-            WITH_PRIORITY,
-            BLOCKED,
-            ELIGIBLE,
-            SORT,
-            REVERSE,
-            Arg::count("offset", "Skip this many matches").kept(),
-            Arg::count("limit", "At most this many rows; default 25").kept(),
-        ]),
-    Tool::new("board_info", "Describe this server", Read).action(Action::CheckUp).about(
-        "Say which board, actor, tack version and toolsets this server has, and what is wrong.",
-    ),
-];
+use super::{
+    About, OneCommand, Tool,
+    twelve::may_be_cut,
+    values::{Count, TaskId},
+};
+use crate::{
+    error::Failure,
+    tack::{Command, Version},
+};
+
+pub fn tools<Plan: From<Command>>() -> Vec<Tool<Plan>> {
+    vec![
+        Tool::command::<History>(),
+        Tool::command::<Claims>(),
+        Tool::command::<Agents>(),
+        Tool::command::<Deps>(),
+        Tool::command::<Dependents>(),
+        Tool::command::<Graph>(),
+        Tool::command::<MemoHistory>(),
+    ]
+}
+
+/// Read events, newest first, with every note: of one task, or of the whole board.
+#[derive(Deserialize, JsonSchema)]
+struct History {
+    task_id: Option<TaskId>,
+    /// Default all
+    limit: Count,
+    /// Only events after this id, oldest first (tack 0.6+)
+    #[schemars(extend("since" = Version(0, 6, 0)))]
+    since: Count,
+}
+
+impl OneCommand for History {
+    const ABOUT: About = About::read("history", "Read the history");
+
+    fn command(self) -> Result<Command, Failure> {
+        let history = self.task_id.into_iter().fold(Command::new("history"), Command::task);
+        Ok(history.option("limit", self.limit).option("since", self.since).advising(may_be_cut))
+    }
+}
+
+/// List who holds which task, and since when. An old claim may be a dead agent's.
+#[derive(Deserialize, JsonSchema)]
+struct Claims {
+    /// Only this agent's claims
+    agent: Option<String>,
+    /// Only claims at least this old: 90s, 30m, 2h, 1d
+    older_than: Option<String>,
+    /// Only claims older than the board's stale_claim_after (tack 0.5+)
+    #[schemars(extend("since" = Version(0, 5, 0)))]
+    stale: bool,
+}
+
+impl OneCommand for Claims {
+    const ABOUT: About = About::read("claims", "List claims");
+
+    fn command(self) -> Result<Command, Failure> {
+        let claims = Command::new("claims").option("agent", self.agent);
+        Ok(claims.option("older_than", self.older_than).switch("--stale", self.stale))
+    }
+}
+
+/// List every agent with its claims, last event and counts. Needs tack 0.6 or later.
+#[derive(Deserialize, JsonSchema)]
+struct Agents {}
+
+impl OneCommand for Agents {
+    const ABOUT: About = About::read("agents", "List agents").since(Version(0, 6, 0));
+
+    fn command(self) -> Result<Command, Failure> {
+        Ok(Command::new("agents"))
+    }
+}
+
+/// List the tasks that this one directly waits for.
+#[derive(Deserialize, JsonSchema)]
+struct Deps {
+    task_id: TaskId,
+}
+
+impl OneCommand for Deps {
+    const ABOUT: About = About::read("deps", "List prerequisites");
+
+    fn command(self) -> Result<Command, Failure> {
+        Ok(Command::new("deps").task(self.task_id))
+    }
+}
+
+/// List the tasks that directly wait for this one.
+#[derive(Deserialize, JsonSchema)]
+struct Dependents {
+    task_id: TaskId,
+}
+
+impl OneCommand for Dependents {
+    const ABOUT: About = About::read("dependents", "List dependents");
+
+    fn command(self) -> Result<Command, Failure> {
+        Ok(Command::new("dependents").task(self.task_id))
+    }
+}
+
+/// Read dependencies as nodes and edges: around one task, or of the whole board.
+#[derive(Deserialize, JsonSchema)]
+struct Graph {
+    task_id: Option<TaskId>,
+}
+
+impl OneCommand for Graph {
+    const ABOUT: About = About::read("graph", "Read the dependency graph");
+
+    fn command(self) -> Result<Command, Failure> {
+        Ok(self.task_id.into_iter().fold(Command::new("graph"), Command::task))
+    }
+}
+
+/// List the memo's revisions, newest first.
+#[derive(Deserialize, JsonSchema)]
+struct MemoHistory {
+    /// Default all
+    limit: Count,
+}
+
+impl OneCommand for MemoHistory {
+    const ABOUT: About = About::read("memo_history", "List memo revisions").since(Version(0, 3, 0));
+
+    fn command(self) -> Result<Command, Failure> {
+        Ok(Command::new("memo --history").option("limit", self.limit))
+    }
+}

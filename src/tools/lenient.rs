@@ -1,89 +1,130 @@
-//! Reading one argument as models really send it.
+//! Making arguments, as models and people really send them, fit their schema.
 
-use serde_json::Value;
+use serde::Deserialize;
+use serde_json::{Map, Value};
 
-use super::arg::{Arg, Kind, Pass};
+use super::{
+    schema::{properties, when_absent},
+    values::{self, Format, STATUSES, is_blank, is_name},
+};
+use crate::error::Failure;
 
 /// The largest integer that a JSON number holds exactly in every client.
 const MAX_EXACT: f64 = 9_007_199_254_740_991.0;
 
-#[derive(Clone)]
-pub enum Given {
-    Text(String),
-    Number(i64),
-    True,
-    List(Vec<String>),
+/// `path` leads the name of a nested argument. Unknown arguments are refused, unless `ignored`.
+pub fn object(
+    schema: &Value,
+    sent: &Map<String, Value>,
+    path: &str,
+    ignored: &[String],
+) -> Result<Value, Failure> {
+    let is_unknown =
+        |name: &&String| schema["properties"][name].is_null() && !ignored.contains(name);
+    if let Some(name) = sent.keys().find(is_unknown) {
+        let valid: Vec<_> = properties(schema).map(|(name, _)| name.as_str()).collect();
+        let takes = if valid.is_empty() { "no arguments".into() } else { valid.join(", ") };
+        let problem = format!("is unknown: this takes {takes}");
+        return Err(
+            Failure::argument(&format!("{path}{name:.100}"), problem).detail("valid", valid)
+        );
+    }
+    let mut clean = Map::new();
+    for (name, property) in properties(schema) {
+        let required =
+            schema["required"].as_array().is_some_and(|all| all.iter().any(|n| n == name));
+        let given = sent.get(name).filter(|sent| !sent.is_null() && (required || *sent != ""));
+        let path = format!("{path}{name}");
+        match given.map(|sent| value(property, sent, &path)).transpose()?.flatten() {
+            Some(value) => _ = clean.insert(name.clone(), value),
+            None if required => return Err(Failure::argument(&path, "is required")),
+            None => clean.extend(when_absent(property).map(|value| (name.clone(), value))),
+        }
+    }
+    Ok(clean.into())
 }
 
-/// `None` is absent. An error continues a sentence that starts with the argument's name.
-pub fn read(arg: &Arg, sent: &Value) -> Result<Option<Given>, String> {
-    if sent.is_null() || (sent == "" && !arg.required) {
-        return if arg.required { Err("is required".into()) } else { Ok(None) };
-    }
-    Ok(match arg.kind {
-        Kind::Text | Kind::Name => Some(Given::Text(text(arg, sent)?)),
-        Kind::Number => Some(Given::Number(number(arg, sent)?)),
-        Kind::Count => Some(number(arg, sent)?).filter(|count| *count != 0).map(Given::Number),
-        Kind::Boolean => boolean(sent)?.then_some(Given::True),
-        Kind::List => Some(list(sent)?).filter(|items| !items.is_empty()).map(Given::List),
+/// `None` is a placeholder for absent.
+fn value(schema: &Value, sent: &Value, path: &str) -> Result<Option<Value>, Failure> {
+    let refuse = |problem: String| Failure::argument(path, problem);
+    Ok(match schema["type"].as_str() {
+        Some("integer") => number(schema, sent).map_err(refuse)?.map(Into::into),
+        Some("boolean") => Some(boolean(sent).map_err(refuse)?.into()),
+        Some("array") => {
+            let items = list(schema, sent).map_err(refuse)?;
+            let item = |(at, sent): (usize, &Value)| match sent {
+                Value::Object(_) => value(&schema["items"], sent, &format!("{path}[{at}]")),
+                _ => value(&schema["items"], sent, path),
+            };
+            let items: Result<Vec<_>, _> = items.iter().enumerate().map(item).collect();
+            Some(items?).filter(|items| !items.is_empty()).map(Into::into)
+        }
+        Some("object") => {
+            let fields = sent.as_object().ok_or_else(|| refuse("must hold objects".into()))?;
+            Some(object(schema, fields, &format!("{path}."), &[])?)
+        }
+        _ => Some(text(schema, sent).map_err(refuse)?.into()),
     })
 }
 
-fn text(arg: &Arg, sent: &Value) -> Result<String, &'static str> {
+pub fn format(schema: &Value) -> Option<Format> {
+    Format::deserialize(&schema["format"]).ok()
+}
+
+// Each error below continues a sentence that starts with the argument's name.
+
+fn text(schema: &Value, sent: &Value) -> Result<String, String> {
     let text = sent.as_str().ok_or("must be a string")?;
-    if (arg.not_blank || arg.pass == Pass::ForceReason) && is_blank(text) {
-        return Err("must not be blank");
-    }
-    if arg.kind == Kind::Name && !is_name(text) {
-        return Err("must be at most 64 letters, digits, `.`, `_` or `-`");
-    }
-    Ok(text.into())
+    let choices = schema["enum"].as_array().into_iter().flatten().filter_map(Value::as_str);
+    let clean = match format(schema) {
+        Some(Format::NotBlank) if is_blank(text) => return Err("must not be blank".into()),
+        Some(Format::Name) if !is_name(text) => {
+            return Err("must be at most 64 letters, digits, `.`, `_` or `-`".into());
+        }
+        Some(Format::TaskId) => values::task_id(text),
+        Some(Format::Status) => values::choice(text, STATUSES.iter().copied()).map(Into::into),
+        _ => values::choice(text, choices).map(Into::into),
+    };
+    Ok(clean.unwrap_or_else(|| text.into()))
 }
 
-pub fn is_name(text: &str) -> bool {
-    (1..=64).contains(&text.len())
-        && text.chars().all(|c| c.is_ascii_alphanumeric() || "._-".contains(c))
-}
-
-fn number(arg: &Arg, sent: &Value) -> Result<i64, String> {
+fn number(schema: &Value, sent: &Value) -> Result<Option<i64>, String> {
     let number = sent.as_f64().or_else(|| sent.as_str()?.trim().parse().ok());
     let whole = number.filter(|number: &f64| number.fract() == 0.0 && number.abs() <= MAX_EXACT);
-    match whole.ok_or("must be a whole number")? as i64 {
-        ..0 if arg.pass == Pass::Kept => Err("must not be negative".into()),
-        number if number > arg.max => Err(format!("must be at most {}", arg.max)),
-        number => Ok(number),
+    let is_non_zero = schema["not"]["const"] == 0 || schema["minimum"] == 1;
+    match (whole.ok_or("must be a whole number")? as i64, schema["maximum"].as_i64()) {
+        (0, _) if is_non_zero => Ok(None),
+        (..0, _) if schema["minimum"].is_u64() => Err("must not be negative".into()),
+        (number, Some(max)) if number > max => Err(format!("must be at most {max}")),
+        (number, _) => Ok(Some(number)),
     }
 }
 
-fn boolean(sent: &Value) -> Result<bool, &'static str> {
+fn boolean(sent: &Value) -> Result<bool, String> {
     let word = sent.as_str().map_or_else(|| sent.to_string(), |word| word.trim().to_lowercase());
     match word.as_str() {
         "true" | "1" => Ok(true),
         "false" | "0" => Ok(false),
-        _ => Err("must be true or false"),
+        _ => Err("must be true or false".into()),
     }
 }
 
-fn list(sent: &Value) -> Result<Vec<String>, &'static str> {
+fn list(schema: &Value, sent: &Value) -> Result<Vec<Value>, String> {
     let items = match sent.as_str() {
         Some(text) if text.trim_start().starts_with('[') => serde_json::from_str(text).ok(),
         Some(text) if text.contains(',') => {
-            return Err(
-                "must be an array of strings: text with a comma may be one item or several",
-            );
+            return Err("must be an array: text with a comma may be one item or several".into());
         }
-        Some(text) => Some(vec![text.to_owned()]),
-        None => serde_json::from_value(sent.clone()).ok(),
+        Some(_) => Some(vec![sent.clone()]),
+        None => sent.as_array().cloned(),
     };
-    let mut items: Vec<String> = items.ok_or("must be an array of strings")?;
-    items.retain(|item| !item.is_empty());
-    if items.iter().any(|item| is_blank(item)) {
-        return Err("must not hold a blank item");
+    let mut items: Vec<Value> = items.ok_or("must be an array")?;
+    items.retain(|item| item != "");
+    match schema["maxItems"].as_u64() {
+        _ if items.iter().filter_map(Value::as_str).any(is_blank) => {
+            Err("must not hold a blank item".into())
+        }
+        Some(max) if items.len() as u64 > max => Err(format!("must hold at most {max} items")),
+        _ => Ok(items),
     }
-    Ok(items)
-}
-
-/// Nothing but what Python's `strip` removes, so that tack would read it as empty.
-fn is_blank(text: &str) -> bool {
-    text.chars().all(|c| c.is_whitespace() || ('\x1c'..='\x1f').contains(&c))
 }

@@ -1,113 +1,370 @@
-//! The tools that are always there.
+//! The tools that are always there. Every byte of their comments is in every prompt.
+
+use schemars::JsonSchema;
+use serde::Deserialize;
 
 use super::{
-    Effect::{IdempotentWrite, Read, Write},
-    Tool,
-    arg::{Arg, Pass},
-    shared::*,
+    About,
+    Effect::{IdempotentWrite, Write},
+    Member::{Planner, Reviewer, Worker},
+    OneCommand, Tool,
+    values::{self, Count, FirstStatus, NotBlank, Priority, Sort, Stage, TaskId},
 };
-use crate::tack::Version;
+use crate::{
+    error::Failure,
+    tack::{Command, Document, Version},
+};
 
-pub const TOOLS: &[Tool] = &[
-    Tool::new("memo_read", "Read the memo", Read)
-        .runs("memo")
-        .since(Version(0, 3, 0))
-        .about("Read the project memo: the board's shared context. Do this first.")
-        .args(&[Arg::count("rev", "An earlier revision; default the latest")]),
-    Tool::new("list", "List tasks", Read)
-        .about(
-            "List tasks, without descriptions unless full. There is no default limit and a task \
-             costs about 460 bytes, so filter or set limit. counts covers only the rows returned.",
+pub fn tools<Plan: From<Command>>() -> Vec<Tool<Plan>> {
+    vec![
+        Tool::command::<MemoRead>(),
+        Tool::command::<List>(),
+        Tool::command::<Show>(),
+        Tool::command::<BoardBrief>(),
+        Tool::command::<NextClaim>(),
+        Tool::command::<Claim>(),
+        Tool::command::<Status>(),
+        Tool::command::<Reject>(),
+        Tool::command::<Note>(),
+        Tool::command::<Complete>(),
+        Tool::command::<Release>(),
+        Tool::command::<Create>(),
+    ]
+}
+
+/// Read the project memo. Do this first.
+#[derive(Deserialize, JsonSchema)]
+struct MemoRead {
+    /// An earlier revision
+    rev: Count,
+}
+
+impl OneCommand for MemoRead {
+    const ABOUT: About = About::read("memo_read", "Read the memo").since(Version(0, 3, 0));
+
+    fn command(self) -> Result<Command, Failure> {
+        Ok(Command::new("memo").option("rev", self.rev))
+    }
+}
+
+/// List tasks, about 460 bytes each. No default limit, and clients cut long replies: filter or set
+/// limit. counts covers only the rows returned.
+#[derive(Deserialize, JsonSchema)]
+struct List {
+    #[serde(flatten)]
+    filters: ListFilters,
+    limit: Count,
+    /// Include descriptions
+    full: bool,
+}
+
+#[derive(Deserialize, JsonSchema)]
+pub struct ListFilters {
+    status: Option<values::Status>,
+    assignee: Option<String>,
+    label: Option<String>,
+    priority: Option<Priority>,
+    /// Only blocked
+    blocked: bool,
+    /// Only claimable now
+    eligible: bool,
+    sort: Option<Sort>,
+    reverse: bool,
+}
+
+impl ListFilters {
+    pub fn command(self) -> Command {
+        Command::new("list")
+            .option("status", self.status)
+            .option("assignee", self.assignee)
+            .option("label", self.label)
+            .option("priority", self.priority)
+            .switch("--blocked", self.blocked)
+            .switch("--eligible", self.eligible)
+            .option("sort", self.sort)
+            .switch("--reverse", self.reverse)
+    }
+}
+
+impl OneCommand for List {
+    const ABOUT: About = About::read("list", "List tasks");
+
+    fn command(self) -> Result<Command, Failure> {
+        let list = self.filters.command().option("limit", self.limit).switch("--full", self.full);
+        Ok(list.advising(may_be_cut))
+    }
+}
+
+/// The smallest of the sizes at which common clients cut a reply, less a margin.
+const UNCUT_BYTES: usize = 10_000;
+
+pub fn may_be_cut(document: &Document) -> Option<String> {
+    (document.text.len() > UNCUT_BYTES).then(|| {
+        format!(
+            "This reply is {} KB, and your client may have cut it. Do not rely on what seems to be \
+             missing. Call again with a filter or `limit` 20; `board_brief` counts the whole board.",
+            document.text.len() / 1000
         )
-        .args(&[
-            WITH_STATUS,
-            WITH_ASSIGNEE,
-            WITH_LABEL,
-            WITH_PRIORITY,
-            BLOCKED,
-            ELIGIBLE,
-            LIMIT,
-            FULL,
-            SORT,
-            REVERSE,
-        ]),
-    Tool::new("show", "Show a task", Read)
-        .about("Read one task in full, with its newest five notes.")
-        .args(&[TASK_ID]),
-    Tool::new("board_brief", "Count tasks", Read)
-        .runs("board --brief")
-        .about("Count the whole board's tasks by status. The cheapest overview."),
-    Tool::new("next_claim", "Claim the next task", Write)
-        .runs("next --claim")
-        .about(
-            "Atomically claim the top eligible task that is unassigned or yours; backlog is \
-             skipped. task is null when there is none. No description unless full.",
-        )
-        .args(&[STAGE, WITH_LABEL, MIN_PRIORITY, ROUTED_TO, ALL_ASSIGNEES, FULL]),
-    Tool::new("claim", "Claim a task", IdempotentWrite)
-        .about(
-            "Claim a ready task (it becomes in_progress) or one in review. A backlog task must be \
-             made ready first. force takes over another agent's claim.",
-        )
-        .args(&[TASK_ID, FORCE, FORCE_REASON, IF_VERSION]),
-    Tool::new("status", "Set a task's status", Write)
-        .about(
-            "Move a task to another status: review hands your work in, ready offers it to agents.",
-        )
-        .args(&[
-            TASK_ID,
-            Arg::operand("status", "The new status").one_of(STATUSES),
-            FORCE,
-            FORCE_REASON,
-            IF_VERSION,
-        ]),
-    Tool::new("reject", "Send work back", Write)
+    })
+}
+
+/// Read a task in full, with its newest five notes and no sign of older ones.
+#[derive(Deserialize, JsonSchema)]
+struct Show {
+    task_id: TaskId,
+}
+
+impl OneCommand for Show {
+    const ABOUT: About = About::read("show", "Show a task");
+
+    fn command(self) -> Result<Command, Failure> {
+        Ok(Command::new("show").task(self.task_id))
+    }
+}
+
+/// Count all tasks by status.
+#[derive(Deserialize, JsonSchema)]
+struct BoardBrief {}
+
+impl OneCommand for BoardBrief {
+    const ABOUT: About = About::read("board_brief", "Count tasks");
+
+    fn command(self) -> Result<Command, Failure> {
+        Ok(Command::new("board --brief"))
+    }
+}
+
+/// Claim the top eligible task that is unassigned or yours; skips backlog. task is null if none.
+#[derive(Deserialize, JsonSchema)]
+pub struct NextClaim {
+    /// Default work
+    pub stage: Option<Stage>,
+    pub label: Option<String>,
+    pub min_priority: Option<Priority>,
+    #[schemars(extend("since" = Version(0, 4, 1)))]
+    pub assignee: Option<String>,
+    /// Also those assigned to others, as reviews often are
+    pub all_assignees: bool,
+    /// Skip reviews of your own work (tack 0.7+)
+    #[schemars(extend("since" = Version(0, 7, 0)))]
+    different_from_author: bool,
+    /// Include the description
+    full: bool,
+}
+
+impl NextClaim {
+    pub fn claim(&self) -> Command {
+        Command::write("next --claim")
+            .option("stage", &self.stage)
+            .option("label", &self.label)
+            .option("min_priority", &self.min_priority)
+            .option("assignee", &self.assignee)
+            .switch("--all-assignees", self.all_assignees)
+            .switch("--different-from-author", self.different_from_author)
+            .switch("--full", self.full)
+    }
+}
+
+impl OneCommand for NextClaim {
+    const ABOUT: About =
+        About::write("next_claim", "Claim the next task", Write).for_members(&[Worker, Reviewer]);
+
+    fn command(self) -> Result<Command, Failure> {
+        Ok(self.claim())
+    }
+}
+
+#[derive(Deserialize, JsonSchema)]
+struct Force {
+    /// Audited override; refused if needless
+    force: bool,
+    /// Only and always with force
+    reason: Option<NotBlank>,
+}
+
+impl Force {
+    /// tack would silently drop a reason that comes alone.
+    fn reason(self) -> Result<Option<NotBlank>, Failure> {
+        match (self.force, self.reason) {
+            (true, None) => Err(Failure::argument("reason", "is required with `force`")),
+            (false, Some(_)) => Err(Failure::argument(
+                "reason",
+                "is recorded only with `force`; leave it out, or write a `note` instead",
+            )),
+            (_, reason) => Ok(reason),
+        }
+    }
+}
+
+/// Claim a task that is ready (it becomes in_progress) or in review, never backlog. force takes
+/// another agent's claim.
+#[derive(Deserialize, JsonSchema)]
+struct Claim {
+    task_id: TaskId,
+    #[serde(flatten)]
+    force: Force,
+    /// Fail at another version
+    if_version: Count,
+}
+
+impl OneCommand for Claim {
+    const ABOUT: About =
+        About::write("claim", "Claim a task", IdempotentWrite).for_members(&[Worker, Reviewer]);
+
+    fn command(self) -> Result<Command, Failure> {
+        let claim = Command::new("claim").task(self.task_id).forced(self.force.reason()?);
+        Ok(claim.if_version(self.if_version))
+    }
+}
+
+/// Move a task: review hands work in, ready offers it to agents.
+#[derive(Deserialize, JsonSchema)]
+struct Status {
+    task_id: TaskId,
+    status: values::Status,
+    #[serde(flatten)]
+    force: Force,
+    /// Fail at another version
+    if_version: Count,
+}
+
+impl OneCommand for Status {
+    const ABOUT: About = About::write("status", "Set a task's status", Write)
+        .for_members(&[Worker, Reviewer, Planner]);
+
+    fn command(self) -> Result<Command, Failure> {
+        Ok(set_status(&self.task_id.0, &self.status.0)
+            .forced(self.force.reason()?)
+            .if_version(self.if_version))
+    }
+}
+
+pub fn set_status(task: &str, status: &str) -> Command {
+    Command::write("status").task(task).operand("status", status).asking_for(Some(status))
+}
+
+/// Send a review back to in_progress, held by its author (by you before tack 0.9). Before 0.7:
+/// note, then status ready.
+#[derive(Deserialize, JsonSchema)]
+struct Reject {
+    task_id: TaskId,
+    /// What must change
+    reason: String,
+    /// Fail at another version
+    if_version: Count,
+}
+
+impl OneCommand for Reject {
+    const ABOUT: About = About::write("reject", "Send work back", Write)
+        .for_members(&[Reviewer])
         .asks_for("in_progress")
-        .since(Version(0, 7, 0))
-        .about(
-            "Send a task in review back to in_progress. Needs tack 0.7 or later (uv tool upgrade \
-             tackboard); before that, use note, then status ready.",
-        )
-        .args(&[TASK_ID, Arg::text("reason", "What must change").required(true), IF_VERSION]),
-    Tool::new("note", "Add a note", Write)
-        .about("Append a note to a task: progress, findings or a hand-off.")
-        .args(&[
-            TASK_ID,
-            Arg::operand("text", "The note"),
-            Arg::list(
-                "refs",
-                "--ref",
-                "Each KIND:VALUE, with kind commit, url, path or task. Needs tack 0.7 or later \
-                 (uv tool upgrade tackboard)",
-            )
-            .since(Version(0, 7, 0)),
-        ]),
-    Tool::new("complete", "Complete a task", IdempotentWrite)
-        .asks_for("done")
-        .about("Mark a task that is in_progress or in review as done.")
-        .args(&[TASK_ID, IF_VERSION]),
-    Tool::new("release", "Release a claim", Write)
-        .about(
-            "Give up a claim; an in_progress task returns to ready. For your own, give no reason.",
-        )
-        .args(&[
-            TASK_ID,
-            Arg::text("reason", "Forces the release of another agent's claim, and says why")
-                .pass(Pass::ForceReason),
-            IF_VERSION,
-        ]),
-    Tool::new("create", "Create a task", Write)
-        .about(
-            "Create a task. It starts in backlog, where nobody can claim it, unless status is \
-             ready. It cannot start as in_progress, review or done.",
-        )
-        .args(&[
-            Arg::operand("title", "A short title"),
-            Arg::text("description", "The goal, and how to tell that it is met"),
-            Arg::text("priority", "Default normal").one_of(PRIORITIES),
-            Arg::text("assignee", "The agent that should take it"),
-            Arg::list("labels", "--label", "Its labels"),
-            Arg::list("depends_on", "--depends-on", "Ids of tasks that must be done first"),
-            Arg::text("status", "Default backlog").one_of(&["backlog", "ready", "cancelled"]),
-        ]),
-];
+        .since(Version(0, 7, 0));
+
+    fn command(self) -> Result<Command, Failure> {
+        let reject = Command::new("reject").task(self.task_id).option("reason", [self.reason]);
+        Ok(reject.if_version(self.if_version))
+    }
+}
+
+/// Add a note of up to 2,048 bytes.
+#[derive(Deserialize, JsonSchema)]
+struct Note {
+    task_id: TaskId,
+    text: String,
+    /// Each commit:, url:, path: or task: and a value (tack 0.7+)
+    #[schemars(extend("since" = Version(0, 7, 0)))]
+    refs: Vec<String>,
+}
+
+impl OneCommand for Note {
+    const ABOUT: About =
+        About::write("note", "Add a note", Write).for_members(&[Worker, Reviewer, Planner]);
+
+    fn command(self) -> Result<Command, Failure> {
+        let clean = |given: String| match given.strip_prefix("task:").and_then(values::task_id) {
+            Some(id) => format!("task:{id}"),
+            None => given,
+        };
+        let note = Command::new("note").task(self.task_id).operand("text", self.text);
+        Ok(note.option_as("refs", "--ref", self.refs.into_iter().map(clean)))
+    }
+}
+
+/// Make a task done, from in_progress or review.
+#[derive(Deserialize, JsonSchema)]
+struct Complete {
+    task_id: TaskId,
+    /// Fail at another version
+    if_version: Count,
+}
+
+impl OneCommand for Complete {
+    const ABOUT: About =
+        About::write("complete", "Complete a task", IdempotentWrite).asks_for("done");
+
+    fn command(self) -> Result<Command, Failure> {
+        Ok(Command::new("complete").task(self.task_id).if_version(self.if_version))
+    }
+}
+
+/// Give up a claim; in_progress returns to ready.
+#[derive(Deserialize, JsonSchema)]
+struct Release {
+    task_id: TaskId,
+    /// Forces out another agent's claim. Omit for your own
+    reason: Option<NotBlank>,
+    /// Fail at another version
+    if_version: Count,
+}
+
+impl OneCommand for Release {
+    const ABOUT: About =
+        About::write("release", "Release a claim", Write).for_members(&[Worker, Reviewer]);
+
+    fn command(self) -> Result<Command, Failure> {
+        let release = Command::new("release").task(self.task_id).forced(self.reason);
+        let release = release.if_version(self.if_version);
+        Ok(if release.intent.forced { release.advising(needless_force) } else { release })
+    }
+}
+
+/// The only other `validation` of a forced release is a long reason, which names its `field`.
+fn needless_force(document: &Document) -> Option<String> {
+    let advice = "On `release`, a `reason` means force. Release your own claim without one, and \
+                  say why in a `note`.";
+    let is_needless =
+        document.error_code() == Some("validation") && document.error["details"]["field"].is_null();
+    is_needless.then(|| advice.into())
+}
+
+/// Create a task. Nobody can claim it unless status is ready.
+#[derive(Deserialize, JsonSchema)]
+pub struct Create {
+    pub title: String,
+    /// The goal, and how to check it
+    pub description: Option<String>,
+    pub priority: Option<Priority>,
+    pub assignee: Option<String>,
+    pub labels: Vec<String>,
+    /// Ids that must be done first
+    pub depends_on: Vec<TaskId>,
+    /// Default backlog
+    pub status: Option<FirstStatus>,
+}
+
+impl OneCommand for Create {
+    const ABOUT: About =
+        About::write("create", "Create a task", Write).for_members(&[Worker, Planner]);
+
+    fn command(self) -> Result<Command, Failure> {
+        Ok(Command::write("create")
+            .operand("title", self.title)
+            .option("description", self.description)
+            .option("priority", self.priority)
+            .option("assignee", self.assignee)
+            .option_as("labels", "--label", self.labels)
+            .option("depends_on", self.depends_on)
+            .option("status", &self.status)
+            .asking_for(self.status))
+    }
+}

@@ -1,0 +1,85 @@
+//! What a check-up finds.
+
+use serde::Serialize;
+use serde_json::Value;
+
+use crate::tack::Board;
+
+#[derive(Serialize, Default)]
+pub struct Report {
+    #[serde(rename = "document")]
+    pub(super) reader: Reader,
+    pub ok: bool,
+    pub(super) tack: Option<String>,
+    pub(super) tack_version: Option<String>,
+    pub(super) board: Option<String>,
+    pub(super) actor: Option<String>,
+    pub(super) role: Option<String>,
+    pub(super) toolsets: Vec<String>,
+    /// What `tack doctor` printed.
+    pub(super) verdict: Option<Value>,
+    pub checks: Vec<Check>,
+}
+
+#[derive(Serialize, Default, Clone, Copy, PartialEq)]
+pub enum Reader {
+    #[serde(rename = "doctor")]
+    Operator,
+    /// Is told neither how to lift a guard, nor a wrapper's arguments, which may hold a secret.
+    #[default]
+    #[serde(rename = "board_info")]
+    Agent,
+}
+
+#[derive(Serialize)]
+pub struct Check {
+    pub name: &'static str,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub board: Option<String>,
+    pub level: Level,
+    pub message: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub fix: Option<String>,
+}
+
+#[derive(Serialize, Clone, Copy, PartialEq)]
+#[serde(rename_all = "lowercase")]
+pub enum Level {
+    Ok,
+    Warning,
+    Error,
+}
+
+impl Report {
+    pub(super) fn fine(&mut self, name: &'static str, message: impl Into<String>) {
+        self.checks.push(Check {
+            name,
+            board: None,
+            level: Level::Ok,
+            message: message.into(),
+            fix: None,
+        });
+    }
+
+    /// Marks the checks from `first` on as being about one of several boards.
+    pub(super) fn about(&mut self, first: usize, board: &Board) {
+        self.checks[first..].iter_mut().for_each(|check| check.board.clone_from(&board.name));
+    }
+
+    pub fn problem(
+        &mut self,
+        name: &'static str,
+        level: Level,
+        message: impl Into<String>,
+        fix: &str,
+    ) {
+        self.ok &= level != Level::Error;
+        self.checks.push(Check {
+            name,
+            board: None,
+            level,
+            message: message.into(),
+            fix: Some(fix.into()),
+        });
+    }
+}

@@ -1,0 +1,68 @@
+//! `Host` and `Origin`, which keep other people's web pages from reaching us through a browser.
+
+use std::{net::SocketAddr, sync::Arc};
+
+use axum::{
+    extract::{Request, State},
+    http::{HeaderMap, StatusCode, Uri, header, uri::Authority},
+    middleware::Next,
+    response::Response,
+};
+
+use super::{Options, refusal::Refusal};
+use crate::{guard::Rule, settings::Settings};
+
+pub struct Hosts {
+    /// One without a port stands for every port.
+    hosts: Vec<Authority>,
+    origins: Vec<String>,
+    serves_page: bool,
+}
+
+impl Hosts {
+    pub fn new(options: &Options, settings: &Settings, bound: SocketAddr) -> Arc<Self> {
+        let loopback = ["localhost", "127.0.0.1", "[::1]"].map(String::from);
+        let own_origins = loopback.iter().map(|host| format!("http://{host}:{}", bound.port()));
+        let page =
+            settings.link_base.iter().filter(|_| options.ui).filter_map(|url| origin(url).ok());
+        let origins = own_origins.chain(options.allow_origin.clone()).chain(page).collect();
+        let hosts = [&loopback[..], &[bound.to_string()], &options.allow_host].concat();
+        let hosts = hosts.iter().filter_map(|host| host.parse().ok()).collect();
+        Arc::new(Self { hosts, origins, serves_page: options.ui })
+    }
+
+    pub async fn check(
+        State(allowed): State<Arc<Self>>,
+        request: Request,
+        next: Next,
+    ) -> Result<Response, Refusal> {
+        if allowed.admit(request.headers()).is_some() {
+            return Ok(next.run(request).await);
+        }
+        let cause = "The Host or Origin header is not allowed; see --allow-host and --allow-origin";
+        Err(Refusal::new(StatusCode::FORBIDDEN, Rule::Host.denies(None, cause)))
+    }
+
+    fn admit(&self, headers: &HeaderMap) -> Option<()> {
+        let host: Authority = headers.get(header::HOST)?.to_str().ok()?.parse().ok()?;
+        self.hosts.iter().find(|allowed| {
+            allowed.host().eq_ignore_ascii_case(host.host())
+                && allowed.port_u16().is_none_or(|port| host.port_u16() == Some(port))
+        })?;
+        for sent in headers.get_all(header::ORIGIN) {
+            let sent = sent.to_str().ok()?;
+            let is_our_page = self.serves_page && sent.split_once("://")?.1 == host;
+            (is_our_page || self.origins.contains(&origin(sent).ok()?)).then_some(())?;
+        }
+        Some(())
+    }
+}
+
+/// In one spelling, with its port written out.
+pub fn origin(text: &str) -> Result<String, &'static str> {
+    let uri: Uri = text.trim().to_lowercase().parse().unwrap_or_default();
+    let parts = uri.scheme_str().zip(uri.host());
+    let (scheme, host) = parts.ok_or("expected an origin, such as https://app.example.com")?;
+    let port = uri.port_u16().unwrap_or(if scheme == "https" { 443 } else { 80 });
+    Ok(format!("{scheme}://{host}:{port}"))
+}

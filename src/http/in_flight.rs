@@ -1,0 +1,74 @@
+//! The requests in flight, by token: the only state that the HTTP server has.
+
+use std::sync::{Arc, Mutex, Weak};
+
+use serde_json::Value;
+use tokio_util::sync::CancellationToken;
+
+use super::auth::SignedIn;
+use crate::{error::Failure, guard::Credential, lock, tack::Slots};
+
+const REQUESTS_PER_TOKEN: usize = 32;
+/// A quarter of the server's, so that one token's slow calls leave room for the others.
+const PROCESSES_PER_TOKEN: usize = 4;
+
+/// It counts as in flight for as long as anything holds it.
+pub struct OpenRequest {
+    signed_in: SignedIn,
+    id: Value,
+    slots: Arc<Slots>,
+    pub stop: CancellationToken,
+}
+
+impl Credential for OpenRequest {
+    fn still_valid(&self) -> Result<(), Failure> {
+        (self.signed_in.still_valid)()
+    }
+
+    fn slots(&self) -> Option<&Slots> {
+        self.signed_in.key.as_ref().map(|_| &*self.slots)
+    }
+}
+
+#[derive(Default)]
+pub struct InFlight(Mutex<Vec<Weak<OpenRequest>>>);
+
+impl InFlight {
+    pub fn begin(
+        &self,
+        signed_in: &SignedIn,
+        id: Value,
+        stop: CancellationToken,
+    ) -> Result<Arc<OpenRequest>, Failure> {
+        let others = self.of(signed_in);
+        // A notification has no id, and must get through to cancel one of the others.
+        if signed_in.key.is_some() && !id.is_null() && others.len() >= REQUESTS_PER_TOKEN {
+            return Err(Failure::busy(&format!(
+                "This token has {REQUESTS_PER_TOKEN} requests in flight"
+            )));
+        }
+        let shared = others.first().map(|other| other.slots.clone());
+        let slots = shared.unwrap_or_else(|| Arc::new(Slots::new(PROCESSES_PER_TOKEN)));
+        let request = Arc::new(OpenRequest { signed_in: signed_in.clone(), id, slots, stop });
+        lock(&self.0).push(Arc::downgrade(&request));
+        Ok(request)
+    }
+
+    /// Without sessions, two clients on one token can use the same id. Then neither is stopped.
+    pub fn stop(&self, sender: &SignedIn, id: &Value) {
+        let named: Vec<_> =
+            self.of(sender).into_iter().filter(|request| request.id == *id).collect();
+        if let [request] = &named[..] {
+            request.stop.cancel();
+        }
+    }
+
+    fn of(&self, signed_in: &SignedIn) -> Vec<Arc<OpenRequest>> {
+        let mut all = lock(&self.0);
+        all.retain(|request| request.strong_count() > 0);
+        all.iter()
+            .filter_map(Weak::upgrade)
+            .filter(|other| other.signed_in.key == signed_in.key)
+            .collect()
+    }
+}

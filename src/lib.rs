@@ -1,0 +1,61 @@
+//! An MCP server over the `tack` command line. It is a program, and [`main`] is all that is public.
+#![deny(
+    clippy::unwrap_used,
+    clippy::expect_used,
+    clippy::panic,
+    clippy::print_stderr,
+    clippy::print_stdout
+)]
+// A few items of the lower modules exist for `http` alone.
+#![cfg_attr(not(feature = "http"), allow(dead_code, unused_imports))]
+
+/// One line on stderr. Unlike `eprintln!`, it survives a client that has closed the pipe.
+macro_rules! say {
+    ($($words:tt)*) => {{
+        use std::io::Write;
+        let _ = writeln!(std::io::stderr(), "tackboard-mcp: {}", format_args!($($words)*));
+    }};
+}
+
+mod calls;
+mod checkup;
+mod commands;
+mod error;
+mod guard;
+#[cfg(feature = "http")]
+mod http;
+mod links;
+mod page;
+mod paths;
+mod recipes;
+mod server;
+mod settings;
+mod tack;
+mod tools;
+mod toolsets;
+
+use std::{
+    process::ExitCode,
+    sync::{Mutex, MutexGuard, PoisonError},
+};
+
+/// Runs the command line of this process.
+pub fn main() -> ExitCode {
+    let cli = commands::Cli::read();
+    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
+    let outcome = runtime.map_err(Into::into).and_then(|runtime| {
+        let outcome = runtime.block_on(cli.run());
+        // An ordinary shutdown would wait for whatever still blocks a thread.
+        runtime.shutdown_background();
+        outcome
+    });
+    outcome.unwrap_or_else(|error| {
+        say!("{error}");
+        ExitCode::FAILURE
+    })
+}
+
+/// A call that panicked must not take later ones with it.
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}

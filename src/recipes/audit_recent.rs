@@ -1,0 +1,43 @@
+//! The tool that comes with `--audit-log`.
+
+use std::num::NonZeroUsize;
+
+use schemars::JsonSchema;
+use serde::Deserialize;
+use serde_json::json;
+
+use crate::{
+    calls::{Halt, Recipe, Runner},
+    guard::Rule,
+    tack::Document,
+    tools::About,
+};
+
+const DEFAULT_LIMIT: usize = 20;
+
+/// Read the audit log's latest records, newest first: who called what, and how it ended.
+#[derive(Deserialize, JsonSchema)]
+pub struct AuditRecent {
+    /// How many records; default 20, at most 1000
+    #[schemars(range(max = 1000))]
+    limit: Option<NonZeroUsize>,
+}
+
+impl Recipe for AuditRecent {
+    const ABOUT: About = About::read("audit_recent", "Read the audit log").for_members(&[]);
+
+    async fn run(self, runner: Runner<'_>) -> Result<Document, Halt> {
+        let caller = &runner.request.caller;
+        let recent = runner.gateway.guard.audit.as_ref().map(|audit| audit.recent()).transpose();
+        let unreadable =
+            |error| caller.denied(Rule::Audit, &format!("The audit log cannot be read: {error}"));
+        let mut records = recent.map_err(unreadable)?.unwrap_or_default();
+        if let Some(boards) =
+            runner.addressing.board.clone().map(|name| vec![name]).or(caller.boards.clone())
+        {
+            records.retain(|record| boards.iter().any(|board| record["board"] == *board));
+        }
+        records.truncate(self.limit.map_or(DEFAULT_LIMIT, Into::into));
+        Ok(Document::own(json!({"document": "audit_recent", "records": records})))
+    }
+}

@@ -1,0 +1,10 @@
+//! Opt-in tools of several tack commands, a file each. All run them through `calls::Runner`.
+
+pub mod audit_recent;
+pub mod board_admin;
+pub mod board_info;
+pub mod boards;
+pub mod find;
+pub mod next_wait;
+pub mod tasks;
+mod wait;

@@ -1,0 +1,56 @@
+//! Every tool, and the setting that turns it on. An extra is registered here and nowhere else.
+
+use std::sync::{Arc, LazyLock};
+
+use crate::{
+    calls::{Gateway, Recipe, Tool, Toolsets},
+    error::Fatal,
+    guard::Guard,
+    recipes::{
+        audit_recent::AuditRecent,
+        board_admin::{BoardAttach, BoardCreate},
+        board_info::BoardInfo,
+        boards::Boards,
+        find::Find,
+        next_wait::NextWait,
+    },
+    settings::{Settings, Toolset},
+    tools::{inspect, plan, twelve},
+};
+
+static ALL: LazyLock<Toolsets> = LazyLock::new(|| Toolsets {
+    groups: vec![
+        (|_| true, twelve::tools()),
+        (|on| on.has(Toolset::Plan), plan::tools()),
+        (|on| on.has(Toolset::Inspect), inspect::tools()),
+        (|on| on.has(Toolset::Inspect), vec![Tool::recipe::<Find>()]),
+        (|on| on.has(Toolset::Inspect) || on.allow_board_admin, vec![Tool::recipe::<BoardInfo>()]),
+        (|on| on.has(Toolset::Wait), vec![Tool::recipe::<NextWait>()]),
+        (|on| !on.boards.is_empty(), vec![Tool::recipe::<Boards>()]),
+        (
+            |on| on.allow_board_admin,
+            vec![Tool::recipe::<BoardCreate>(), Tool::recipe::<BoardAttach>()],
+        ),
+        (|on| on.audit_log.is_some(), vec![Tool::recipe::<AuditRecent>()]),
+    ],
+    always_callable: vec![BoardCreate::ABOUT.name, BoardAttach::ABOUT.name],
+});
+
+/// What these settings would serve, or why they would not start.
+pub fn gateway(settings: &Settings, roles_come_from_tokens: bool) -> Result<Arc<Gateway>, Fatal> {
+    let tools = ALL.abouts();
+    let names: Vec<_> = tools.iter().map(|tool| tool.name).collect();
+    if let Some(name) = settings.tools.iter().find(|name| !names.contains(&name.as_str())) {
+        return Err(
+            format!("--tools names `{name}`, and the tools are {}", names.join(", ")).into()
+        );
+    }
+    let boards = &settings.boards;
+    if let Some(twice) =
+        boards.iter().find(|a| boards.iter().filter(|b| a.name == b.name).count() > 1)
+    {
+        return Err(format!("--board names `{}` twice", twice.name).into());
+    }
+    let guard = Guard::load(settings, &tools, roles_come_from_tokens)?;
+    Ok(Gateway::new(settings.clone(), guard, &ALL))
+}
