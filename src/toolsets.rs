@@ -13,6 +13,7 @@ use crate::{
         boards::Boards,
         find::Find,
         next_wait::NextWait,
+        team,
     },
     settings::{Settings, Toolset},
     tools::{inspect, plan, twelve},
@@ -26,6 +27,7 @@ static ALL: LazyLock<Toolsets> = LazyLock::new(|| Toolsets {
         (|on| on.has(Toolset::Inspect), vec![Tool::recipe::<Find>()]),
         (|on| on.has(Toolset::Inspect) || on.allow_board_admin, vec![Tool::recipe::<BoardInfo>()]),
         (|on| on.has(Toolset::Wait), vec![Tool::recipe::<NextWait>()]),
+        (|on| on.has(Toolset::Team), team::tools()),
         (|on| !on.boards.is_empty(), vec![Tool::recipe::<Boards>()]),
         (
             |on| on.allow_board_admin,

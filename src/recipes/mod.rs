@@ -7,4 +7,5 @@ pub mod boards;
 pub mod find;
 pub mod next_wait;
 pub mod tasks;
+pub mod team;
 mod wait;

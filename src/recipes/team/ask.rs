@@ -1,0 +1,63 @@
+//! `ask`: the question, then the block, then the release.
+
+use schemars::JsonSchema;
+use serde::Deserialize;
+use serde_json::json;
+
+use super::{
+    desk::{Desk, my_turn},
+    story::{Kind, question},
+};
+use crate::{
+    calls::{Halt, Recipe, Runner},
+    tack::Document,
+    tools::{
+        About, Effect,
+        Member::{Planner, Reviewer, Worker},
+        values::{NotBlank, TaskId},
+    },
+};
+
+/// Park a task until a person answers, and go on with other work. It comes back to you through take.
+#[derive(Deserialize, JsonSchema)]
+pub struct Ask {
+    task_id: TaskId,
+    /// With the options you see. Up to 2,038 bytes
+    question: NotBlank,
+}
+
+impl Recipe for Ask {
+    const ABOUT: About = About::write("ask", "Ask a person", Effect::IdempotentWrite)
+        .for_members(&[Worker, Reviewer, Planner]);
+
+    fn task(&self) -> Option<&str> {
+        Some(&self.task_id.0)
+    }
+
+    async fn run(self, runner: Runner<'_>) -> Result<Document, Halt> {
+        let (me, _turn) = my_turn(&runner).await?;
+        let (mut desk, asked) = (Desk::open(&runner, me, &self.task_id.0).await?, &self.question.0);
+        let noted = desk.story.repeated(Kind::Question, me, asked).map(|noted| noted.id);
+        let answer =
+            desk.story.remarks.iter().find(|remark| {
+                remark.kind == Kind::Answer && noted.is_some_and(|id| remark.id > id)
+            });
+        if let Some(answer) = answer {
+            return Ok(desk.reply(json!({"answer": answer.text})));
+        }
+        if !desk.task.is_open() {
+            return Err(desk.conflict(&format!("is {}", desk.task.status)).into());
+        }
+        desk.refuse_if_held_by_another().await?;
+        if noted.is_none() {
+            if question(&desk.task).is_some() && !desk.is_mine() {
+                return Err(desk
+                    .conflict("already waits for an answer; add to that question with a `note`")
+                    .into());
+            }
+            desk.note(Kind::Question, "question", asked).await?;
+        }
+        desk.park_with_question(asked).await?;
+        Ok(desk.reply(json!({})))
+    }
+}

@@ -1,0 +1,255 @@
+//! `inbox`: what waits for a person, on every board that the caller may see.
+
+use std::{
+    collections::{HashMap, HashSet},
+    num::NonZeroUsize,
+};
+
+use futures_util::future::{join_all, try_join_all};
+use jiff::{SignedDuration, Span, SpanRelativeTo, Timestamp};
+use schemars::JsonSchema;
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+use super::{
+    DEFAULT_REPLY_BYTES, clip,
+    desk::without_nulls,
+    story::{Kind, Story, is_parked_as_passed, question},
+};
+use crate::{
+    calls::{Halt, Recipe, Runner},
+    links::Links,
+    recipes::tasks::{self, Task},
+    tack::{Command, Document},
+    tools::About,
+};
+
+const DEFAULT_LIMIT: usize = 5;
+/// tack's own default for `stale_claim_after`.
+const STALE_AFTER: SignedDuration = SignedDuration::from_hours(2);
+const TEXTS: [&str; 4] = ["question", "verdict", "report", "title"];
+
+#[derive(Clone, Copy, PartialEq)]
+enum Section {
+    Questions,
+    Passed,
+    Unreviewed,
+    Stale,
+}
+
+const SECTIONS: [(Section, &str); 4] = [
+    (Section::Questions, "questions"),
+    (Section::Passed, "passed"),
+    (Section::Unreviewed, "unreviewed"),
+    (Section::Stale, "stale"),
+];
+
+/// List what waits for a person, oldest first: questions, passed work, unreviewed work, and stale
+/// tasks whose agent seems gone.
+#[derive(Deserialize, JsonSchema)]
+pub struct Inbox {
+    /// Rows of each kind, with whole texts; at most 50. Default: 5, shortened
+    #[schemars(range(max = 50))]
+    limit: Option<NonZeroUsize>,
+}
+
+/// A board's share: each section's total, and its oldest rows.
+type Share = [(usize, Vec<Value>); 4];
+
+impl Recipe for Inbox {
+    const ABOUT: About = About::read("inbox", "List what waits for a person");
+
+    async fn run(self, runner: Runner<'_>) -> Result<Document, Halt> {
+        let limit = self.limit.map_or(DEFAULT_LIMIT, Into::into);
+        let boards = runner.on_each_board();
+        let (mut all, mut errors) = (Share::default(), Vec::new());
+        for (share, runner) in join_all(boards.iter().map(|runner| share(runner, limit)))
+            .await
+            .into_iter()
+            .zip(&boards)
+        {
+            match share {
+                Ok(share) => all
+                    .iter_mut()
+                    .zip(share)
+                    .for_each(|(all, own)| *all = (all.0 + own.0, [&all.1[..], &own.1].concat())),
+                Err(halt) if boards.len() == 1 => return Err(halt),
+                Err(halt) => {
+                    errors.push(json!({"board": runner.board.name, "error": halt.error()}))
+                }
+            }
+        }
+        let mut inbox = json!({"document": "inbox", "actor": runner.actor, "totals": {}});
+        for ((_, name), (total, mut rows)) in SECTIONS.into_iter().zip(all) {
+            rows.sort_by(|a, b| a["since"].as_str().cmp(&b["since"].as_str()));
+            rows.truncate(limit);
+            (inbox["totals"][name], inbox[name]) = (total.into(), rows.into());
+        }
+        if !errors.is_empty() {
+            inbox["errors"] = errors.into();
+        }
+        let was_shortened = self.limit.is_none() && shorten(&mut inbox);
+        let left_out: u64 = SECTIONS
+            .iter()
+            .map(|(_, name)| {
+                inbox["totals"][name].as_u64().unwrap_or(0) - rows(&inbox, name) as u64
+            })
+            .sum();
+        if left_out > 0 || was_shortened {
+            let texts = if was_shortened { ", and the ends of texts marked …" } else { "" };
+            inbox["left_out"] = format!("{left_out} rows{texts}. A `limit` gives more.").into();
+        }
+        Ok(Document::own(inbox))
+    }
+}
+
+fn rows(inbox: &Value, section: &str) -> usize {
+    inbox[section].as_array().map_or(0, Vec::len)
+}
+
+/// Cuts texts, and then rows, until the reply fits. True if it had to.
+fn shorten(inbox: &mut Value) -> bool {
+    let fits = |inbox: &Value| inbox.to_string().len() + 100 <= DEFAULT_REPLY_BYTES;
+    let did_fit = fits(inbox);
+    let mut sizes = [800, 400, 200, 100].into_iter();
+    while !fits(inbox) {
+        let fullest = SECTIONS
+            .iter()
+            .map(|(_, name)| *name)
+            .max_by_key(|name| rows(inbox, name))
+            .unwrap_or_default();
+        let Some(bytes) = sizes.next() else {
+            if inbox[fullest].as_array_mut().and_then(Vec::pop).is_none() {
+                break;
+            }
+            continue;
+        };
+        for (_, name) in SECTIONS {
+            let fields = inbox[name]
+                .as_array_mut()
+                .into_iter()
+                .flatten()
+                .filter_map(Value::as_object_mut)
+                .flatten();
+            for (_, text) in fields.filter(|(key, _)| TEXTS.contains(&key.as_str())) {
+                *text = clip(text.as_str().unwrap_or_default(), bytes).into();
+            }
+        }
+    }
+    !did_fit
+}
+
+async fn share(runner: &Runner<'_>, limit: usize) -> Result<Share, Halt> {
+    // Before the list, so that `seen` is never newer than what a row shows.
+    let mut stories = Story::recent(runner).await?;
+    let mut tasks = tasks::list(runner, Command::new("list")).await?;
+    tasks.retain(Task::is_open);
+    let stale_after = stale_after(runner);
+
+    let sorted = |stories: &HashMap<String, Story>| {
+        SECTIONS.map(|(section, _)| {
+            let belongs = |task: &&Task| belongs(section, task, stories.get(&task.id), stale_after);
+            let mut tasks: Vec<_> = tasks.iter().filter(belongs).collect();
+            tasks.sort_by_key(|task| (since(section, task), &task.id));
+            tasks
+        })
+    };
+    // A story can move its task to another section, and so bring one more row into view.
+    let mut read = HashSet::new();
+    for _ in 0..2 {
+        let shown = sorted(&stories)
+            .into_iter()
+            .flat_map(|tasks| tasks.into_iter().take(limit))
+            .map(|task| &task.id);
+        let is_untold = |id: &&String| stories.get(*id).is_none_or(|story| story.author.is_none());
+        let untold: Vec<_> = shown.filter(is_untold).filter(|id| read.insert(*id)).collect();
+        let told = try_join_all(untold.iter().map(|id| Story::of(runner, id))).await?;
+        stories.extend(untold.into_iter().cloned().zip(told));
+    }
+    let sections = sorted(&stories);
+    Ok(std::array::from_fn(|at| {
+        let told =
+            sections[at].iter().take(limit).filter_map(|task| Some((task, stories.get(&task.id)?)));
+        (
+            sections[at].len(),
+            told.map(|(task, story)| row(runner, SECTIONS[at].0, task, story)).collect(),
+        )
+    }))
+}
+
+fn since(section: Section, task: &Task) -> &String {
+    task.claimed_at.as_ref().filter(|_| section == Section::Stale).unwrap_or(&task.updated_at)
+}
+
+fn belongs(
+    section: Section,
+    task: &Task,
+    story: Option<&Story>,
+    stale_after: SignedDuration,
+) -> bool {
+    let is_in_review = task.status == "review" && question(task).is_none();
+    let has_passed = || {
+        story
+            .filter(|story| story.author.is_some())
+            .map_or(is_parked_as_passed(task), Story::has_passed)
+    };
+    let is_old = |time: &str| {
+        time.parse().is_ok_and(|time| Timestamp::now().duration_since(time) >= stale_after)
+    };
+    match section {
+        Section::Questions => question(task).is_some(),
+        Section::Passed => is_in_review && has_passed(),
+        Section::Unreviewed => is_in_review && !has_passed(),
+        Section::Stale => match &task.claimed_at {
+            Some(claimed) => task.claim_stale.unwrap_or_else(|| is_old(claimed)),
+            None => {
+                (task.eligible || task.reviewable)
+                    && task.assignee.is_some()
+                    && is_old(&task.updated_at)
+            }
+        },
+    }
+}
+
+fn stale_after(runner: &Runner<'_>) -> SignedDuration {
+    let configured = runner
+        .gateway
+        .launcher
+        .config_file()
+        .and_then(|file| file.get("stale_claim_after")?.trim().parse::<Span>().ok());
+    configured
+        .and_then(|span| span.to_duration(SpanRelativeTo::days_are_24_hours()).ok())
+        .unwrap_or(STALE_AFTER)
+}
+
+fn row(runner: &Runner<'_>, section: Section, task: &Task, story: &Story) -> Value {
+    let verdict = story.verdict();
+    let (by, key, text) = match section {
+        Section::Questions => {
+            (story.blocked_by.as_ref().map(|(by, _)| by), "question", question(task))
+        }
+        Section::Passed => {
+            (verdict.map(|pass| &pass.by), "verdict", verdict.map(|pass| &*pass.text))
+        }
+        Section::Unreviewed => (
+            story.author.as_ref(),
+            "report",
+            story.latest(Kind::Report).map(|report| &*report.text),
+        ),
+        Section::Stale if task.claimed_by.is_some() => {
+            (task.claimed_by.as_ref(), "why", Some("claimed"))
+        }
+        Section::Stale => (task.assignee.as_ref(), "why", Some("assigned")),
+    };
+    without_nulls(json!({
+        "board": runner.board.name,
+        "id": task.id,
+        "title": task.title,
+        "seen": story.seen(),
+        "by": by,
+        "since": since(section, task),
+        key: text,
+        "reviewer": task.claimed_by.as_ref().filter(|_| section == Section::Unreviewed),
+        "url": Links::of(&runner.gateway.settings).to_task(&runner.board, &task.id),
+    }))
+}

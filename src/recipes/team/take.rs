@@ -1,0 +1,241 @@
+//! `take`: the caller's work, whatever it has forgotten.
+
+use schemars::JsonSchema;
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+use super::{
+    desk::{Desk, my_turn, without_nulls},
+    story::{Kind, Remark, Story, is_parked_as_passed},
+};
+use crate::{
+    calls::{Halt, Recipe, Runner},
+    error::Failure,
+    recipes::{
+        tasks::{self, Task},
+        wait::{Look, Wanted, wait},
+    },
+    tack::{Command, Document, Version},
+    tools::{
+        About, Effect,
+        Member::{Reviewer, Worker},
+        values::{Stage, Wait},
+    },
+};
+
+/// From this tack on, work that is sent back is claimed for its author.
+const REJECT_HANDS_BACK: Version = Version(0, 9, 0);
+const NOTES: usize = 5;
+
+/// Get your task, with all you need to start: the one you hold, else one that came back to you, else
+/// the next. Safe to repeat. task is null if there is none.
+#[derive(Deserialize, JsonSchema)]
+pub struct Take {
+    /// Default: your role's
+    stage: Option<Stage>,
+    /// Only new tasks with this label
+    label: Option<String>,
+    /// Seconds to wait for one
+    wait_s: Option<Wait>,
+}
+
+impl Recipe for Take {
+    const ABOUT: About = About::write("take", "Take your work", Effect::IdempotentWrite)
+        .for_members(&[Worker, Reviewer])
+        .waiting();
+
+    async fn run(self, runner: Runner<'_>) -> Result<Document, Halt> {
+        let has = |tool| runner.gateway.offers(&runner.request.caller, tool, None);
+        let is_review = match self.stage.as_ref().map(|stage| stage.0.as_str()) {
+            None => has("verdict") && !has("hand_in"),
+            Some("work") => false,
+            Some("review") => true,
+            Some(_) => return Err(Failure::argument("stage", "must be work or review").into()),
+        };
+        let seconds = self.wait_s.map_or(0, |wait| wait.0);
+        let mut looks = vec![if is_review { Look::Review } else { Look::Work }];
+        if seconds > 0
+            && !is_review
+            && runner.gateway.launcher.version().await? >= REJECT_HANDS_BACK
+        {
+            looks.push(Look::Held);
+        }
+        let (me, label) = (runner.actor.unwrap_or_default().to_owned(), self.label.clone());
+        let may_suit = move |task: &Task| {
+            let is_new = if is_review {
+                awaits_review(task)
+            } else {
+                task.eligible && task.assignee.is_none()
+            };
+            task.is_held_by(&me)
+                || is_routed_to(task, &me)
+                || (is_new && task.may_have_label(label.as_deref()))
+        };
+        let attempt = || attempt(&runner, is_review, self.label.as_deref());
+        wait(&runner, seconds, Wanted { looks, may_suit: Box::new(may_suit) }, attempt).await
+    }
+}
+
+fn is_routed_to(task: &Task, me: &str) -> bool {
+    (task.eligible || task.reviewable) && task.assignee.as_deref() == Some(me)
+}
+
+/// A parked pass may have been outdated since.
+fn awaits_review(task: &Task) -> bool {
+    task.reviewable
+        || (task.status == "review" && task.claimed_by.is_none() && is_parked_as_passed(task))
+}
+
+async fn attempt(
+    runner: &Runner<'_>,
+    is_review: bool,
+    label: Option<&str>,
+) -> Result<Document, Halt> {
+    let (me, _turn) = my_turn(runner).await?;
+    let mine = match held(runner, me).await? {
+        None => returned(runner, me).await?,
+        held => held,
+    };
+    let resumed = mine.is_some();
+    let desk = match mine {
+        None if is_review => next_review(runner, me, label).await?,
+        None => next_work(runner, me, label).await?,
+        mine => mine,
+    };
+    Ok(Document::own(
+        json!({"document": "take", "actor": me, "resumed": resumed, "task": desk.as_ref().map(briefing)}),
+    ))
+}
+
+async fn held<'a>(runner: &'a Runner<'a>, me: &'a str) -> Result<Option<Desk<'a>>, Halt> {
+    let claims: Value = runner.step(Command::new("claims").option("agent", [me])).await?.parse()?;
+    for id in claims["items"]
+        .as_array()
+        .into_iter()
+        .flatten()
+        .filter_map(|claim| claim["task_id"].as_str())
+    {
+        let mut desk = Desk::open(runner, me, id).await?;
+        if desk.is_mine() {
+            desk.finish_what_was_begun().await?;
+        }
+        if desk.is_mine() {
+            return Ok(Some(desk));
+        }
+    }
+    Ok(None)
+}
+
+async fn returned<'a>(runner: &'a Runner<'a>, me: &'a str) -> Result<Option<Desk<'a>>, Halt> {
+    let assigned = tasks::list(runner, Command::new("list").option("assignee", [me])).await?;
+    for task in assigned.iter().filter(|task| is_routed_to(task, me)) {
+        let story = Story::of(runner, &task.id).await?;
+        let came_back = story.latest(Kind::Changes).or(story.latest(Kind::Answer)).is_some();
+        let suits = task.eligible || (!story.is_work_of(me) && story.verdict().is_none());
+        if came_back
+            && suits
+            && let Some(desk) = claim(runner, me, task).await?
+        {
+            return Ok(Some(desk));
+        }
+    }
+    Ok(None)
+}
+
+async fn next_work<'a>(
+    runner: &'a Runner<'a>,
+    me: &'a str,
+    label: Option<&str>,
+) -> Result<Option<Desk<'a>>, Halt> {
+    let claimed = runner.step(Command::write("next --claim --full").option("label", label)).await?;
+    if claimed.task.is_null() { Ok(None) } else { Desk::with(runner, me, &claimed).await.map(Some) }
+}
+
+/// tack's `next` cannot leave out passed work, or a sub-agent's, so this goes down its list.
+async fn next_review<'a>(
+    runner: &'a Runner<'a>,
+    me: &'a str,
+    label: Option<&str>,
+) -> Result<Option<Desk<'a>>, Halt> {
+    let mut waiting =
+        tasks::list(runner, Command::new("list --status=review").option("label", label)).await?;
+    waiting.retain(awaits_review);
+    let mut recent = if waiting.len() > 1 || waiting.iter().any(is_parked_as_passed) {
+        Story::recent(runner).await?
+    } else {
+        Default::default()
+    };
+    for task in waiting {
+        let story = match recent.remove(&task.id) {
+            Some(story) if story.author.is_some() => story,
+            None if is_parked_as_passed(&task) => continue,
+            _ => Story::of(runner, &task.id).await?,
+        };
+        // Work on plain tack often stays assigned to its author, which routes it nowhere.
+        let is_anothers =
+            task.assignee.as_ref().is_some_and(|name| name != me && !story.is_work_of(name));
+        if story.is_work_of(me) || story.has_passed() || (is_anothers && task.reviewable) {
+            continue;
+        }
+        if let Some(mut desk) = claim(runner, me, &task).await? {
+            desk.finish_what_was_begun().await?;
+            if desk.is_mine() {
+                return Ok(Some(desk));
+            }
+        }
+    }
+    Ok(None)
+}
+
+/// `None` if somebody else was quicker.
+async fn claim<'a>(
+    runner: &'a Runner<'a>,
+    me: &'a str,
+    task: &Task,
+) -> Result<Option<Desk<'a>>, Halt> {
+    let steps = async {
+        let mut version = Some(task.version);
+        if is_parked_as_passed(task) {
+            let unpark = Command::write("update --clear-blocked-reason").task(&task.id);
+            version = runner.step(unpark.if_version(version)).await?.task["version"].as_i64();
+        }
+        runner.step(Command::write("claim").task(&task.id).if_version(version)).await
+    };
+    match steps.await {
+        Ok(claimed) => Desk::with(runner, me, &claimed).await.map(Some),
+        // `validation`: a prerequisite was reopened, which changes no version.
+        Err(halt)
+            if matches!(halt.code(), Some("stale_version" | "claim_conflict" | "validation")) =>
+        {
+            Ok(None)
+        }
+        Err(halt) => Err(halt),
+    }
+}
+
+fn briefing(Desk { task, story, .. }: &Desk) -> Value {
+    let all = |kind| story.remarks.iter().filter(move |remark: &&Remark| remark.kind == kind);
+    let said = |remark: &Remark| json!({"by": remark.by, "text": remark.text});
+    let answers = all(Kind::Answer).map(|answer| {
+        let question =
+            all(Kind::Question).rfind(|asked| asked.id < answer.id).map(|asked| &asked.text);
+        without_nulls(json!({"question": question, "answer": answer.text, "by": answer.by}))
+    });
+    let older_notes = all(Kind::Note).count().saturating_sub(NOTES);
+    without_nulls(json!({
+        "id": task.id,
+        "title": task.title,
+        "status": task.status,
+        "priority": task.priority,
+        "labels": task.labels,
+        "depends_on": task.depends_on,
+        "blocked_reason": task.blocked_reason,
+        "description": task.description,
+        "author": story.author.as_ref().filter(|_| task.status == "review"),
+        "report": story.latest(Kind::Report).map(|report| &report.text),
+        "feedback": all(Kind::Changes).map(said).collect::<Value>(),
+        "answers": answers.collect::<Value>(),
+        "notes": all(Kind::Note).skip(older_notes).map(said).collect::<Value>(),
+        "older_notes": (older_notes > 0).then_some(older_notes),
+    }))
+}
