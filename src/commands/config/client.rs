@@ -1,0 +1,72 @@
+//! The clients, and where each keeps its settings.
+
+use std::path::{Path, PathBuf};
+
+use self::Client::*;
+use crate::paths::expand_home;
+
+#[derive(clap::ValueEnum, Clone, Copy, PartialEq)]
+pub enum Client {
+    ClaudeCode,
+    ClaudeDesktop,
+    Cursor,
+    Vscode,
+    Codex,
+    Gemini,
+    Opencode,
+}
+
+impl Client {
+    /// A relative path is a project's file, in the current directory.
+    pub fn servers_file(self) -> PathBuf {
+        match self {
+            ClaudeCode => ".mcp.json".into(),
+            ClaudeDesktop => app_data().join("Claude/claude_desktop_config.json"),
+            Cursor => ".cursor/mcp.json".into(),
+            Vscode => ".vscode/mcp.json".into(),
+            Codex => folder("CODEX_HOME", "~/.codex").join("config.toml"),
+            Gemini => folder("GEMINI_CLI_HOME", "~").join(".gemini/settings.json"),
+            Opencode if Path::new("opencode.jsonc").exists() => "opencode.jsonc".into(),
+            Opencode => "opencode.json".into(),
+        }
+    }
+
+    /// `None` where the client keeps approvals in its own interface only.
+    pub fn rules_file(self) -> Option<PathBuf> {
+        Some(match self {
+            ClaudeDesktop | Vscode => return None,
+            ClaudeCode => ".claude/settings.json".into(),
+            Cursor => expand_home("~/.cursor/permissions.json"),
+            Gemini => self.servers_file().with_file_name("policies").join("tackboard.toml"),
+            Codex | Opencode => self.servers_file(),
+        })
+    }
+
+    /// What goes wrong in a folder that the user has not told the client to trust.
+    pub fn needs_trust(self) -> Option<&'static str> {
+        match self {
+            ClaudeCode => Some(
+                "Claude Code ignores a project's allow rules until its folder is trusted: run \
+                 `claude` there once, and accept the folder and the server",
+            ),
+            Gemini => Some(
+                "Gemini CLI starts no server until the folder is trusted: run `gemini` there once \
+                 and accept, or set GEMINI_CLI_TRUST_WORKSPACE=true",
+            ),
+            _ => None,
+        }
+    }
+}
+
+fn app_data() -> PathBuf {
+    match std::env::consts::OS {
+        "macos" => expand_home("~/Library/Application Support"),
+        "windows" => folder("APPDATA", "~/AppData/Roaming"),
+        _ => folder("XDG_CONFIG_HOME", "~/.config"),
+    }
+}
+
+fn folder(variable: &str, default: &str) -> PathBuf {
+    let chosen = std::env::var_os(variable).filter(|folder| !folder.is_empty());
+    chosen.map_or_else(|| expand_home(default), Into::into)
+}

@@ -1,0 +1,69 @@
+//! A scratch home with a project in it, which is all that `config --write` gets to see.
+
+use std::{fs, path::PathBuf, process::Command};
+
+use serde_json::Value;
+use tempfile::TempDir;
+
+use crate::support::*;
+
+pub struct Home<'a> {
+    board: &'a Board,
+    dir: TempDir,
+}
+
+impl<'a> Home<'a> {
+    pub fn new(board: &'a Board) -> Self {
+        let home = Self { board, dir: TempDir::new().unwrap() };
+        fs::create_dir(home.path("")).unwrap();
+        home
+    }
+
+    /// A file in the project, or with `~` in the home.
+    pub fn path(&self, name: &str) -> PathBuf {
+        let name =
+            name.strip_prefix('~').map_or(format!("project/{name}"), |rest| format!(".{rest}"));
+        self.dir.path().canonicalize().unwrap().join(name).components().collect()
+    }
+
+    pub fn put(&self, name: &str, content: impl AsRef<[u8]>) {
+        fs::create_dir_all(self.path(name).parent().unwrap()).unwrap();
+        fs::write(self.path(name), content).unwrap();
+    }
+
+    /// Puts a file of `fixtures/clients` there, and gives its text.
+    pub fn copy(&self, fixture: &str, name: &str) -> String {
+        let text = fs::read_to_string(in_repo("fixtures/clients").join(fixture)).unwrap();
+        self.put(name, &text);
+        text
+    }
+
+    pub fn text(&self, name: &str) -> String {
+        fs::read_to_string(self.path(name)).unwrap()
+    }
+
+    pub fn settings(&self, name: &str) -> Value {
+        let text = self.text(name);
+        let text = text.trim_start_matches('\u{feff}');
+        if name.ends_with(".toml") {
+            toml::from_str(text).unwrap()
+        } else {
+            jsonc_parser::parse_to_serde_value(text, &Default::default()).unwrap()
+        }
+    }
+
+    pub fn config(&self, client: &str, flags: &[&str]) -> Command {
+        let mut config = self.board.server(&[&["config", client], flags].concat());
+        for elsewhere in ["CODEX_HOME", "GEMINI_CLI_HOME", "XDG_CONFIG_HOME", "APPDATA"] {
+            config.env_remove(elsewhere);
+        }
+        config.env("HOME", self.path("~")).env("USERPROFILE", self.path("~"));
+        config.current_dir(self.path(""));
+        config
+    }
+
+    #[track_caller]
+    pub fn write(&self, client: &str, flags: &[&str]) -> String {
+        passes(self.config(client, flags).arg("--write"))
+    }
+}
