@@ -1,3 +1,4 @@
+pub mod agents;
 mod home;
 mod write;
 

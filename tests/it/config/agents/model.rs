@@ -1,0 +1,154 @@
+//! A mock model on loopback, which makes a list of tool calls in any of three vendors' APIs.
+
+use std::{
+    io::{self, BufRead, BufReader, Read, Write},
+    net::{TcpListener, TcpStream},
+    sync::{Arc, Mutex},
+};
+
+use serde_json::{Value, json};
+
+use super::Agent::{self, *};
+
+pub struct Model {
+    pub url: String,
+    requests: Arc<Mutex<Vec<Value>>>,
+}
+
+impl Model {
+    pub fn start(agent: Agent, calls: &[(&str, Value)]) -> Self {
+        let listener = TcpListener::bind("127.0.0.1:0").unwrap();
+        let url = format!("http://{}", listener.local_addr().unwrap());
+        let calls: Vec<_> =
+            calls.iter().map(|(tool, with)| (tool.to_string(), with.clone())).collect();
+        let requests = Arc::<Mutex<Vec<Value>>>::default();
+        let received = requests.clone();
+        std::thread::spawn(move || {
+            for stream in listener.incoming().flatten() {
+                let (calls, received) = (calls.clone(), received.clone());
+                std::thread::spawn(move || {
+                    let Ok(request) = body(&stream) else {
+                        return respond(&stream, "404 Not Found", "");
+                    };
+                    let step = results(agent, &request).len();
+                    received.lock().unwrap().push(request);
+                    respond(&stream, "200 OK", &turn(agent, step, calls.get(step)))
+                });
+            }
+        });
+        Self { url, requests }
+    }
+
+    pub fn requests(&self) -> Vec<Value> {
+        self.requests.lock().unwrap().clone()
+    }
+}
+
+fn body(stream: &TcpStream) -> io::Result<Value> {
+    let mut reader = BufReader::new(stream);
+    let head = reader.by_ref().lines().map_while(Result::ok).take_while(|line| !line.is_empty());
+    let length =
+        |line: String| line.to_lowercase().strip_prefix("content-length: ")?.parse::<usize>().ok();
+    let mut body = vec![0; head.filter_map(length).sum()];
+    reader.read_exact(&mut body)?;
+    Ok(serde_json::from_slice(&body)?)
+}
+
+fn respond(mut stream: &TcpStream, status: &str, events: &str) -> io::Result<()> {
+    let headers = "Content-Type: text/event-stream\r\nConnection: close";
+    write!(
+        stream,
+        "HTTP/1.1 {status}\r\n{headers}\r\nContent-Length: {}\r\n\r\n{events}",
+        events.len()
+    )
+}
+
+/// The text of each tool result in a request.
+pub fn results(agent: Agent, request: &Value) -> Vec<String> {
+    let items = |list: &Value| list.as_array().cloned().unwrap_or_default();
+    let within = |turns: &str, key: &str| -> Vec<Value> {
+        items(&request[turns]).iter().flat_map(|turn| items(&turn[key])).collect()
+    };
+    let (parts, kind, result) = match agent {
+        ClaudeCode => (within("messages", "content"), "/tool_use_id", "/content"),
+        Codex => (items(&request["input"]), "/output", "/output"),
+        Gemini => (within("contents", "parts"), "/functionResponse", "/functionResponse/response"),
+    };
+    let parts = parts.iter().filter(|part| part.pointer(kind).is_some());
+    parts.map(|part| text_of(part.pointer(result).unwrap())).collect()
+}
+
+fn text_of(result: &Value) -> String {
+    let texts: Vec<_> = match result {
+        Value::String(text) => return text.clone(),
+        Value::Array(blocks) => blocks.iter().map(|block| text_of(&block["text"])).collect(),
+        Value::Object(fields) => fields.values().map(text_of).collect(),
+        _ => return result.to_string(),
+    };
+    texts.join("\n")
+}
+
+/// The model's turn as server-sent events: one call, or a last word.
+fn turn(agent: Agent, step: usize, call: Option<&(String, Value)>) -> String {
+    let id = format!("call_{step}");
+    let events = match agent {
+        ClaudeCode => anthropic(&id, call),
+        Codex => openai(&id, call),
+        Gemini => google(call),
+    };
+    let event = |data: &Value| match data["type"].as_str() {
+        Some(name) => format!("event: {name}\ndata: {data}\n\n"),
+        None => format!("data: {data}\n\n"),
+    };
+    events.iter().map(event).collect()
+}
+
+fn anthropic(id: &str, call: Option<&(String, Value)>) -> Vec<Value> {
+    let (block, delta, stop) = match call {
+        Some((tool, arguments)) => (
+            json!({"type": "tool_use", "id": id, "name": format!("mcp__tackboard__{tool}"), "input": {}}),
+            json!({"type": "input_json_delta", "partial_json": arguments.to_string()}),
+            "tool_use",
+        ),
+        None => (
+            json!({"type": "text", "text": ""}),
+            json!({"type": "text_delta", "text": "Done."}),
+            "end_turn",
+        ),
+    };
+    let usage = json!({"input_tokens": 1, "output_tokens": 1});
+    let message = json!({"id": id, "type": "message", "role": "assistant", "model": "mock", "content": [], "usage": usage});
+    vec![
+        json!({"type": "message_start", "message": message}),
+        json!({"type": "content_block_start", "index": 0, "content_block": block}),
+        json!({"type": "content_block_delta", "index": 0, "delta": delta}),
+        json!({"type": "content_block_stop", "index": 0}),
+        json!({"type": "message_delta", "delta": {"stop_reason": stop}, "usage": usage}),
+        json!({"type": "message_stop"}),
+    ]
+}
+
+fn openai(id: &str, call: Option<&(String, Value)>) -> Vec<Value> {
+    let item = match call {
+        Some((tool, arguments)) => {
+            json!({"type": "function_call", "call_id": id, "namespace": "mcp__tackboard", "name": tool, "arguments": arguments.to_string()})
+        }
+        None => {
+            json!({"type": "message", "role": "assistant", "content": [{"type": "output_text", "text": "Done."}]})
+        }
+    };
+    vec![
+        json!({"type": "response.created", "response": {"id": id}}),
+        json!({"type": "response.output_item.done", "item": item}),
+        json!({"type": "response.completed", "response": {"id": id}}),
+    ]
+}
+
+fn google(call: Option<&(String, Value)>) -> Vec<Value> {
+    let part = call.map_or(json!({"text": "Done."}), |(tool, arguments)| {
+        json!({"functionCall": {"name": format!("mcp_tackboard_{tool}"), "args": arguments}})
+    });
+    vec![
+        json!({"candidates": [{"content": {"role": "model", "parts": [part]}, "finishReason": "STOP"}]}),
+    ]
+}
