@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Installs the crate as users do, outside the checkout, and has each copy claim a task.
+# Installs the crate and the wheel as users do, outside the checkout, and has each copy claim a task.
 set -euo pipefail
 repo=$PWD
 scratch=$(mktemp -d)
@@ -14,11 +14,25 @@ fi
 tar -xzf "$CARGO_TARGET_DIR"/package/tackboard-mcp-*.crate -C "$scratch"
 cd "$scratch"
 cargo install --quiet --locked --root packaged --path tackboard-mcp-*
+# Built from the same folder, so that cargo reuses the binary that it has just made.
+cp "$repo/pyproject.toml" tackboard-mcp-*/
+uv=$repo/target/peers/python/bin/uv
+python=$repo/target/tack-0.4.2/bin/python
+"$uv" build --quiet --wheel --python "$python" --out-dir dist tackboard-mcp-*/
+UV_TOOL_DIR=$scratch/tools UV_TOOL_BIN_DIR=$scratch/wheel/bin \
+    "$uv" tool install --quiet --python "$python" dist/*.whl
 cargo install --quiet --root cloned --git "file://$repo" tackboard-mcp
 
 for root in packaged cloned; do
     ln -s "$repo/target/tack-0.4.2/bin/tack" "$root/bin/tack"
-    TACKBOARD_DB=$scratch/$root.db TACKBOARD_AGENT=ci TACKBOARD_MCP_INIT=1 \
-        "$repo/target/peers/python/bin/python" "$repo/tests/peers/client.py" "$root/bin/tackboard-mcp" auto
-    "$root/bin/tackboard-mcp" doctor --db "$root.db" --agent ci
 done
+for root in packaged cloned wheel; do
+    bare=(env -i HOME="$scratch" PATH="$scratch/$root/bin" TACKBOARD_DB="$scratch/$root.db" TACKBOARD_AGENT=ci)
+    "${bare[@]}" TACKBOARD_MCP_INIT=1 \
+        "$repo/target/peers/python/bin/python" "$repo/tests/peers/client.py" tackboard-mcp auto
+    "${bare[@]}" tackboard-mcp doctor | tee "$root.report"
+done
+if ! grep -qF "$scratch/tools/tackboard-mcp/bin/tack, version" wheel.report; then
+    echo 'The wheel does not use the tack that it brought.' >&2
+    exit 1
+fi
