@@ -105,8 +105,12 @@ impl Config {
             }
         }
         let (variables, args) = settings.spelled();
-        let env = variables.into_iter().map(|(name, value)| (name.into(), value.into()));
         let program = std::env::current_exe()?.display().to_string();
+        let values = || variables.iter().map(|(_, value)| value).chain(&args).chain([&program]);
+        if self.client == Client::Gemini && values().any(|value| value.contains('$')) {
+            say!("warning: Gemini CLI takes any $ for a variable, so a path with one will change");
+        }
+        let env = variables.into_iter().map(|(name, value)| (name.into(), value.into()));
         Ok(registration::stdio(self.client, program, args, env.collect(), &needed))
     }
 

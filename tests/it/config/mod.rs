@@ -187,6 +187,14 @@ fn an_actor_is_refused_if_tack_refuses_it() {
 }
 
 #[test]
+fn a_dollar_in_a_path_is_warned_of_for_gemini() {
+    let board = Board::missing();
+    let warns = |client, db| passes(&mut board.server(&["config", client, db])).contains("any $");
+    assert!(warns("gemini", "--db=a$b.db"));
+    assert!(!warns("gemini", "--db=ab.db") && !warns("codex", "--db=a$b.db"));
+}
+
+#[test]
 fn a_token_in_the_clear_is_warned_of() {
     let board = Board::missing();
     let warns =

@@ -89,6 +89,16 @@ fn the_rest_of_a_file_stays_and_a_second_run_changes_nothing() {
 }
 
 #[test]
+fn mixed_line_endings_stay_mixed() {
+    let board = Board::missing();
+    let home = Home::new(&board);
+    let before = "a = 1\r\nb = '''\none\ntwo\r\n'''\n# end\r\n";
+    home.put(CODEX, before);
+    home.write("codex", &[URL]);
+    assert_keeps_lines(before, &home.text(CODEX));
+}
+
+#[test]
 fn a_new_registration_keeps_what_the_user_added_to_the_old() {
     let board = Board::new();
     let home = Home::new(&board);
@@ -218,6 +228,9 @@ fn no_file_is_touched_if_one_cannot_be_read() {
         ("claude-code", rules, b"\xff\xfe{\0}\0", "line 1 is not UTF-8"),
         ("claude-code", rules, br#"{"permissions": {"allow": "all"}}"#, "`allow`"),
         ("claude-code", rules, b"[]", "top level"),
+        ("claude-code", rules, b"```json\n{}\n```\n", "line 1"),
+        ("codex", CODEX, b"a = 1\rb = 2\r", "line 1"),
+        ("codex", CODEX, b"a = 1\nb\xc2\xa0= 2\n", "line 2"),
         ("codex", CODEX, b"a = 1\n\nkey = secret\n", "line 3"),
     ] {
         let home = Home::new(&board);

@@ -17,13 +17,18 @@ pub fn read(text: &str) -> Result<Value, Fatal> {
 pub fn edit(text: &str, old: &Value, new: &Value) -> Result<String, Fatal> {
     let mut document: DocumentMut = text.parse()?;
     edit_table(document.as_table_mut(), old, new)?;
-    // toml_edit ends every line that it writes with LF.
-    let edited = document.to_string();
-    Ok(if text.contains("\r\n") {
-        edited.replace("\r\n", "\n").replace('\n', "\r\n")
-    } else {
-        edited
-    })
+    Ok(with_line_endings_of(text, &document.to_string()))
+}
+
+/// toml_edit ends each line with LF, whatever it read.
+fn with_line_endings_of(original: &str, edited: &str) -> String {
+    let is_crlf = original.contains("\r\n");
+    let had = |line| original.split_inclusive('\n').any(|original| original == line);
+    let lines = edited.split_inclusive('\n').map(|line| {
+        let stays = !is_crlf || line.ends_with("\r\n") || had(line);
+        if stays { line.into() } else { line.replace('\n', "\r\n") }
+    });
+    lines.collect()
 }
 
 fn edit_table(table: &mut dyn TableLike, old: &Value, new: &Value) -> Result<(), Fatal> {
