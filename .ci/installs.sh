@@ -6,6 +6,9 @@ scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
 export CARGO_TARGET_DIR=$repo/target/installs
 
+# All three installs share one build. Cargo goes by file dates, which a package does not keep, so it
+# would also take an earlier run's build for this one.
+cargo clean --quiet --release --package tackboard-mcp
 cargo package --locked --no-verify --quiet
 if cargo package --list | grep -Ev '^(src/|docs/|Cargo\.|README\.md$|LICENSE$|\.cargo_vcs_info)'; then
     echo 'The package holds files that it does not need.' >&2
@@ -14,7 +17,6 @@ fi
 tar -xzf "$CARGO_TARGET_DIR"/package/tackboard-mcp-*.crate -C "$scratch"
 cd "$scratch"
 cargo install --quiet --locked --root packaged --path tackboard-mcp-*
-# Built from the same folder, so that cargo reuses the binary that it has just made.
 cp "$repo/pyproject.toml" tackboard-mcp-*/
 uv=$repo/target/peers/python/bin/uv
 python=$repo/target/tack-0.4.2/bin/python
