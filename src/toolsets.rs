@@ -38,10 +38,14 @@ static ALL: LazyLock<Toolsets> = LazyLock::new(|| Toolsets {
     always_callable: vec![BoardCreate::ABOUT.name, BoardAttach::ABOUT.name],
 });
 
+/// Served or not.
+pub fn names() -> Vec<&'static str> {
+    ALL.abouts().iter().map(|tool| tool.name).collect()
+}
+
 /// What these settings would serve, or why they would not start.
 pub fn gateway(settings: &Settings, roles_come_from_tokens: bool) -> Result<Arc<Gateway>, Fatal> {
-    let tools = ALL.abouts();
-    let names: Vec<_> = tools.iter().map(|tool| tool.name).collect();
+    let names = names();
     if let Some(name) = settings.tools.iter().find(|name| !names.contains(&name.as_str())) {
         return Err(
             format!("--tools names `{name}`, and the tools are {}", names.join(", ")).into()
@@ -53,6 +57,6 @@ pub fn gateway(settings: &Settings, roles_come_from_tokens: bool) -> Result<Arc<
     {
         return Err(format!("--board names `{}` twice", twice.name).into());
     }
-    let guard = Guard::load(settings, &tools, roles_come_from_tokens)?;
+    let guard = Guard::load(settings, &ALL.abouts(), roles_come_from_tokens)?;
     Ok(Gateway::new(settings.clone(), guard, &ALL))
 }

@@ -11,6 +11,10 @@ mod find;
 #[cfg(feature = "http")]
 mod http;
 mod newer_tack;
+#[cfg(feature = "http")]
+mod oauth;
+#[cfg(feature = "http")]
+mod page;
 mod pause;
 mod peers;
 mod policy;

@@ -152,7 +152,7 @@ impl Config {
         if self.unattended {
             allowed.append(&mut asked);
         }
-        let snippet = rules::rules(self.client, &allowed, &asked, &every_tool(settings)?);
+        let snippet = rules::rules(self.client, &allowed, &asked, &crate::toolsets::names());
         let snippet = snippet.ok_or_else(|| {
             let name = name_of(&self.client);
             format!("{name} has no file of permission rules; approve tools in its own interface")
@@ -175,13 +175,4 @@ impl Config {
 fn is_actor(name: &str) -> bool {
     let is_allowed = |c: char| c.is_ascii_alphanumeric() || "._:-".contains(c);
     (1..=64).contains(&name.len()) && name.chars().all(is_allowed)
-}
-
-/// Every tool that rules written under other flags could name.
-fn every_tool(settings: &Settings) -> Result<Vec<&'static str>, Fatal> {
-    let toolsets = <_ as clap::ValueEnum>::value_variants().to_vec();
-    let widest =
-        Settings { toolsets, role: None, policy: None, read_only: false, ..settings.clone() };
-    let tools = served::tool_names(&widest, false)?;
-    Ok([tools.reads, tools.writes].concat())
 }
