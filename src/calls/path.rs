@@ -62,8 +62,14 @@ impl Gateway {
                 let _share =
                     OptionFuture::from(share.map(|share| share.take(writes))).await.transpose()?;
                 let actor = entry.actor.as_ref().filter(|_| command.names_actor);
-                let ready =
-                    self.launcher.ready(&board, &command.clone().option("agent", actor)).await?;
+                let ready = match self
+                    .launcher
+                    .ready(&board, &command.clone().option("agent", actor))
+                    .await?
+                {
+                    Ok(ready) => ready,
+                    Err(refusal) => return Ok(refusal),
+                };
                 if let Some(mut is_behind) = request.is_behind.clone() {
                     let _ = is_behind.wait_for(|is_behind| !is_behind).await;
                 }

@@ -69,18 +69,29 @@ impl Launcher {
         }
     }
 
-    pub async fn ready(&self, board: &Board, command: &Command) -> Result<Ready<'_>, Failure> {
+    /// The inner error is tack's own, where it refused a question that had to come first.
+    pub async fn ready(
+        &self,
+        board: &Board,
+        command: &Command,
+    ) -> Result<Result<Ready<'_>, Document>, Failure> {
         let tack = self.installation().await?;
         let line = Line::of(command, board.db.as_deref(), tack.program.quoted)?;
-        if line.stdin.is_some() && tack.python.is_none() {
-            self.ensure_stdin_arrives(&tack, board).await?;
+        if line.stdin.is_some()
+            && tack.python.is_none()
+            && let Err(refusal) = self.ensure_stdin_arrives(&tack, board).await?
+        {
+            return Ok(Err(refusal));
         }
-        self.prepare(&tack, line, self.directory(Some(board))?, command.intent.writes).await
+        self.prepare(&tack, line, self.directory(Some(board))?, command.intent.writes).await.map(Ok)
     }
 
     /// Runs a read of the server's own, which no guard judges.
     pub async fn read(&self, board: &Board, command: &Command) -> Result<Document, Failure> {
-        self.ready(board, command).await?.send()?.document().await
+        match self.ready(board, command).await? {
+            Ok(ready) => ready.send()?.document().await,
+            Err(refusal) => Ok(refusal),
+        }
     }
 
     pub(super) async fn prepare(

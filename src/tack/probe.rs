@@ -35,22 +35,19 @@ impl Launcher {
         &self,
         tack: &Installation,
         board: &Board,
-    ) -> Result<(), Failure> {
+    ) -> Result<Result<(), Document>, Failure> {
         let dry_run = || Command::new("memo --dry-run --force --reason=probe");
-        if self.probe(tack, board, dry_run().words("--file=-").stdin("x")).await?.exit_code()
-            == Some(0)
-        {
-            return Ok(());
+        let piped = self.probe(tack, board, dry_run().words("--file=-").stdin("x")).await?;
+        if piped.exit_code() == Some(0) {
+            return Ok(Ok(()));
         }
         let without =
             Document::read(self.probe(tack, board, dry_run().operand("text", "x")).await?)?;
-        let problem = match without.error["message"].as_str() {
-            Some(cause) => {
-                format!("needs stdin, and whether TACK_CMD passes it could not be tried: {cause}")
-            }
-            None => NEEDS_STDIN.into(),
-        };
-        Err(Failure::argument("description", problem.trim_end_matches('.')))
+        if without.failed() {
+            Ok(Err(without))
+        } else {
+            Err(Failure::argument("description", NEEDS_STDIN))
+        }
     }
 
     async fn probe(

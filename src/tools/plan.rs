@@ -46,7 +46,7 @@ struct Update {
     clear_assignee: bool,
     clear_labels: bool,
     clear_blocked_reason: bool,
-    /// Fail at another version
+    /// Expected version
     if_version: Count,
 }
 
@@ -131,7 +131,7 @@ impl OneCommand for DependRemove {
 #[derive(Deserialize, JsonSchema)]
 struct Reopen {
     task_id: TaskId,
-    /// Fail at another version
+    /// Expected version
     if_version: Count,
 }
 

@@ -32,10 +32,10 @@ pub fn tools<Plan: From<Command>>() -> Vec<Tool<Plan>> {
     ]
 }
 
-/// Read the project memo. Do this first.
+/// Read the project memo first.
 #[derive(Deserialize, JsonSchema)]
 struct MemoRead {
-    /// An earlier revision
+    /// Older revision
     rev: Count,
 }
 
@@ -47,7 +47,7 @@ impl OneCommand for MemoRead {
     }
 }
 
-/// List tasks, about 460 bytes each. No default limit, and clients cut long replies: filter or set
+/// About 460 bytes a task. No default limit, and clients cut long replies: filter or set
 /// limit. counts covers only the rows returned.
 #[derive(Deserialize, JsonSchema)]
 struct List {
@@ -64,7 +64,6 @@ pub struct ListFilters {
     assignee: Option<String>,
     label: Option<String>,
     priority: Option<Priority>,
-    /// Only blocked
     blocked: bool,
     /// Only claimable now
     eligible: bool,
@@ -108,7 +107,7 @@ pub fn may_be_cut(document: &Document) -> Option<String> {
     })
 }
 
-/// Read a task in full, with its newest five notes and no sign of older ones.
+/// Read a task, with its newest five notes and no sign of older ones.
 #[derive(Deserialize, JsonSchema)]
 struct Show {
     task_id: TaskId,
@@ -143,12 +142,12 @@ pub struct NextClaim {
     pub min_priority: Option<Priority>,
     #[schemars(extend("since" = Version(0, 4, 1)))]
     pub assignee: Option<String>,
-    /// Also those assigned to others, as reviews often are
+    /// Also others' tasks, as reviews often are
     pub all_assignees: bool,
-    /// Skip reviews of your own work (tack 0.7+)
+    /// Not your own work (tack 0.7+)
     #[schemars(extend("since" = Version(0, 7, 0)))]
     different_from_author: bool,
-    /// Include the description
+    /// Include description
     full: bool,
 }
 
@@ -176,7 +175,7 @@ impl OneCommand for NextClaim {
 
 #[derive(Deserialize, JsonSchema)]
 struct Force {
-    /// Audited override; refused if needless
+    /// Override; refused if needless
     force: bool,
     /// Only and always with force
     reason: Option<NotBlank>,
@@ -203,7 +202,7 @@ struct Claim {
     task_id: TaskId,
     #[serde(flatten)]
     force: Force,
-    /// Fail at another version
+    /// Expected version
     if_version: Count,
 }
 
@@ -224,7 +223,7 @@ struct Status {
     status: values::Status,
     #[serde(flatten)]
     force: Force,
-    /// Fail at another version
+    /// Expected version
     if_version: Count,
 }
 
@@ -250,7 +249,7 @@ struct Reject {
     task_id: TaskId,
     /// What must change
     reason: String,
-    /// Fail at another version
+    /// Expected version
     if_version: Count,
 }
 
@@ -294,7 +293,7 @@ impl OneCommand for Note {
 #[derive(Deserialize, JsonSchema)]
 struct Complete {
     task_id: TaskId,
-    /// Fail at another version
+    /// Expected version
     if_version: Count,
 }
 
@@ -313,7 +312,7 @@ struct Release {
     task_id: TaskId,
     /// Forces out another agent's claim. Omit for your own
     reason: Option<NotBlank>,
-    /// Fail at another version
+    /// Expected version
     if_version: Count,
 }
 

@@ -39,7 +39,7 @@ macro_rules! text {
 }
 
 text! {
-    TaskId("format" = Format::TaskId, "description" = "As in T-000001");
+    TaskId("format" = Format::TaskId, "description" = "T-000001");
     Status("format" = Format::Status, "enum" = STATUSES);
     FirstStatus("format" = Format::Status, "enum" = ["backlog", "ready", "cancelled"]);
     Priority("enum" = PRIORITIES);

@@ -55,7 +55,7 @@ impl Config {
 
     pub async fn run(self, cli: &Cli) -> Result<ExitCode, Fatal> {
         let tools = served::tool_names(&cli.settings, self.url.is_some())?;
-        let rules = self.permissions.then(|| self.rules(&cli.settings, tools)).transpose()?;
+        let rules = self.permissions.then(|| self.rules(tools)).transpose()?;
         let mut settings = cli.settings.clone();
         let registration = match &self.url {
             _ if !self.registers() => None,
@@ -147,7 +147,7 @@ impl Config {
         Ok(snippet)
     }
 
-    fn rules(&self, settings: &Settings, tools: served::ToolNames) -> Result<Snippet, Fatal> {
+    fn rules(&self, tools: served::ToolNames) -> Result<Snippet, Fatal> {
         let (mut allowed, mut asked) = (tools.reads, tools.writes);
         if self.unattended {
             allowed.append(&mut asked);

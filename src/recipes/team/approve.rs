@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 use super::{
     changes::row,
     desk::{Desk, my_turn},
-    story::{Event, Story, is_parked_as_passed, question},
+    story::{Event, Kind, Story, is_parked_as_passed, question},
 };
 use crate::{
     calls::{Halt, Recipe, Runner},
@@ -40,7 +40,7 @@ impl Recipe for Approve {
         let is_own_step = |event: &Event| {
             let unparks = event.payload["fields"] == json!(["blocked_reason"])
                 && event.payload["labels"].is_null();
-            event.actor == me && (unparks || event.event_type == "task.completed")
+            event.actor == me && (unparks || ["task.released", "task.completed"].contains(&event.event_type.as_str()))
         };
         let news = |story: &Story| -> Vec<Value> {
             let news =
@@ -65,6 +65,11 @@ impl Recipe for Approve {
             return Err(desk.conflict("waits for an answer, which comes first").into());
         }
         desk.may(complete.clone())?;
+        // A reviewer that has passed it is finished, even if it never got to let go.
+        let passer = desk.story.verdict().filter(|verdict| verdict.kind == Kind::Pass && verdict.by != me);
+        if passer.is_some_and(|verdict| desk.task.is_held_by(&verdict.by)) {
+            desk.change(desk.command("release").forced(Some("Its review has passed"))).await?;
+        }
         desk.refuse_if_held_by_another().await?;
         if is_parked_as_passed(&desk.task) {
             desk.unpark_if_passed().await?;
