@@ -43,7 +43,7 @@ pub fn compare() {
     let board = Board::with_tasks(100);
     let [ours, theirs] =
         medians(7, || [launch(&mut board.server(&[])), launch(&mut backlog(&["mcp", "start"]))]);
-    report("launch to tools/list, ours / Backlog.md, ms", ours, theirs, None);
+    report("launch to tools/list, ours / Backlog.md, ms", ours, theirs, Some(1.0));
 
     let mut clients = [board.client(&[]), Client::start(&mut backlog(&["mcp", "start"]))];
     for calls in [
@@ -53,15 +53,15 @@ pub fn compare() {
     ] {
         let [ours, theirs] =
             medians(15, || [0, 1].map(|side| call(&mut clients[side], &calls[side])));
-        report(&format!("{}, ours / Backlog.md, ms", calls[0].0), ours, theirs, None);
+        report(&format!("{}, ours / Backlog.md, ms", calls[0].0), ours, theirs, Some(1.0));
         if calls[0].0 == "show" {
             let [ours, theirs] =
                 medians(7, || [0, 1].map(|side| twenty(&mut clients[side], &calls[side])));
-            report("20 shows back to back, ours / Backlog.md, ms", ours, theirs, None);
+            report("20 shows back to back, ours / Backlog.md, ms", ours, theirs, Some(0.5));
         }
     }
     pause();
     let [ours, theirs] = clients.each_ref().map(|client| mib(&tree(client.child.id())));
-    report("whole process tree, ours / Backlog.md, MiB", ours, theirs, None);
+    report("whole process tree, ours / Backlog.md, MiB", ours, theirs, Some(1.0));
     clients.iter_mut().for_each(Client::close_stdin);
 }

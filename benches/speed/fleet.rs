@@ -81,8 +81,8 @@ pub fn compare() {
     });
     let ratio = served / direct;
     println!(
-        "tasks a second, over HTTP / by hand: {served:.1} / {direct:.1} = {ratio:.2}  at least 0.95: {}",
-        verdict(ratio >= 0.95)
+        "tasks a second, over HTTP / by hand: {served:.1} / {direct:.1} = {ratio:.2}  at least 6.0: {}",
+        verdict(ratio >= 6.0)
     );
     println!("peak memory: {own:.1} MiB in the server, {all:.1} MiB with its children");
 }

@@ -1,8 +1,13 @@
 //! `cargo bench [-- SECTION…]`: every figure in docs/performance.md, as ratios within one run.
 
 mod backlog;
+#[allow(dead_code)]
+#[path = "../../tests/it/team/day.rs"]
+mod day;
 mod fleet;
 mod stdio;
+mod team;
+mod waiters;
 // The benchmark uses only part of what the tests do.
 #[allow(dead_code, unused_imports, unused_macros)]
 #[path = "../../tests/it/support/mod.rs"]
@@ -16,7 +21,8 @@ fn main() {
         ("calls", stdio::calls),
         ("memory", stdio::memory),
         ("scaling", stdio::scaling),
-        ("wake", stdio::wake),
+        ("waiters", waiters::measure),
+        ("team", team::compare),
         ("fleet", fleet::compare),
         ("backlog", backlog::compare),
     ];
@@ -54,7 +60,7 @@ fn report(measure: &str, ours: f64, theirs: f64, at_most: Option<f64>) {
     let ratio = ours / theirs;
     let target = at_most.map(|limit| format!("at most {limit}: {}", verdict(ratio <= limit)));
     println!(
-        "{measure:48} {ours:8.1} / {theirs:8.1} = {ratio:5.2}  {}",
+        "{measure:48} {ours:8.1} / {theirs:8.1} = {ratio:5.3}  {}",
         target.unwrap_or_default()
     );
 }

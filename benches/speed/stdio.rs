@@ -6,10 +6,13 @@ use serde_json::{Value, json};
 
 use crate::{medians, mib, millis, pause, report, support::*, verdict};
 
-fn bare(board: &Board, args: &[&str]) -> f64 {
+fn run_by_hand(board: &Board, args: &[&str]) {
+    assert!(board.command(tack()).arg("--json").args(args).output().unwrap().status.success());
+}
+
+pub fn bare(board: &Board, args: &[&str]) -> f64 {
     pause();
-    let mut tack = board.command(tack());
-    millis(|| assert!(tack.arg("--json").args(args).output().unwrap().status.success()))
+    millis(|| run_by_hand(board, args))
 }
 
 pub fn call(client: &mut Client, tool: &str, arguments: &Value) -> f64 {
@@ -27,12 +30,12 @@ pub fn launch(server: &mut Command) -> f64 {
 }
 
 /// `rounds` times in a row, `at_once` calls.
-fn burst(client: &mut Client, rounds: usize, at_once: usize) -> f64 {
-    (0..3).for_each(|_| pause());
+fn burst(client: &mut Client, rounds: usize, at_once: usize, tool: &str, arguments: &Value) -> f64 {
+    pause();
     millis(|| {
         for _ in 0..rounds {
-            let show = |_| client.begin("show", json!({"task_id": "T-000050"}));
-            let calls: Vec<_> = (0..at_once).map(show).collect();
+            let calls: Vec<_> =
+                (0..at_once).map(|_| client.begin(tool, arguments.clone())).collect();
             calls.into_iter().for_each(|id| _ = client.finish(id).ok());
         }
     })
@@ -41,58 +44,66 @@ fn burst(client: &mut Client, rounds: usize, at_once: usize) -> f64 {
 pub fn calls() {
     let board = Board::with_tasks(100);
     let (mut fast, mut plain) = (board.client(&[]), board.client(&["--no-prestart"]));
-    let show = (json!({"task_id": "T-000050"}), &["show", "T-000050"][..], 0.15);
-    let note = (json!({"task_id": "T-000007", "text": "x"}), &["note", "T-000007", "x"][..], 0.25);
-    for (arguments, typed, target) in [show, note] {
+    let show = (json!({"task_id": "T-000050"}), &["show", "T-000050"][..], 0.06);
+    let note = (json!({"task_id": "T-000007", "text": "x"}), &["note", "T-000007", "x"][..], 0.08);
+    for (arguments, typed, target) in [&show, &note] {
         let tool = typed[0];
-        let [fast, plain, bare, again] = medians(121, || {
+        let [served, by_hand] = medians(3, || {
+            let by_hand = millis(|| (0..100).for_each(|_| run_by_hand(&board, typed)));
+            [burst(&mut fast, 100, 1, tool, arguments), by_hand]
+        });
+        report(&format!("100 {tool}s with no pause / by hand, ms"), served, by_hand, Some(*target));
+        let [fast, plain, bare] = medians(21, || {
             [
-                call(&mut fast, tool, &arguments),
-                call(&mut plain, tool, &arguments),
-                bare(&board, typed),
+                call(&mut fast, tool, arguments),
+                call(&mut plain, tool, arguments),
                 bare(&board, typed),
             ]
         });
-        report(&format!("{tool} / bare, ms"), fast, bare, Some(target));
-        report(&format!("{tool} with --no-prestart / bare, ms"), plain, bare, Some(1.05));
-        report(&format!("noise: bare {tool} again / bare, ms"), again, bare, None);
+        report(&format!("one {tool} after a pause / by hand, ms"), fast, bare, None);
+        report("the same with --no-prestart / by hand, ms", plain, bare, None);
     }
-    for (name, rounds, at_once) in [
-        ("20 back to back", 20, 1),
-        ("3 at once", 1, 3),
-        ("5 at once", 1, 5),
-        ("16 at once", 1, 16),
-    ] {
-        let [fast, plain] =
-            medians(7, || [burst(&mut fast, rounds, at_once), burst(&mut plain, rounds, at_once)]);
-        report(&format!("{name} / with --no-prestart, ms"), fast, plain, Some(1.0));
-    }
-    let [start, bare] =
-        medians(15, || [launch(&mut board.server(&[])), bare(&board, &["show", "T-000050"])]);
-    report("launch to tools/list / bare show, ms", start, bare, Some(0.1));
+    let [fast, plain] =
+        medians(7, || [&mut fast, &mut plain].map(|client| burst(client, 1, 16, "show", &show.0)));
+    report("16 at once / with --no-prestart, ms", fast, plain, Some(0.12));
+    let [start, first, bare] = medians(15, || {
+        [
+            launch(&mut board.server(&[])),
+            call(&mut board.client(&[]), "show", &show.0),
+            bare(&board, show.1),
+        ]
+    });
+    report("launch to tools/list / show by hand, ms", start, bare, Some(0.1));
+    report("a server's first show / by hand, ms", first, bare, None);
 }
 
 pub fn memory() {
     let board = Board::with_tasks(100);
-    let mut client = board.client(&[]);
-    let mut made = 0;
-    for calls in [200, 1_000, 2_000] {
-        while made < calls {
-            for (tool, arguments) in [("show", json!({"task_id": "T-000050"})), ("list", json!({}))]
-            {
-                client.call(tool, arguments).ok();
-                made += 1;
-            }
-        }
+    let whole = |client: &Client| {
         pause();
-        let tree = tree(client.child.id());
-        let (own, waiting) = (mib(&tree[..1]), mib(&tree[1..]));
-        println!(
-            "after {calls:4} calls: {own:.1} MiB (at most 12: {}), and {waiting:.1} MiB in {} waiting",
-            verdict(own <= 12.0),
-            tree.len() - 1
-        );
+        mib(&tree(client.child.id()))
+    };
+    let say = |when: &str, used: f64, limit: f64| {
+        println!("{when:32} {used:5.1} MiB  at most {limit}: {}", verdict(used <= limit))
+    };
+    let mut client = board.client(&[]);
+    client.tools();
+    say("before the first call", whole(&client), 8.0);
+    for calls in [1_000, 2_000] {
+        for _ in 0..500 {
+            client.call("show", json!({"task_id": "T-000050"})).ok();
+            client.call("list", json!({})).ok();
+        }
+        say(&format!("between calls, after {calls}"), whole(&client), 40.0);
     }
+    let [one, ten] = [1, 10].map(|count| {
+        let boards = (0..count).map(|n| format!("--board=b{n}=b{n}.db"));
+        let mut client = Client::start(board.server(&["--init"]).args(boards));
+        client.tools();
+        client.call("boards", json!({})).ok();
+        whole(&client)
+    });
+    say("ten idle boards, less one", ten - one, 2.0);
 }
 
 /// tack's real output is replayed by a stand-in, whose own time is then taken off.
@@ -116,15 +127,4 @@ pub fn scaling() {
         share * 1e3 / tasks as f64
     });
     report("microseconds a task at 5,000 / at 500", shares[3], shares[0], Some(1.5));
-}
-
-pub fn wake() {
-    let board = Board::with_tasks(100);
-    let mut client = board.client(&["--toolsets=wait"]);
-    let [woken, bare] = medians(15, || {
-        let wait = client.begin("next_wait", json!({"label": "new"}));
-        let bare = bare(&board, &["create", "New", "--label=new", "--status=ready"]);
-        [millis(|| assert!(client.finish(wait).ok()["task"].is_object())), bare]
-    });
-    report("new task to next_wait's reply / bare create, ms", woken, bare, None);
 }
