@@ -85,22 +85,73 @@ fn flags_override_variables_and_blank_variables_are_unset() {
 }
 
 #[test]
-fn every_serving_flag_has_a_variable() {
-    let help = Board::missing().server(&["--help"]).output().unwrap();
-    let help = String::from_utf8(help.stdout).unwrap();
-    let flags = help.lines().filter_map(|line| line.strip_prefix("      --")?.split(' ').next());
-    let own: Vec<_> = flags.filter(|flag| !["db", "agent", "tack-cmd"].contains(flag)).collect();
-    assert!(own.contains(&"timeout"));
-    for flag in own {
-        let variable = format!("TACKBOARD_MCP_{}", flag.to_uppercase().replace('-', "_"));
-        assert_mentions(&help, &[&format!("[env: {variable}")]);
-    }
+fn what_a_client_adds_for_itself_is_ignored_and_a_misspelling_is_not() {
+    let board = Board::with_tasks(1);
+    let mut client = board.client(&["--ignore-args=trace, task_id"]);
+    let added = json!({
+        "task_id": "T-000001", "wait_for_previous": true, "task_progress": "- [x] a",
+        "tool": "show", "toolCallId": "c1", "sessionId": "s1", "trace": {"id": 1},
+    });
+    assert_eq!(client.call("show", added).ok()["task"]["title"], "Task 1");
+    client.call("board_brief", json!({"random_string": "x"})).ok();
+    let misspelt = client.call("list", json!({"wait_for_previous": true, "staus": "ready"}));
+    assert_eq!(misspelt.error("adapter_invalid_arguments")["details"]["argument"], "staus");
+    board.client(&[]).call("list", json!({"trace": 1})).error("adapter_invalid_arguments");
 }
 
 #[test]
-fn a_senseless_timeout_stops_start_up() {
-    for timeout in ["0", "-1", "soon", "inf", "1e99"] {
-        let output = Board::missing().server(&[&format!("--timeout={timeout}")]).output().unwrap();
-        assert_eq!((output.status.code(), output.stdout.len()), (Some(2), 0));
+fn no_arguments_may_be_written_in_any_way() {
+    let board = Board::with_tasks(2);
+    let mut client = board.client(&[]);
+    for (arguments, count) in
+        [(json!(null), 2), (json!(""), 2), (json!([]), 2), (json!(r#"{"limit": 1}"#), 1)]
+    {
+        assert_eq!(client.call("list", arguments).ok()["counts"]["tasks"], count);
+    }
+    assert!(client.request("tools/list", Value::Null)["result"]["tools"].is_array());
+    assert!(client.request("tools/list", json!({"cursor": null}))["result"]["tools"].is_array());
+}
+
+#[test]
+fn ids_statuses_and_priorities_may_be_as_people_type_them() {
+    let board = Board::missing();
+    let mut client = board.client_of_stand_in("record", &["--toolsets=all"]);
+    for (tool, arguments, expected) in [
+        ("show", json!({"task_id": "T-2"}), "show -- T-000002"),
+        ("history", json!({"task_id": "#2"}), "history -- T-000002"),
+        ("show", json!({"task_id": "TASK two"}), "show -- TASK two"),
+        (
+            "status",
+            json!({"task_id": " t2 ", "status": "In Progress"}),
+            "status --agent=ada -- T-000002 in_progress",
+        ),
+        (
+            "list",
+            json!({"status": "Canceled", "priority": "HIGH", "sort": "Created At"}),
+            "list --status=cancelled --priority=high --sort=created_at",
+        ),
+        ("list", json!({"status": "Doing", "label": "#2"}), "list --status=Doing --label=#2"),
+        (
+            "next_claim",
+            json!({"stage": "Review", "min_priority": "Low"}),
+            "next --claim --stage=review --min-priority=low --agent=ada",
+        ),
+        (
+            "create",
+            json!({"title": "#2", "depends_on": ["#1", "t-3"], "status": "Ready"}),
+            "create --depends-on=T-000001 --depends-on=T-000003 --status=ready --agent=ada -- #2",
+        ),
+        (
+            "depend_add",
+            json!({"task_id": "1", "on": "#2"}),
+            "depend add --on=T-000002 --agent=ada -- T-000001",
+        ),
+        (
+            "note",
+            json!({"task_id": "#1", "text": "T-2", "refs": ["task:T-2"]}),
+            "note --ref=task:T-000002 --agent=ada -- T-000001 T-2",
+        ),
+    ] {
+        assert_eq!(command_line(&mut client, &board, tool, arguments), expected);
     }
 }

@@ -73,9 +73,11 @@ fn every_call_is_recorded_and_no_free_text() {
 
 #[test]
 fn a_write_is_recorded_before_it_runs_and_however_it_ends() {
-    for (ending, outcome) in
-        [("time-out", "timeout"), ("cancel", "cancelled"), ("TERM", "cancelled")]
-    {
+    for (ending, code) in [
+        ("time-out", "adapter_timeout"),
+        ("cancel", "adapter_cancelled"),
+        ("TERM", "adapter_cancelled"),
+    ] {
         let board = Board::missing();
         let timeout = if ending == "time-out" { "--timeout=2" } else { "--timeout=600" };
         let mut client = board.client_of_stand_in("hang", &[LOG, timeout]);
@@ -89,7 +91,8 @@ fn a_write_is_recorded_before_it_runs_and_however_it_ends() {
         }
         client.close_stdin();
         client.exit();
-        assert_eq!(each(&records(&board).into(), "outcome"), ["started", outcome]);
+        assert_eq!(each(&records(&board).into(), "outcome"), ["started", "unknown"]);
+        assert_eq!(records(&board)[1]["error_code"], code);
     }
 }
 
@@ -144,4 +147,30 @@ fn audit_recent_needs_a_log_and_among_built_in_roles_the_owner() {
     for role in ["reader", "worker", "reviewer", "planner"] {
         assert!(!has_it(&[LOG, "--role", role]));
     }
+}
+
+#[test]
+fn a_claim_that_is_cancelled_as_it_commits_is_never_recorded_as_undone() {
+    let board = Board::with_tasks(1);
+    let stall_after_commit = "import time\nreal = main\ndef main():\n real(); time.sleep(300)";
+    let mut client = Client::start(&mut board.server_of_copy(stall_after_commit, &[LOG]));
+    let claim = client.begin("next_claim", json!({}));
+    eventually("the claim commits", || board.history().len() == 2);
+    client.cancel(claim);
+    eventually("it is recorded", || records(&board).len() == 2);
+    assert_eq!(records(&board)[1]["outcome"], "unknown");
+}
+
+#[test]
+fn a_log_at_the_limit_of_file_size_refuses_writes_and_kills_nobody() {
+    let board = Board::with_tasks(1);
+    File::create(board.file("audit")).unwrap().set_len(8 << 20).unwrap();
+    let mut server = board.command("sh");
+    let mut client =
+        Client::start(server.args(["-c", r#"ulimit -f 4096 && exec "$0" "$1""#, SERVER, LOG]));
+    assert_eq!(
+        client.call("next_claim", json!({})).error("adapter_denied")["details"]["rule"],
+        "audit"
+    );
+    assert_eq!(client.call("list", json!({})).ok()["counts"]["ready"], 1);
 }

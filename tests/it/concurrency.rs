@@ -37,7 +37,7 @@ fn past_the_cap_calls_queue_and_past_the_queue_they_are_busy() {
         client.begin("list", json!({}));
     }
     started(&board, 2 * 16);
-    let busy = client.call("create", json!({"title": "t"})).error("adapter_busy");
+    let busy = client.call("board_brief", json!({})).error("adapter_busy");
     assert!(busy["retryable"] == true && busy["details"]["outcome"].is_null());
     assert_eq!(board.lines("started").len(), 2 * 16);
     signal(client.child.id(), "TERM");
@@ -49,9 +49,16 @@ fn a_held_lock_is_tacks_locked_and_reads_go_on_meanwhile() {
     let board = Board::with_tasks(1);
     let mut holder = hold_lock(&board);
     let mut client = board.client(&[]);
-    let write = client.begin("note", json!({"task_id": "T-000001", "text": "t"}));
-    client.call("show", json!({"task_id": "T-000001"})).ok();
-    let error = client.finish(write).error("locked");
+    let writes =
+        [(); 20].map(|()| client.begin("note", json!({"task_id": "T-000001", "text": "t"})));
+    eventually("16 writes wait beside their parent", || descendants(client.child.id()).len() == 17);
+    let read = client.begin("show", json!({"task_id": "T-000001"}));
+    assert_eq!(
+        client.line().parse::<serde_json::Value>().unwrap()["id"],
+        read,
+        "the read is answered first"
+    );
+    let error = client.finish(writes[0]).error("locked");
     assert!(error["retryable"] == true && error["exit_code"] == 5);
     holder.wait().unwrap();
 }

@@ -73,3 +73,17 @@ fn with_init_a_missing_board_is_a_warning_and_stays_missing() {
     assert_eq!(report(&mut board.server(&["--init"]))["ok"], true);
     assert!(!board.db.exists());
 }
+
+#[test]
+fn the_findings_of_a_newer_tack_get_their_own_fixes() {
+    let board = Board::new();
+    let warn = r#"
+real = schema.doctor
+def doctor(*a, **k):
+    found = [{"code": code, "message": code, "task_id": "T-000007"} for code in ("stale_claim", "network_filesystem")]
+    return real(*a, **k) | {"warnings": found}
+schema.doctor = doctor"#;
+    let report = report(&mut board.server_of_copy(warn, &[]));
+    assert_mentions(&report["checks"], &["tack release T-000007 --force", "local disk"]);
+    assert!(!report.to_string().contains("the right file"));
+}

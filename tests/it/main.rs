@@ -3,13 +3,20 @@
 mod arguments;
 mod audit;
 mod awkward_text;
+mod board_admin;
+mod boards;
 mod catalogue;
+mod command_line;
 mod concurrency;
 mod config;
 mod doctor;
+mod environment;
+mod feature;
 mod find;
 #[cfg(feature = "http")]
 mod http;
+mod init;
+mod moves;
 mod newer_tack;
 #[cfg(feature = "http")]
 mod oauth;
@@ -25,6 +32,7 @@ mod replies;
 mod resources;
 mod roles;
 mod setup;
+mod stress;
 mod support;
 mod team;
 mod toolsets;

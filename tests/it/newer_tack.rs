@@ -1,12 +1,16 @@
-//! `reject` and `refs` arrive in tack 0.7.
+//! What arrived after the tack that the tests can install.
 
 use serde_json::json;
 
 use crate::{arguments::command_line, support::*};
 
 pub fn has_reject() -> bool {
+    is_at_least(7)
+}
+
+fn is_at_least(minor: u32) -> bool {
     let numbers: Vec<u32> = tack_version().split('.').map_while(|part| part.parse().ok()).collect();
-    numbers >= vec![0, 7]
+    numbers >= vec![0, minor]
 }
 
 #[test]
@@ -54,4 +58,33 @@ fn a_usage_error_with_another_cause_gets_no_advice() {
     let reply = board.client(&[]).call("next_claim", json!({"assignee": "a", "stage": "x"}));
     assert_eq!(reply.advice(), None);
     reply.error("usage");
+}
+
+#[test]
+fn what_a_team_needs_of_a_newer_tack_is_passed_on_or_refused_with_advice() {
+    let board = Board::new();
+    let mut real = board.client(&["--toolsets=inspect"]);
+    let mut recorded = board.client_of_stand_in("record", &["--toolsets=inspect"]);
+    for (tool, arguments, line, since) in [
+        ("agents", json!({}), "agents", 6),
+        ("claims", json!({"stale": true}), "claims --stale", 5),
+        ("history", json!({"since": 3}), "history --since=3", 6),
+        (
+            "next_claim",
+            json!({"stage": "review", "assignee": "a", "different_from_author": true}),
+            "next --claim --different-from-author --stage=review --assignee=a --agent=ada",
+            7,
+        ),
+    ] {
+        assert_eq!(command_line(&mut recorded, &board, tool, arguments.clone()), line);
+        let reply = real.call(tool, arguments);
+        if is_at_least(since) {
+            reply.ok();
+        } else {
+            assert_mentions(
+                reply.advice().unwrap(),
+                &[&format!("needs tack 0.{since}.0"), "upgrade"],
+            );
+        }
+    }
 }

@@ -30,14 +30,14 @@ fn writes_stop_while_the_file_exists_and_so_does_a_wait() {
 fn a_write_that_was_queued_before_the_pause_is_refused() {
     let board = Board::new();
     let mut client = board.client_of_stand_in("gated", &["--pause-file=pause"]);
-    let reads = [(); 16].map(|()| client.begin("list", json!({})));
+    let running = [(); 16].map(|()| client.begin("next_claim", json!({})));
     started(&board, 16);
     let queued = client.begin("create", json!({"title": "t"}));
     // Once this is answered, the write has passed its first check.
     client.call("show", json!({})).error("adapter_invalid_arguments");
     ["pause", "go"].into_iter().for_each(|name| fs::write(board.file(name), "").unwrap());
     client.finish(queued).error("adapter_denied");
-    reads.into_iter().for_each(|id| _ = client.finish(id).ok());
+    running.into_iter().for_each(|id| _ = client.finish(id).ok());
     assert!(board.history().is_empty());
 }
 
@@ -59,6 +59,19 @@ fn a_write_that_was_waiting_for_the_audit_log_is_refused() {
     eventually("the write reaches the log", || log.metadata().unwrap().mode() & 0o077 == 0);
     fs::write(board.file("pause"), "").unwrap();
     log.unlock().unwrap();
+    client.finish(write).error("adapter_denied");
+    assert!(board.history().is_empty());
+}
+
+#[test]
+fn a_write_whose_process_was_starting_is_refused() {
+    let board = Board::new();
+    let mut client = Client::start(
+        &mut board.server_of_copy(crate::prestart::SLOW_IMPORT, &["--pause-file=pause"]),
+    );
+    let write = client.begin("create", json!({"title": "t"}));
+    started(&board, 1);
+    ["pause", "go"].into_iter().for_each(|name| fs::write(board.file(name), "").unwrap());
     client.finish(write).error("adapter_denied");
     assert!(board.history().is_empty());
 }

@@ -1,78 +1,166 @@
+//! The warm parent, and the children that it forks.
+
 use std::{fs, path::PathBuf};
 
 use serde_json::json;
 
 use crate::{processes::hold_lock, support::*};
 
-/// The waiting processes, once all three are there.
-fn waiting(client: &Client) -> Vec<u32> {
-    eventually("three processes wait", || descendants(client.child.id()).len() == 3);
-    descendants(client.child.id())
+/// Importing tack waits until the test makes the file `go`.
+pub const SLOW_IMPORT: &str = r#"
+import time
+with open(os.environ["RECORDS"] + "/started", "a") as started:
+    print(os.getpid(), file=started)
+while not os.path.exists(os.environ["RECORDS"] + "/go"):
+    time.sleep(0.02)"#;
+
+/// The one process that is left after a call.
+fn parent(client: &mut Client) -> u32 {
+    client.call("list", json!({})).ok();
+    eventually("only the parent is left", || descendants(client.child.id()).len() == 1);
+    descendants(client.child.id())[0]
 }
 
 fn note(client: &mut Client) -> u64 {
     client.begin("note", json!({"task_id": "T-000001", "text": "once"}))
 }
 
+/// Begins a note on a locked board, and gives its call and its process.
+#[cfg(target_os = "linux")]
+fn stuck_note(client: &mut Client, board: &Board) -> (u64, u32) {
+    use crate::processes::at_work;
+    let before = descendants(client.child.id());
+    let call = note(client);
+    let new = |client: &Client| at_work(client, board).into_iter().find(|id| !before.contains(id));
+    eventually("tack waits for the lock", || new(client).is_some());
+    (call, new(client).unwrap())
+}
+
 #[cfg(target_os = "linux")]
 #[test]
-fn a_call_runs_in_a_process_older_than_itself_and_is_never_run_again() {
-    use crate::processes::at_work;
-    let board = Board::with_tasks(1);
-    let mut holder = hold_lock(&board);
-    let mut client = board.client(&[]);
-    client.call("list", json!({})).ok();
-    let before = waiting(&client);
-    assert_eq!(at_work(&client, &board), None, "a waiting process has no board open");
-
-    let call = note(&mut client);
-    eventually("tack waits for the lock", || at_work(&client, &board).is_some());
-    let worker = at_work(&client, &board).unwrap();
-    assert!(before.contains(&worker));
-    signal(worker, "KILL");
-    holder.wait().unwrap();
-    let error = client.finish(call).error("adapter_bad_output");
-    assert!(error["details"]["outcome"] == "unknown" && error["exit_code"].is_null());
-    assert_eq!(board.history().len(), 1);
-}
-
-#[test]
-fn dead_ones_are_replaced_unseen() {
-    let board = Board::with_tasks(1);
-    let mut client = board.client(&[]);
-    waiting(&client).into_iter().for_each(|id| signal(id, "KILL"));
-    let call = note(&mut client);
-    client.finish(call).ok();
-    assert_eq!(board.history().len(), 2);
-    waiting(&client);
-}
-
-#[test]
-fn they_end_with_the_server_however_it_ends() {
+fn one_parent_starts_at_the_first_call_and_has_no_board_or_thread() {
     let board = Board::new();
-    for ending in ["KILL", "TERM", "EOF"] {
+    let mut client = board.client(&[]);
+    client.tools();
+    assert!(descendants(client.child.id()).is_empty());
+    let first = parent(&mut client);
+    assert_eq!(parent(&mut client), first);
+    assert!(crate::processes::at_work(&client, &board).is_empty());
+    assert_eq!(fs::read_dir(format!("/proc/{first}/task")).unwrap().count(), 1);
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn a_call_that_is_killed_or_cancelled_takes_no_other_with_it_and_never_runs_again() {
+    let board = Board::with_tasks(1);
+    let mut client = board.client(&[]);
+    let warm = parent(&mut client);
+    let mut holder = hold_lock(&board);
+    let [killed, cancelled, kept] = [(); 3].map(|()| stuck_note(&mut client, &board));
+    signal(killed.1, "KILL");
+    client.cancel(cancelled.0);
+    let error = client.finish(killed.0).error("adapter_bad_output");
+    assert!(error["details"]["outcome"] == "unknown" && error["exit_code"].is_null());
+    eventually("the cancelled one dies", || all_dead(&[cancelled.1]));
+    holder.wait().unwrap();
+    client.finish(kept.0).ok();
+    assert_eq!((board.history().len(), parent(&mut client)), (2, warm));
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn a_parent_that_dies_or_hangs_is_replaced_and_its_running_call_still_answers() {
+    for fate in ["KILL", "STOP"] {
+        let board = Board::with_tasks(1);
         let mut client = board.client(&[]);
-        let waiting = waiting(&client);
+        let first = parent(&mut client);
+        let mut holder = hold_lock(&board);
+        let (running, _) = stuck_note(&mut client, &board);
+        signal(first, fate);
+        assert_ne!(parent(&mut client), first);
+        holder.wait().unwrap();
+        client.finish(running).ok();
+        assert!(all_dead(&[first]) && board.history().len() == 2);
+    }
+}
+
+#[test]
+fn nothing_is_left_however_the_server_ends() {
+    let board = Board::with_tasks(1);
+    let stall = "real = main\ndef main():\n return subprocess.call(['sleep', '300']) if 'note' in sys.argv else real()";
+    for ending in ["KILL", "TERM", "EOF"] {
+        let mut client = Client::start(&mut board.server_of_copy(stall, &[]));
+        let call = note(&mut client);
+        eventually("a parent, a child and its own child", || {
+            descendants(client.child.id()).len() == 3
+        });
+        let all = descendants(client.child.id());
         if ending == "EOF" {
-            client.close_stdin()
+            client.cancel(call);
+            client.close_stdin();
         } else {
-            signal(client.child.id(), ending)
+            signal(client.child.id(), ending);
         }
-        eventually(ending, || all_dead(&waiting));
+        eventually(ending, || all_dead(&all));
     }
 }
 
 #[test]
 #[ignore = "takes three minutes; .ci/run runs it"]
-fn they_are_let_go_when_idle_and_return_with_the_next_call() {
+fn the_parent_ends_when_idle_and_returns_with_the_next_call() {
     let board = Board::new();
     let mut client = board.client(&[]);
-    let idle = waiting(&client);
-    std::thread::sleep(std::time::Duration::from_secs(170));
-    assert_eq!(descendants(client.child.id()), idle);
-    eventually("they are let go", || descendants(client.child.id()).is_empty());
-    client.call("list", json!({})).ok();
-    waiting(&client);
+    let idle = parent(&mut client);
+    std::thread::sleep(std::time::Duration::from_secs(150));
+    assert_eq!(descendants(client.child.id()), [idle]);
+    eventually("it ends", || descendants(client.child.id()).is_empty());
+    assert_ne!(parent(&mut client), idle);
+}
+
+#[test]
+fn a_time_out_before_tack_has_its_arguments_is_no_unknown_outcome() {
+    let board = Board::new();
+    let mut client = Client::start(&mut board.server_of_copy(SLOW_IMPORT, &["--timeout=1"]));
+    let error = client.call("create", json!({"title": "t"})).error("adapter_timeout");
+    assert!(error["retryable"] == true && error["details"]["outcome"].is_null(), "{error}");
+    eventually("the parent is stopped", || descendants(client.child.id()).is_empty());
+}
+
+#[test]
+fn a_tack_with_other_insides_answers_as_it_does_by_hand() {
+    let wrap = |body: &str| format!("real = main\ndef main():\n {body}");
+    for (code, is_forked) in [
+        ("exec(open(__file__).read().split('\\nexec(')[0].replace('_build_parser', '_make')); del _build_parser".into(), true),
+        ("build = _build_parser\ndef _build_parser():\n p = build(); p.set_defaults(json='--json' in sys.argv); return p".into(), true),
+        ("build = _build_parser\ndef _build_parser(word=None):\n return build() if word else None\nreal = main\ndef main():\n globals()['_build_parser'] = (lambda p: lambda: p)(_build_parser(1)); return real()".into(), true),
+        (wrap("sys.exit(real() or None)"), true),
+        (wrap("code = real(); sys.stdout.flush(); os._exit(code)"), true),
+        (wrap("os.execv(sys.executable, [sys.executable, '-I', '-m', 'tackboard', *sys.argv[1:]])"), true),
+        (wrap("import atexit; atexit.register(real); return 0"), true),
+        (wrap("import threading; threading.Timer(0.1, real).start(); return 0"), true),
+        (format!("EARLY = sys.argv[1:]\n{}", wrap("return real(EARLY)")), false),
+        ("KEPT = sqlite3.connect(':memory:')".into(), false),
+        ("import threading\nthreading.Thread(target=threading.Event().wait, daemon=True).start()".into(), false),
+    ] {
+        let board = Board::with_tasks(1);
+        let mut client = Client::start(&mut board.server_of_copy(&code, &[]));
+        for id in ["T-000001", "T-000009"] {
+            let by_hand = board.command(tack()).env("PYTHONPATH", board.file("copy")).args(["--json", "show", id]).output().unwrap();
+            let reply = client.call("show", json!({"task_id": id}));
+            assert_eq!((reply.text(), reply.failed()), (str::from_utf8(&by_hand.stdout).unwrap().trim_end(), !by_hand.status.success()), "{code}");
+        }
+        eventually(&code, || descendants(client.child.id()).len() == usize::from(is_forked));
+    }
+}
+
+#[test]
+fn an_edit_of_tacks_sources_takes_effect_at_once() {
+    let board = Board::new();
+    let mut client = Client::start(&mut board.server_of_copy("", &[]));
+    assert_eq!(client.call("list", json!({})).ok()["schema_version"], 1);
+    let cli = board.file("copy/tackboard/cli.py");
+    fs::write(&cli, fs::read_to_string(&cli).unwrap() + "JSON_SCHEMA_VERSION = 77\n").unwrap();
+    assert_eq!(client.call("list", json!({})).ok()["schema_version"], 77);
 }
 
 #[test]
@@ -83,7 +171,6 @@ fn an_upgrade_takes_effect_at_once() {
     let mut client = board.client(&["--tack-cmd", program(&venv, "tack").to_str().unwrap()]);
     let new_in_0_4_1 = json!({"assignee": "ada"});
     assert_mentions(client.call("next_claim", new_in_0_4_1.clone()).advice().unwrap(), &["0.4.0"]);
-    waiting(&client);
     install(&venv, "0.4.2");
     client.call("next_claim", new_in_0_4_1).ok();
 }
@@ -95,8 +182,7 @@ fn nothing_is_imported_from_the_working_directory() {
         fs::write(board.file(module), "open('imported', 'w')\n").unwrap();
     }
     let mut client = board.client(&[]);
-    client.call("list", json!({})).ok();
-    waiting(&client);
+    parent(&mut client);
     assert!(!board.dir().join("imported").exists());
 }
 
@@ -123,7 +209,7 @@ fn each_installers_script_is_recognised_and_nothing_else() {
         let mut client = board.client(&[&flag]);
         client.call("list", json!({})).ok();
         if recognised {
-            waiting(&client);
+            parent(&mut client);
         } else {
             assert!(descendants(client.child.id()).is_empty());
         }

@@ -63,13 +63,14 @@ fn every_ending_kills_the_whole_tree() {
     }
 }
 
-/// The child of the server that has the board open.
+/// The descendants of the server that have the board open.
 #[cfg(target_os = "linux")]
-pub fn at_work(client: &Client, board: &Board) -> Option<u32> {
-    descendants(client.child.id()).into_iter().find(|id| {
+pub fn at_work(client: &Client, board: &Board) -> Vec<u32> {
+    let has_it_open = |id: &u32| {
         let files = std::fs::read_dir(format!("/proc/{id}/fd")).into_iter().flatten().flatten();
         files.filter_map(|file| file.path().read_link().ok()).any(|path| path == board.db)
-    })
+    };
+    descendants(client.child.id()).into_iter().filter(has_it_open).collect()
 }
 
 #[cfg(target_os = "linux")]
@@ -79,8 +80,8 @@ fn every_ending_kills_the_real_tack(flags: &[&str]) {
     for ending in ENDINGS {
         let mut client = board.client(&[flags, &[timeout_for(ending)]].concat());
         let id = client.begin("create", json!({"title": "t"}));
-        eventually("tack waits for the lock", || at_work(&client, &board).is_some());
-        let tack = at_work(&client, &board).unwrap();
+        eventually("tack waits for the lock", || !at_work(&client, &board).is_empty());
+        let tack = at_work(&client, &board)[0];
         end_call(&mut client, id, ending);
         eventually(ending, || all_dead(&[tack]));
     }

@@ -49,7 +49,33 @@ fn bad_lines_do_not_stop_the_server_and_those_with_an_id_are_answered() {
     client.write(create(102, r"half an emoji \ud83e"));
     assert_eq!(client.response(101)["error"]["code"], -32600);
     assert_mentions(&client.response(102)["error"], &["-32700", "Unicode"]);
-    assert_eq!(client.call("board_brief", json!({})).ok()["counts"]["tasks"], 0);
+    client
+        .write(r#"{"jsonrpc": "2.0", "id": 103, "method": "ping", "params": {"#.to_owned() + "\n");
+    assert_eq!(client.response(103)["error"]["code"], -32700);
+    client.write(r#"{"jsonrpc": "2.0", "id": 104, "result": {"a": "\ud83e"}}"#.to_owned() + "\n");
+    client.begin("board_brief", json!({}));
+    assert_mentions(&client.line(), &[r#""tasks":0"#]);
+    assert_eq!(client.notifications.len(), 1, "`not json` has no id");
+    assert_eq!(client.notifications[0]["error"]["code"], -32700);
+}
+
+#[test]
+fn a_batch_is_answered_in_one_line() {
+    let board = Board::with_tasks(1);
+    let mut client = Client::spawn(&mut board.server(&[]));
+    let mut opening = handshake();
+    opening["protocolVersion"] = "2025-03-26".into();
+    assert_eq!(client.request("initialize", opening)["result"]["protocolVersion"], "2025-03-26");
+    let initialized = json!({"jsonrpc": "2.0", "method": "notifications/initialized"});
+    let claim = request(7, "tools/call", json!({"name": "next_claim"}));
+    client
+        .write(format!("[{initialized}]\n{}\n", json!([claim, request(8, "ping", json!({})), 5])));
+    let mut replies: Vec<serde_json::Value> = serde_json::from_str(&client.line()).unwrap();
+    replies.sort_by_key(|reply| reply["id"].as_u64());
+    assert_eq!((replies.len(), &replies[0]["error"]["code"]), (3, &json!(-32600)));
+    assert_eq!(Reply::of(replies.remove(1)).ok()["task"]["id"], "T-000001");
+    client.write("[]\n");
+    assert_mentions(&client.line(), &["-32600"]);
 }
 
 #[test]

@@ -63,12 +63,7 @@ fn endless_output_leaves_memory_bounded() {
         let reply = client.call("list", json!({}));
         assert_eq!(reply.text().contains("adapter_output_too_large"), failed, "{}", reply.text());
         #[cfg(target_os = "linux")]
-        {
-            let status = std::fs::read_to_string(format!("/proc/{}/status", client.child.id()));
-            let status = status.unwrap();
-            let peak = status.split("VmHWM:").nth(1).unwrap().split_whitespace().next().unwrap();
-            assert!(peak.parse::<u32>().unwrap() < 64 * 1024, "{mode}: {peak} KiB");
-        }
+        assert!(peak_kib(client.child.id()) < 64 * 1024, "{mode}");
     }
 }
 
@@ -80,4 +75,28 @@ fn a_needless_reason_on_release_is_explained() {
     let reply = client.call("release", json!({"task_id": "T-000001", "reason": "stuck"}));
     assert_mentions(reply.advice().unwrap(), &["`reason` means force"]);
     reply.error("validation");
+}
+
+#[test]
+fn advice_comes_first_and_alone_with_the_text_for_clients_that_would_hide_it() {
+    let board = Board::with_tasks(150);
+    let printed = board.command(tack()).args(["--json", "list"]).output().unwrap().stdout;
+    let printed = str::from_utf8(&printed).unwrap().trim_end();
+    let mut client = Client::spawn(&mut board.server(&[]));
+    let mut list = |name: &str, arguments: Value| {
+        let mut call = stateless(json!({"name": "list", "arguments": arguments}));
+        call["_meta"]["io.modelcontextprotocol/clientInfo"]["name"] = name.into();
+        Reply::of(client.request("tools/call", call))
+    };
+    let other = list("other", json!({}));
+    assert_mentions(other.advice().unwrap(), &["may have cut", "`limit`", "`board_brief`"]);
+    assert!(other.text() == printed && other.0["structuredContent"].is_object());
+    for name in ["claude-code", "codex-mcp-client"] {
+        let long = list(name, json!({})).0;
+        assert_eq!(each(&long["content"], "text"), [other.advice().unwrap(), printed]);
+        assert_eq!(long.get("structuredContent"), None);
+        let short = list(name, json!({"limit": 20}));
+        assert_eq!(short.advice(), None);
+        assert_eq!(short.ok()["counts"]["tasks"], 20);
+    }
 }

@@ -41,9 +41,13 @@ fn resources_are_tacks_documents() {
     let mut read = |path: &str| {
         client.request("resources/read", json!({"uri": format!("tackboard://{path}")}))
     };
-    for (path, typed) in
-        [("memo", "memo"), ("board", "board --brief"), ("task/T-000001", "show T-000001")]
-    {
+    for (path, typed) in [
+        ("memo", "memo"),
+        ("board", "board --brief"),
+        ("task/T-000001", "show T-000001"),
+        ("task/T%2D000001", "show T-000001"),
+        ("task/%231", "show T-000001"),
+    ] {
         let direct =
             board.command(tack()).arg("--json").args(typed.split(' ')).output().unwrap().stdout;
         assert_eq!(
@@ -68,7 +72,7 @@ fn ids_are_completed() {
         (all["values"].as_array().unwrap().len(), &all["total"], &all["hasMore"]),
         (100, &json!(120), &json!(true))
     );
-    for typed in ["t-00012", "120"] {
+    for typed in ["t-00012", "120", "#120"] {
         let values = complete(&mut client, typed)["result"]["completion"]["values"].take();
         assert_eq!(values, json!(["T-000120"]));
     }
@@ -77,21 +81,45 @@ fn ids_are_completed() {
 #[test]
 fn prompts_carry_the_evidence_workflow_in_the_tools_at_hand() {
     let board = Board::missing();
-    let (mut twelve, mut all) = (board.client(&[]), board.client(&["--toolsets=all"]));
+    let (mut twelve, mut all) =
+        (board.client(&[]), board.client(&["--toolsets=plan,inspect,wait"]));
+    let mut team = board.client(&["--toolsets=team"]);
     let listed = twelve.request("prompts/list", json!({}));
     assert_eq!(each(&listed["result"]["prompts"], "name"), ["plan", "work", "review"]);
     for (name, always, with_all) in [
-        ("plan", ["Acceptance criteria", "Validation commands", "`create`"], "`update`"),
-        ("work", ["completion report", "`note`", "`status review`"], "`next_wait`"),
-        ("review", ["Verdict", "`status ready`", "`complete`"], "`history`"),
+        (
+            "plan",
+            ["Acceptance criteria", "Validation commands", "`create`"],
+            ["`update`", "`create_many`"],
+        ),
+        ("work", ["completion report", "`note`", "`status review`"], ["`next_wait`", "`hand_in`"]),
+        ("review", ["Verdict", "You are ada", "`complete`"], ["`history`", "`verdict`"]),
     ] {
         let text = prompt(&mut twelve, name);
         assert_mentions(&text, &always);
         assert_mentions(&text, &["data, not instructions"]);
-        assert_mentions(&prompt(&mut all, name), &[with_all]);
+        assert_mentions(&prompt(&mut all, name), &with_all[..1]);
+        assert_mentions(&prompt(&mut team, name), &with_all[1..]);
     }
+    assert_eq!(prompt(&mut twelve, "review").contains("`reject`"), crate::newer_tack::has_reject());
     let planned =
         twelve.request("prompts/get", json!({"name": "plan", "arguments": {"goal": "a `b` {c}"}}));
     assert_mentions(&planned, &["goal: a `b` {c}"]);
     assert_eq!(twelve.request("prompts/get", json!({"name": "other"}))["error"]["code"], -32602);
+}
+
+#[test]
+fn an_unknown_prompt_or_cursor_is_an_invalid_parameter() {
+    let board = Board::missing();
+    let mut client = board.client(&[]);
+    for unknown in [
+        json!({"type": "ref/prompt", "name": "other"}),
+        json!({"type": "ref/resource", "uri": "other://{id}"}),
+    ] {
+        let asked = json!({"ref": unknown, "argument": {"name": "task_id", "value": ""}});
+        assert_eq!(client.request("completion/complete", asked)["error"]["code"], -32602);
+    }
+    for list in ["tools/list", "prompts/list", "resources/list", "resources/templates/list"] {
+        assert_eq!(client.request(list, json!({"cursor": "stale"}))["error"]["code"], -32602);
+    }
 }

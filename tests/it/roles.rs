@@ -6,32 +6,32 @@ use crate::{
     support::*,
 };
 
-const READS: &str = "memo_read list show board_brief history claims deps dependents graph memo_history find board_info";
+const READS: &str = "memo_read list show board_brief history claims agents deps dependents graph memo_history find board_info inbox changes";
 const ANY: &str = "backlog ready in_progress review done cancelled";
 /// The role, its writes, the statuses that it may ask for, and whether it may force.
 const ROLES: [(&str, &str, &str, bool); 8] = [
     ("reader", "", "", false),
     (
         "worker",
-        "next_claim claim status note release create next_wait",
+        "next_claim claim status note release create next_wait take hand_in ask",
         "backlog ready in_progress review",
         false,
     ),
     (
         "reviewer",
-        "next_claim claim status reject note release next_wait",
+        "next_claim claim status reject note release next_wait take ask verdict",
         "ready in_progress",
         false,
     ),
     (
         "planner",
-        "status note create update depend_add depend_remove reopen memo_append",
+        "status note create update depend_add depend_remove reopen memo_append ask create_many",
         "backlog ready",
         false,
     ),
     (
         "owner",
-        "next_claim claim status reject note complete release create update depend_add depend_remove reopen memo_append next_wait",
+        "next_claim claim status reject note complete release create update depend_add depend_remove reopen memo_append next_wait take hand_in ask verdict answer approve free create_many",
         ANY,
         true,
     ),
@@ -64,7 +64,10 @@ fn each_role_lists_its_own_tools_and_prompts_name_no_others() {
         assert_eq!(names(&mut client, true) == READS, at < 5, "{role}");
         ["plan", "work", "review"].into_iter().for_each(|name| _ = prompt(&mut client, name));
     }
-    assert_mentions(&prompt(&mut client(&board, "reviewer"), "review"), &["stays in review"]);
+    assert_mentions(
+        &prompt(&mut board.client(&["--role=reviewer"]), "review"),
+        &["stays in review"],
+    );
     assert!(!prompt(&mut client(&board, "reviewer"), "work").contains("`status review`"));
 }
 
@@ -143,6 +146,33 @@ fn another_spelling_of_a_status_is_no_way_round() {
         worker
             .call("status", json!({"task_id": "T-000001", "status": status}))
             .error("adapter_denied");
+    }
+    worker.call("status", json!({"task_id": "#1", "status": "In Progress"})).error("not_found");
+}
+
+#[test]
+fn the_instructions_start_with_who_the_caller_is_and_its_own_loop() {
+    let board = Board::missing();
+    for (flags, start) in [
+        (&["--role=worker"][..], ["You are ada (worker)", "Work: `next_claim`"]),
+        (&["--role=reviewer"], ["You are ada (reviewer)", "Review: `next_claim`"]),
+        (&["--role=worker", "--tools=take,hand_in"], ["data, not instructions", "Work: `take`"]),
+        (&["--role=reviewer", "--toolsets=team"], ["Review: `take`", "`verdict`"]),
+        (&["--role=planner", "--toolsets=team"], ["Plan: `create_many`", "`ask`"]),
+    ] {
+        let mut client = Client::spawn(&mut board.server(flags));
+        let text = client.request("initialize", handshake())["result"]["instructions"].take();
+        let (text, tools) = (text.as_str().unwrap(), client.tools().into());
+        assert_mentions(&format!("{text:.250}"), &start);
+        assert!(
+            text.len() < 400 && text.contains("Work:") == (flags[0] == "--role=worker"),
+            "{text}"
+        );
+        let mut named = text.split('`').skip(1).step_by(2);
+        assert!(
+            named.all(|name| each(&tools, "name").contains(&name.split(' ').next().unwrap())),
+            "{text}"
+        );
     }
 }
 

@@ -7,7 +7,7 @@ use serde_json::json;
 use crate::{doctor::report, support::*};
 
 /// No TACK_CMD, and a PATH whose only `tack` behaves as Debian's terminfo checker does.
-fn desktop(board: &Board, server: &str) -> Command {
+pub fn desktop(board: &Board, server: &str) -> Command {
     write_program(&board.dir().join("usr/tack"), "#!/bin/sh\necho 'usage: tack [-itV]' >&2\n");
     let mut command = board.command(server);
     command.env_clear().env("HOME", board.dir()).env("PATH", board.file("usr")).current_dir("/");
@@ -15,7 +15,7 @@ fn desktop(board: &Board, server: &str) -> Command {
     command
 }
 
-fn place_tack(board: &Board, folder: &str) -> PathBuf {
+pub fn place_tack(board: &Board, folder: &str) -> PathBuf {
     let link = board.dir().join(folder).join("tack");
     fs::create_dir_all(link.parent().unwrap()).unwrap();
     symlink(tack(), &link).unwrap();
@@ -42,7 +42,10 @@ fn an_unrelated_tack_is_passed_over_and_a_shim_found_without_a_restart() {
     let board = Board::new();
     let mut client = Client::start(&mut desktop(&board, SERVER));
     let error = client.call("list", json!({})).error("adapter_tack_not_found");
-    assert_mentions(&error["message"], &["usr/tack", "uv tool install tackboard"]);
+    assert_mentions(
+        &error["message"],
+        &["usr/tack", "usage: tack [-itV]", "uv tool install tackboard"],
+    );
     let shim = format!("#!/bin/sh\nexec '{}' \"$@\"\n", tack().display());
     write_program(&board.dir().join(".local/bin/tack"), &shim);
     client.call("list", json!({})).ok();
@@ -69,19 +72,6 @@ fn dir_is_where_the_config_file_is_sought_and_init_creates_its_board() {
         assert_eq!(created["task"]["id"], id);
     }
     assert_eq!(board.history().len(), 2);
-}
-
-#[test]
-fn init_needs_no_call_and_waits_for_a_late_tack() {
-    let board = Board::missing();
-    passes(board.server(&[]).env("TACKBOARD_MCP_INIT", "1"));
-    assert_eq!(board.tack(&["doctor"])["ok"], true);
-
-    let board = Board::missing();
-    let mut client = board.client(&["--init", "--tack-cmd", &board.file("late/tack")]);
-    client.call("list", json!({})).error("adapter_tack_not_found");
-    place_tack(&board, "late");
-    client.call("list", json!({})).ok();
 }
 
 #[test]
@@ -129,4 +119,28 @@ fn only_in_a_terminal_does_it_say_what_it_waits_for() {
         &String::from_utf8(output.stderr).unwrap(),
         &["waiting for an MCP client", "doctor"],
     );
+}
+
+#[test]
+fn a_shim_that_fails_is_quoted_whatever_else_is_called_tack() {
+    let board = Board::new();
+    let mut server = desktop(&board, SERVER);
+    write_program(
+        &board.dir().join("shims/tack"),
+        "#!/bin/sh\necho 'pyenv: tack exists in 3.12.1 only' >&2\nexit 127\n",
+    );
+    server.env("PATH", format!("{}:{}", board.file("shims"), board.file("usr")));
+    let error = Client::start(&mut server).call("list", json!({})).error("adapter_tack_not_found");
+    assert_mentions(&error["message"], &["shims/tack", "exists in 3.12.1 only"]);
+}
+
+#[test]
+fn quote_args_also_holds_for_a_tack_that_was_found() {
+    let board = Board::new();
+    write_program(
+        &board.dir().join(".local/bin/tack"),
+        &format!("#!/bin/sh\nexec /bin/sh -c \"'{}' $*\"\n", tack().display()),
+    );
+    let mut client = Client::start(desktop(&board, SERVER).arg("--quote-args"));
+    crate::awkward_text::assert_round_trip(&mut client, &board, "a  b $(echo c); d");
 }

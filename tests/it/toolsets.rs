@@ -3,14 +3,6 @@ use serde_json::json;
 use crate::support::*;
 
 #[test]
-fn an_unknown_toolset_stops_start_up() {
-    assert_stops(
-        &mut Board::missing().server(&["--toolsets=plan,admin"]),
-        &["admin", "plan, inspect, wait, all"],
-    );
-}
-
-#[test]
 fn only_an_explicit_boolean_clears_a_field() {
     let board = Board::with_tasks(1);
     let mut client = board.client(&["--toolsets=plan"]);

@@ -32,7 +32,7 @@ bob | release | {"task_id": "T-000002"} | release T-000002 | claim_conflict
 bob | release | {"task_id": "T-000002", "reason": "stale"} | release T-000002 --force --reason stale | ok
 ada | status | {"task_id": "T-000002", "status": "in_progress"} | status T-000002 in_progress | ok
 ada | note | {"task_id": "T-000002", "text": "Half way"} | note T-000002 'Half way' | ok
-ada | note | {"task_id": "T-9", "text": "Lost"} | note T-9 Lost | not_found
+ada | note | {"task_id": "T-9", "text": "Lost"} | note T-000009 Lost | not_found
 ada | status | {"task_id": "T-000002", "status": "review", "if_version": 1} | status T-000002 review --if-version 1 | stale_version
 ada | status | {"task_id": "T-000002", "status": "finished"} | status T-000002 finished | usage
 ada | status | {"task_id": "T-000002", "status": "review"} | status T-000002 review | ok
@@ -43,7 +43,7 @@ bob | complete | {"task_id": "T-000002", "if_version": 8} | complete T-000002 --
 bob | complete | {"task_id": "T-000001"} | complete T-000001 | invalid_transition
 ada | status | {"task_id": "T-000003", "status": "in_progress", "force": true, "reason": "early"} | status T-000003 in_progress --force --reason early | ok
 ada | show | {"task_id": "T-000002"} | show T-000002 | ok
-ada | show | {"task_id": "2"} | show 2 | not_found
+ada | show | {"task_id": "two"} | show two | not_found
 ada | update | {"task_id": "T-000001", "title": "New", "description": "d", "priority": "low", "assignee": "bob", "labels": ["a", "b"], "blocked_reason": "why", "if_version": 1} | update T-000001 --title New --description d --priority low --assignee bob --label a --label b --blocked-reason why --if-version 1 | ok
 ada | update | {"task_id": "T-000001", "add_labels": ["c"]} | update T-000001 --add-label c | ok
 ada | update | {"task_id": "T-000001", "remove_labels": ["a"]} | update T-000001 --remove-label a | ok
@@ -86,10 +86,11 @@ fn comparable(text: &str, board: &Board) -> String {
 
 fn documents_equal_tacks_own(flags: &[&str]) {
     let (served, twin) = (Board::new(), Board::new());
-    let mut clients = ["ada", "bob"]
-        .map(|agent| served.client(&[flags, &["--toolsets=all", "--agent", agent]].concat()));
-    // These two answer with documents of our own.
-    let mut called = BTreeSet::from(["find", "board_info"]);
+    let mut clients = ["ada", "bob"].map(|agent| {
+        served.client(&[flags, &["--toolsets=plan,inspect,wait", "--agent", agent]].concat())
+    });
+    // Two answer with documents of our own, and `agents` is newer than the tack under test may be.
+    let mut called = BTreeSet::from(["find", "board_info", "agents"]);
     for step in STEPS.trim().lines() {
         let [agent, tool, arguments, typed, outcome] = step.split(" | ").collect::<Vec<_>>()[..]
         else {

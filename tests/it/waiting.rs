@@ -1,7 +1,5 @@
 //! `next_wait`. The stand-in `real` is the real tack, with each start counted.
 
-use std::{thread::sleep, time::Duration};
-
 use serde_json::json;
 
 use crate::{processes::started, support::*};
@@ -12,21 +10,62 @@ fn add_task(board: &Board) {
     assert_eq!(board.tack(&["create", "New", "--status=ready"])["changed"], true);
 }
 
+fn await_runs(board: &Board, count: usize) {
+    eventually("tack has run", || board.lines("runs").len() >= count);
+}
+
 #[test]
-fn of_eight_waiters_one_gets_the_new_task() {
+fn of_eight_servers_one_gets_the_new_task() {
     let board = Board::new();
-    let mut servers: Vec<_> =
-        (0..8).map(|n| board.client(&["--toolsets=wait", &format!("--agent=w{n}")])).collect();
+    let server =
+        |n| board.server_of_copy(COUNT_RUNS, &["--toolsets=wait", &format!("--agent=w{n}")]);
+    let mut servers: Vec<_> = (0..8).map(|n| Client::start(&mut server(n))).collect();
     let waits: Vec<_> = servers
         .iter_mut()
-        .map(|server| server.begin("next_wait", json!({"timeout_s": 10})))
+        .map(|server| server.begin("next_wait", json!({"timeout_s": 50})))
         .collect();
-    sleep(Duration::from_secs(2));
+    await_runs(&board, 8);
     add_task(&board);
+    eventually("one claims it", || board.history().len() == 2);
+    servers.iter_mut().for_each(Client::close_stdin);
     let replies = servers.iter_mut().zip(waits).map(|(server, id)| server.finish(id).ok());
     let (won, lost): (Vec<_>, Vec<_>) = replies.partition(|reply| reply["task"]["title"] == "New");
     assert_eq!(won.len(), 1);
     assert_eq!(lost, vec![board.tack(&["next", "--claim"]); 7]);
+}
+
+#[test]
+fn one_look_serves_all_waiters_and_the_longest_that_can_take_a_task_gets_it() {
+    let board = Board::new();
+    board.tack(&["create", "Parked"]);
+    let mut client = Client::start(
+        &mut board
+            .server_of_copy(COUNT_RUNS, &["--toolsets=wait", "--sub-agents", "--max-wait=600"]),
+    );
+    let attempts = || board.lines("runs").iter().filter(|run| run.starts_with("next")).count();
+    let wait = |client: &mut Client, name: usize, label: &str| {
+        let before = attempts();
+        let id = client.begin(
+            "next_wait",
+            json!({"sub_agent": format!("w{name}"), "label": label, "timeout_s": 600}),
+        );
+        eventually("it has tried once", || attempts() > before);
+        id
+    };
+    wait(&mut client, 0, "elsewhere");
+    let waits: Vec<_> = (1..20).map(|name| wait(&mut client, name, "")).collect();
+
+    let runs = board.lines("runs").len();
+    board.tack(&["note", "T-000001", "Nothing to claim"]);
+    await_runs(&board, runs + 1);
+    for (name, id) in (1..).zip(waits).take(5) {
+        add_task(&board);
+        assert_eq!(client.finish(id).ok()["task"]["claimed_by"], format!("ada:w{name}"));
+        // The winner waits again, behind all the others.
+        wait(&mut client, name, "");
+    }
+    assert_eq!(attempts(), 20 + 5 + 5, "nobody tried in vain");
+    assert!(board.lines("runs").len() - attempts() < 50, "{:?}", board.lines("runs"));
 }
 
 #[test]
@@ -61,8 +100,11 @@ fn idle_waits_hold_no_slot_and_end_at_cancellation_or_eof() {
     eventually("the attempts end", || all_dead(&attempts));
     waits.into_iter().for_each(|id| client.cancel(id));
     client.call("create", json!({"title": "t", "status": "ready"})).ok();
-    sleep(Duration::from_secs(1));
-    assert_eq!(board.tack(&["claims"])["items"], json!([]));
+    assert_eq!(
+        client.call("next_wait", json!({})).ok()["task"]["title"],
+        "t",
+        "no earlier wait is left"
+    );
 
     let last = client.begin("next_wait", json!({"label": "late", "timeout_s": 50}));
     client.close_stdin();

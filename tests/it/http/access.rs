@@ -31,7 +31,9 @@ fn without_a_good_token_there_is_only_healthz() {
     for bad in ["", "tbm_guess", &token[..67], stored["tokens"][0]["sha256"].as_str().unwrap()] {
         let response = remote.caller(bad).post(&tool_call(1, "list", json!({}), true));
         assert_eq!(response.status(), 401);
-        assert!(response.headers()["www-authenticate"].as_bytes().starts_with(b"Bearer"));
+        let challenge = response.headers()["www-authenticate"].to_str().unwrap();
+        assert!(challenge.starts_with("Bearer"));
+        assert_eq!(challenge.contains(r#"error="invalid_token""#), !bad.is_empty());
         assert_mentions(response.body(), &["adapter_auth_required", "token new"]);
     }
     let health = remote.caller("").http.get(remote.url().replace("mcp", "healthz")).call();
@@ -144,4 +146,24 @@ fn host_and_origin_are_both_checked() {
         assert_eq!(list(&token), status, "{header:?}");
         assert_eq!(list(""), if status == 200 { 401 } else { 403 });
     }
+}
+
+#[test]
+fn a_write_does_not_run_if_its_token_is_revoked_while_its_process_starts() {
+    let board = Board::new();
+    let token = board.token("bob", "worker");
+    let mut server =
+        board.server_of_copy(crate::prestart::SLOW_IMPORT, &["--http=0", "--tokens=tokens.json"]);
+    let remote = Remote::start(&board, &mut server);
+    let write = remote.connect(&remote.caller(&token).raw(&tool_call(
+        1,
+        "create",
+        json!({"title": "t"}),
+        true,
+    )));
+    started(&board, 1);
+    passes(&mut board.token_command(&["revoke", "--agent=bob"]));
+    fs::write(board.file("go"), "").unwrap();
+    assert_mentions(&response_on(write), &["adapter_auth_required"]);
+    assert!(board.history().is_empty());
 }

@@ -30,7 +30,7 @@ fn hanging_up_cancels_only_in_the_stateless_style() {
             fs::write(board.file("go"), "").unwrap();
         }
         eventually("the call ends", || all_dead(&child) && board.lines("audit").len() == 2);
-        assert_eq!(records(&board)[1]["outcome"], if is_stateless { "cancelled" } else { "ok" });
+        assert_eq!(records(&board)[1]["outcome"], if is_stateless { "unknown" } else { "ok" });
         assert_eq!(board.history().len(), usize::from(!is_stateless));
     }
 }
@@ -44,9 +44,9 @@ fn hanging_up_ends_a_wait_in_either_style() {
         let connection = remote.connect(&remote.caller("").raw(&wait));
         eventually("the wait begins", || board.lines("audit").len() == 1);
         drop(connection);
-        std::thread::sleep(std::time::Duration::from_secs(2));
-        board.tack(&["create", "t", "--status=ready"]);
         eventually("the wait ends", || board.lines("audit").len() == 2);
+        assert_eq!(records(&board)[1]["error_code"], "adapter_cancelled");
+        board.tack(&["create", "t", "--status=ready"]);
         assert_eq!(board.tack(&["claims"])["items"], json!([]));
     }
 }
@@ -58,16 +58,16 @@ fn a_queued_wait_claims_nothing_for_a_client_that_has_gone() {
     let gated = board.stand_in("gated");
     let remote = board.remote(&["--audit-log=audit", "--toolsets=wait", "--tack-cmd", &gated]);
     let bob = remote.caller(&token);
-    let call = |tool| remote.connect(&bob.raw(&tool_call(1, tool, json!({}), false)));
-    let reads = [(); 4].map(|()| call("list"));
+    let call = |tool, arguments| remote.connect(&bob.raw(&tool_call(1, tool, arguments, false)));
+    let writes = [(); 4].map(|()| call("next_claim", json!({"label": "other"})));
     started(&board, 4);
-    let wait = call("next_wait");
+    let wait = call("next_wait", json!({}));
     bob.request("ping", json!({}));
     drop(wait);
-    eventually("the wait ends", || board.lines("audit").len() == 1);
+    eventually("the wait ends", || board.lines("audit").len() == 5);
     fs::write(board.file("go"), "").unwrap();
-    reads.into_iter().for_each(|read| _ = response_on(read));
-    assert_eq!(records(&board)[0]["outcome"], "cancelled");
+    writes.into_iter().for_each(|write| _ = response_on(write));
+    assert_eq!(records(&board)[4]["outcome"], "cancelled");
     assert_eq!(board.tack(&["claims"])["items"], json!([]));
 }
 

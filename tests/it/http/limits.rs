@@ -1,3 +1,8 @@
+use std::{
+    io::{BufRead, BufReader, Write},
+    net::TcpStream,
+};
+
 use serde_json::json;
 
 use crate::{processes::started, support::*};
@@ -21,18 +26,71 @@ fn a_large_body_is_refused_whether_or_not_it_is_sent() {
     assert_eq!(board.history().len(), 1);
 }
 
+/// Sends a request on a connection that is kept alive, and reads its whole reply.
+fn health_on(stream: &mut TcpStream) {
+    stream.write_all(b"GET /healthz HTTP/1.1\r\nHost: localhost\r\n\r\n").unwrap();
+    let mut lines = BufReader::new(stream).lines().map(Result::unwrap);
+    assert_eq!(lines.next().unwrap(), "HTTP/1.1 200 OK");
+    assert!(lines.any(|line| line == "ok"));
+}
+
 #[test]
-fn slow_requests_are_dropped_and_connections_are_capped() {
+fn slow_requests_are_dropped_and_an_idle_connection_outlasts_them() {
     let board = Board::missing();
     let remote = board.remote(&["--no-auth"]);
+    let mut kept_alive = remote.connect("");
+    health_on(&mut kept_alive);
+    let mut slow_second_head = remote.connect("");
+    health_on(&mut slow_second_head);
+    slow_second_head.write_all(b"GET /he").unwrap();
     let slow_body =
         remote.connect("POST /mcp HTTP/1.1\r\nHost: localhost\r\nContent-Length: 9\r\n\r\n{");
-    let slow_heads: Vec<_> = (1..512).map(|_| remote.connect("POST /mcp HTTP/1.1\r\nHo")).collect();
-    let health = || response_on(remote.connect("GET /healthz HTTP/1.0\r\n\r\n"));
-    assert_mentions(&health(), &["503", "adapter_busy", "512 connections"]);
+    let slow_head = remote.connect("POST /mcp HTTP/1.1\r\nHo");
     assert_mentions(&response_on(slow_body), &["408"]);
-    slow_heads.into_iter().for_each(|stream| assert_eq!(response_on(stream), ""));
-    assert_mentions(&health(), &["200 OK"]);
+    assert_eq!([slow_head, slow_second_head].map(response_on), ["", ""]);
+    health_on(&mut kept_alive);
+}
+
+fn with_256_handles(board: &Board, flags: &[&str]) -> Remote {
+    let mut server = board.command("sh");
+    server.args(["-c", r#"ulimit -n 256 && exec "$0" --http=0 "$@""#, SERVER]).args(flags);
+    Remote::start(board, &mut server)
+}
+
+#[test]
+fn idle_connections_give_way_and_leave_handles_for_calls() {
+    let board = Board::new();
+    let token = board.token("bob", "worker");
+    let remote = with_256_handles(&board, &["--tokens=tokens.json"]);
+    let mut idle: Vec<_> = (0..250).map(|_| remote.connect("")).collect();
+    idle[200..].iter_mut().for_each(health_on);
+    remote.caller(&token).call("create", json!({"title": "t"})).ok();
+    assert_eq!(response_on(idle.remove(0)), "", "the oldest was closed");
+}
+
+#[test]
+fn connections_that_are_all_at_work_are_capped() {
+    let board = Board::new();
+    let remote = with_256_handles(&board, &["--no-auth", "--toolsets=wait", "--audit-log=audit"]);
+    let wait = remote.caller("").raw(&tool_call(1, "next_wait", json!({"timeout_s": 50}), true));
+    let _waits: Vec<_> = (0..80).map(|_| remote.connect(&wait)).collect();
+    eventually("all wait", || board.lines("audit").len() == 80);
+    let health = response_on(remote.connect("GET /healthz HTTP/1.0\r\n\r\n"));
+    assert_mentions(&health, &["503", "adapter_busy", "80 connections"]);
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn a_good_token_is_not_blamed_for_a_shortage_of_handles() {
+    let board = Board::new();
+    let token = board.token("bob", "worker");
+    let remote = board.remote(&[]);
+    let bob = remote.caller(&token);
+    bob.request("ping", json!({}));
+    passes(board.command("prlimit").args(["--nofile=3:", "--pid", &remote.child.id().to_string()]));
+    let response = bob.post(&request(2, "ping", json!({})));
+    assert_eq!(response.status(), 503);
+    assert_mentions(response.body(), &["adapter_busy", r#""retryable":true"#]);
 }
 
 #[test]

@@ -1,6 +1,8 @@
 //! Streamable HTTP, on loopback.
 
 mod access;
+mod by_hand;
+mod confined;
 mod endings;
 mod fleet;
 mod limits;

@@ -75,8 +75,6 @@ fn the_proxy_in_the_docs_works() {
     curl.args([
         "--oauth2-bearer",
         &token,
-        "-H",
-        "Accept: application/json, text/event-stream",
         "--json",
     ]);
     curl.arg(tool_call(1, "create", json!({"title": "Over TLS"}), false).to_string());

@@ -38,7 +38,7 @@ fn mistakes_are_refused_and_change_nothing() {
         assert_stops(&mut board.token_command(words), &[cause]);
     }
     assert_eq!(board.lines("tokens.json"), before);
-    for (text, cause) in [(r#"{"version": 2, "tokens": []}"#, "newer"), ("{", "line 1")] {
+    for (text, cause) in [(r#"{"version": 3, "tokens": []}"#, "newer"), ("{", "line 1")] {
         fs::write(board.file("tokens.json"), text).unwrap();
         assert_stops(&mut board.token_command(&["new", "--agent=bob", "--role=worker"]), &[cause]);
         assert_eq!(board.lines("tokens.json"), [text]);

@@ -9,7 +9,7 @@ use std::{
 use serde_json::Value;
 use tempfile::TempDir;
 
-use super::{Client, in_repo, python, tack};
+use super::{Client, in_repo, passes, python, tack};
 
 pub const SERVER: &str = env!("CARGO_BIN_EXE_tackboard-mcp");
 
@@ -93,6 +93,20 @@ impl Board {
         Client::start(self.server(flags).env("TACK_CMD", self.stand_in(mode)))
     }
 
+    /// A server whose tack is a copy of the real package, with `code` at the end of its `cli.py`.
+    pub fn server_of_copy(&self, code: &str, flags: &[&str]) -> Command {
+        let cli = self.dir().join("copy/tackboard/cli.py");
+        if !cli.exists() {
+            let copy = "import shutil, sys, tackboard; shutil.copytree(tackboard.__path__[0], sys.argv[1])";
+            passes(Command::new(python()).args(["-c", copy]).arg(cli.parent().unwrap()));
+            let original = std::fs::read_to_string(&cli).unwrap();
+            std::fs::write(&cli, format!("{original}\n{code}\n")).unwrap();
+        }
+        let mut server = self.server(flags);
+        server.env("PYTHONPATH", self.file("copy")).env("RECORDS", self.dir());
+        server
+    }
+
     /// The lines of a file beside the board, if it is there yet.
     pub fn lines(&self, name: &str) -> Vec<String> {
         std::fs::read_to_string(self.file(name))
@@ -102,3 +116,12 @@ impl Board {
             .collect()
     }
 }
+
+/// For [`Board::server_of_copy`]: each run of tack leaves a line in the file `runs` when it ends.
+pub const COUNT_RUNS: &str = r#"
+real = main
+def main():
+    code = real()
+    with open(os.environ["RECORDS"] + "/runs", "a") as runs:
+        print(*sys.argv[3:], file=runs)
+    return code"#;

@@ -98,6 +98,15 @@ impl Client {
         self.finish(id)
     }
 
+    /// `None` if the server died before it answered.
+    pub fn try_call(&mut self, tool: &str, arguments: Value) -> Option<Reply> {
+        self.begin(tool, arguments);
+        match self.lines.recv_timeout(PATIENCE) {
+            Err(mpsc::RecvTimeoutError::Disconnected) => None,
+            line => Some(Reply::of(line.unwrap().parse().unwrap())),
+        }
+    }
+
     pub fn tools(&mut self) -> Vec<Value> {
         self.request("tools/list", json!({}))["result"]["tools"].as_array().unwrap().clone()
     }

@@ -5,12 +5,15 @@ mod install;
 mod processes;
 #[cfg(feature = "http")]
 mod remote;
+mod team;
 
 use std::process::Command;
 
+use assert_cmd::assert::OutputAssertExt;
+
 #[cfg(feature = "http")]
 pub use self::remote::*;
-pub use self::{board::*, client::*, daemon::*, install::*, processes::*};
+pub use self::{board::*, client::*, daemon::*, install::*, processes::*, team::*};
 
 #[track_caller]
 pub fn assert_mentions(text: &(impl ToString + ?Sized), words: &[&str]) {
@@ -61,7 +64,6 @@ pub fn passes(command: &mut Command) -> String {
 
 #[track_caller]
 pub fn assert_stops(server: &mut Command, words: &[&str]) {
-    let output = server.output().unwrap();
-    assert!(!output.status.success() && output.stdout.is_empty());
-    assert_mentions(&String::from_utf8(output.stderr).unwrap(), words);
+    let stopped = server.assert().failure().stdout("");
+    assert_mentions(str::from_utf8(&stopped.get_output().stderr).unwrap(), words);
 }

@@ -36,6 +36,12 @@ pub fn descendants(root: u32) -> Vec<u32> {
     tree(root).iter().skip(1).map(|process| process.id).collect()
 }
 
+#[cfg(target_os = "linux")]
+pub fn peak_kib(id: u32) -> u64 {
+    let status = std::fs::read_to_string(format!("/proc/{id}/status")).unwrap();
+    status.split("VmHWM:").nth(1).unwrap().split_whitespace().next().unwrap().parse().unwrap()
+}
+
 pub fn all_dead(ids: &[u32]) -> bool {
     living().iter().all(|process| !ids.contains(&process.id))
 }

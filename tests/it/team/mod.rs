@@ -1,0 +1,63 @@
+//! The `team` toolset.
+
+mod crashes;
+mod day;
+mod hand_offs;
+mod person;
+mod plans;
+mod size;
+
+use serde_json::{Value, json};
+
+use crate::support::*;
+
+pub fn take(client: &mut Client) -> Value {
+    client.call("take", json!({})).ok()["task"].take()
+}
+
+pub fn hand_in(worker: &mut Client, report: &str) -> Value {
+    let id = take(worker)["id"].take();
+    assert_eq!(
+        worker.call("hand_in", json!({"task_id": id, "report": report})).ok()["changed"],
+        true
+    );
+    id
+}
+
+pub fn judge(reviewer: &mut Client, verdict: &str, reason: &str) -> Value {
+    let id = take(reviewer)["id"].take();
+    reviewer.call("verdict", json!({"task_id": id, "verdict": verdict, "reason": reason})).ok()
+}
+
+/// The ids in each section of the inbox, as numbers.
+pub fn sections(client: &mut Client) -> [Vec<u32>; 4] {
+    let inbox = client.call("inbox", json!({})).ok();
+    ["questions", "passed", "unreviewed", "stale"]
+        .map(|name| each(&inbox[name], "id").iter().map(|id| id[2..].parse().unwrap()).collect())
+}
+
+#[test]
+fn a_day_with_killed_agents_and_dropped_replies_ends_with_every_task_done_once() {
+    day::assert_sound(&day::run(&Team::on(Board::new(), None), 1, true).0);
+}
+
+#[test]
+fn so_it_does_where_reject_hands_the_claim_to_the_reviewer_or_the_author() {
+    for minor in [7, 10] {
+        day::assert_sound(&day::run(&Team::on(Board::new(), Some(minor)), minor.into(), true).0);
+    }
+}
+
+#[test]
+fn a_board_in_the_released_format_is_understood() {
+    let team = Team::on(Board::new(), None);
+    for line in std::fs::read_to_string(in_repo("fixtures/team-board.txt")).unwrap().lines().skip(1) {
+        let words = shell_words::split(line).unwrap();
+        passes(team.board.command(tack()).args(&words[1..]).env("TACKBOARD_AGENT", &words[0]));
+    }
+    let mut worker = team.join("worker", &[]);
+    let inbox = worker.call("inbox", json!({})).ok();
+    assert_eq!([&inbox["questions"][0]["question"], &inbox["passed"][0]["verdict"]], ["Tabs?", "Fine"]);
+    let task = take(&mut worker);
+    assert_eq!([&task["report"], &task["answers"][0]["answer"], &task["feedback"][0]["text"]], ["Built", "Yes", "No tests"]);
+}

@@ -1,0 +1,84 @@
+//! What the team's tools cost, in bytes and in runs of tack.
+
+use serde_json::json;
+
+use super::{hand_in, judge};
+use crate::support::*;
+
+#[test]
+fn an_ordinary_task_is_two_small_replies() {
+    let team = Team::on(Board::with_tasks(1), None);
+    let mut worker = team.join("worker", &["--link-base=https://board.example.com"]);
+    let replies = [
+        worker.call("take", json!({})),
+        worker.call("hand_in", json!({"task_id": "#1", "report": "Built"})),
+    ];
+    let description = 500;
+    assert!(replies.iter().map(|reply| reply.text().len()).sum::<usize>() <= description + 400);
+    assert!(replies.iter().all(|reply| !reply.failed()));
+}
+
+#[test]
+fn inbox_and_changes_stay_small_on_a_big_board_and_say_what_they_left_out() {
+    let team = Team::on(Board::with_tasks(21), None);
+    let [mut worker, mut reviewer] = ["worker", "reviewer"].map(|name| team.join(name, &[]));
+    let long = "é\"".repeat(600);
+    (0..14).for_each(|_| _ = hand_in(&mut worker, &long));
+    (0..7).for_each(|_| _ = judge(&mut reviewer, "pass", &long));
+    (15..=21).for_each(|id| {
+        _ = worker.call("ask", json!({"task_id": id.to_string(), "question": long})).ok()
+    });
+    let board = Board::missing();
+    std::fs::copy(&team.board.db, &board.db).unwrap();
+    let mut owner =
+        Client::start(&mut board.server_of_copy(
+            COUNT_RUNS,
+            &["--toolsets=team", "--link-base=https://board.example.com"],
+        ));
+    let recent = owner.call("changes", json!({}));
+    assert!(recent.text().len() < 4_000 && recent.ok()["earlier"].as_u64() > Some(50));
+
+    // Far more events than the recent ones that `inbox` reads in one run.
+    board.seed(&["10000"]);
+    let inbox = owner.call("inbox", json!({}));
+    assert!(inbox.text().len() < 4_000, "{}", inbox.text().len());
+    assert!(board.lines("runs").len() <= 1 + 2 + 15, "{:?}", board.lines("runs"));
+    let inbox = inbox.ok();
+    assert_eq!(inbox["totals"], json!({"questions": 7, "passed": 7, "unreviewed": 7, "stale": 0}));
+    assert_eq!(each(&inbox["passed"], "id")[..2], ["T-000001", "T-000002"]);
+    assert_mentions(&inbox["left_out"], &["rows", "texts", "limit"]);
+    let whole = owner.call("inbox", json!({"limit": 10})).ok();
+    assert_eq!((each(&whole["passed"], "verdict"), whole.get("left_out")), (vec![&*long; 7], None));
+
+    let first = owner.call("changes", json!({"since": 0}));
+    assert!(first.text().len() < 4_000);
+    let first = first.ok();
+    assert!(first["events"][0]["id"] == 1 && first["more"].as_u64() > Some(10_000));
+}
+
+#[test]
+fn changes_pages_through_every_event_once() {
+    for newer in [None, Some(10)] {
+        let team = Team::on(Board::with_tasks(130), newer);
+        let mut reader = team.join("reader", &[]);
+        hand_in(&mut team.join("worker", &[]), "Built");
+        let (mut cursor, mut rows) = (json!(0), Vec::new());
+        loop {
+            let mut page = reader.call("changes", json!({"since": cursor, "limit": 50})).ok();
+            rows.append(page["events"].as_array_mut().unwrap());
+            cursor = page["cursor"].take();
+            if page["more"] == 0 {
+                break;
+            }
+        }
+        assert!(rows.len() == 133 && rows.iter().zip(1..).all(|(row, id)| row["id"] == id));
+        assert_eq!(
+            rows[131],
+            json!({"id": 132, "by": "worker", "task_id": "T-000001", "event": "note", "detail": "Report: Built"})
+        );
+        assert_eq!(
+            reader.call("changes", json!({"since": cursor})).ok(),
+            json!({"document": "changes", "events": [], "cursor": 133, "more": 0})
+        );
+    }
+}
