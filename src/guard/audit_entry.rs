@@ -38,6 +38,12 @@ pub struct Entry {
     outcome: Outcome,
     error_code: Option<String>,
     duration_ms: Option<u128>,
+    /// Set for a request that was turned away, and so was no call.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub http_status: Option<u16>,
+    /// How many more were turned away, and have no record of their own.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub unrecorded: Option<u64>,
     #[serde(skip)]
     began: Instant,
 }
@@ -74,6 +80,8 @@ impl Entry {
             outcome: Outcome::Started,
             error_code: None,
             duration_ms: None,
+            http_status: None,
+            unrecorded: None,
             began: Instant::now(),
         }
     }

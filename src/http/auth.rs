@@ -62,8 +62,12 @@ impl Auth {
             Code::Busy => Refusal::new(StatusCode::SERVICE_UNAVAILABLE, failure),
             _ => Refusal::new(StatusCode::FORBIDDEN, failure),
         })?;
+        let caller = signed_in.caller.clone();
         request.extensions_mut().insert(signed_in);
-        Ok(next.run(request).await)
+        let mut response = next.run(request).await;
+        // So that the audit log can name whom a later step turned away.
+        response.extensions_mut().insert(caller);
+        Ok(response)
     }
 
     /// For a client that tries another route after a 401, and reports that answer instead.

@@ -9,6 +9,7 @@ mod listener;
 mod options;
 mod refusal;
 pub mod tokens;
+mod turned_away;
 
 use std::{net::SocketAddr, sync::Arc, time::Duration};
 
@@ -17,7 +18,9 @@ use tokio::{net::TcpListener, time::timeout};
 use tokio_util::sync::CancellationToken;
 
 pub use self::{auth::Admission, options::Options, tokens::TokenFile};
-use self::{auth::Auth, endpoint::Endpoint, hosts::Hosts, refusal::Refusal};
+use self::{
+    auth::Auth, endpoint::Endpoint, hosts::Hosts, refusal::Refusal, turned_away::TurnedAway,
+};
 use crate::{calls::Gateway, error::Fatal, page};
 
 /// How long running calls get after a signal, and then how long their last replies get.
@@ -61,6 +64,7 @@ pub async fn serve_on(
 ) -> Result<(), Fatal> {
     let stop_calls = CancellationToken::new();
     let hosts = Hosts::new(options, &gateway.settings, socket.local_addr()?);
+    let turned_away = TurnedAway::start(gateway.clone());
     let auth = Arc::new(Auth { gateway: gateway.clone(), admission });
     let elsewhere =
         format!("Nothing is served at this path. MCP is at POST /mcp. {}", auth.how_to_sign_in());
@@ -71,6 +75,7 @@ pub async fn serve_on(
         .route("/mcp", mcp.clone())
         .route("/mcp/", mcp)
         .route_layer(from_fn_with_state(hosts, Hosts::check))
+        .route_layer(from_fn_with_state(turned_away.clone(), TurnedAway::record))
         .route("/healthz", routing::get(async || "ok\n"))
         .fallback(async || Refusal::invalid(StatusCode::NOT_FOUND, elsewhere));
     let open = listener::accept(socket, app, stop).await;
@@ -79,5 +84,6 @@ pub async fn serve_on(
     let _ = timeout(FINISH, async { tokio::join!(open.wait(), gateway.settled()) }).await;
     stop_calls.cancel();
     let _ = timeout(REPLY, open.wait()).await;
+    turned_away.catch_up().await;
     Ok(())
 }

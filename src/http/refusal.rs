@@ -1,6 +1,7 @@
 //! A request that is turned away before it is a call.
 
 use axum::{
+    Extension,
     http::{StatusCode, header},
     response::{IntoResponse, Response},
 };
@@ -30,7 +31,8 @@ impl IntoResponse for Refusal {
         let retry = (self.failure.code == Code::Busy).then_some([(header::RETRY_AFTER, "1")]);
         // Closed, so that refused callers do not use up the connections.
         let headers = [(header::CONTENT_TYPE, "application/json"), (header::CONNECTION, "close")];
-        (self.status, headers, challenge, retry, self.failure.envelope().to_string())
-            .into_response()
+        let body = self.failure.envelope().to_string();
+        // The extension is for the audit log.
+        (self.status, headers, challenge, retry, Extension(self.failure), body).into_response()
     }
 }

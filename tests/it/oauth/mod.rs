@@ -1,1 +1,3 @@
 //! Signing in through the browser.
+
+mod turned_away;
