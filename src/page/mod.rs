@@ -1,16 +1,41 @@
 //! The person's page: one HTML document, which is only another MCP client.
 
+#[cfg(feature = "http")]
+mod routes;
+
+use std::sync::LazyLock;
+
+#[cfg(feature = "http")]
+pub use self::routes::routes;
 use crate::settings::Toolset;
 
 /// The page calls the tools of these.
 pub const TOOLSETS: [Toolset; 2] = [Toolset::Team, Toolset::Inspect];
 
-pub fn html() -> &'static str {
-    "<!doctype html><title>tackboard</title>"
+/// A browser hashes text with LF line endings, whichever the checkout has.
+macro_rules! joined {
+    ($($file:literal)*) => {
+        LazyLock::new(|| concat!($(include_str!($file), "\n"),*).replace("\r\n", "\n"))
+    };
 }
 
-/// Serves the page at `/`. It holds no secret, so it needs no token.
-#[cfg(feature = "http")]
-pub fn routes() -> axum::Router {
-    axum::Router::new().route("/", axum::routing::get(async || axum::response::Html(html())))
+static STYLE: LazyLock<String> = joined!("style/base.css" "style/parts.css" "style/views.css");
+static LIBRARIES: LazyLock<String> = joined!(
+    "vendor/preact.umd.js" "vendor/hooks.umd.js" "vendor/htm.umd.js" "vendor/marked.umd.js"
+);
+/// These share one scope, so they need no bundler.
+static SCRIPT: LazyLock<String> = joined!(
+    "client/state.js" "client/storage.js" "client/http.js" "client/host.js" "client/tools.js"
+    "client/follow.js" "client/route.js" "client/hooks.js"
+    "views/parts.js" "views/markdown.js" "views/events.js" "views/inbox.js" "views/graph.js"
+    "views/decision.js" "views/task.js" "views/board.js" "views/new-task.js" "views/sign-in.js"
+    "views/shell.js" "main.js"
+);
+
+pub fn html() -> &'static str {
+    static HTML: LazyLock<String> = LazyLock::new(|| {
+        let (style, libraries, script) = (&*STYLE, &*LIBRARIES, &*SCRIPT);
+        format!(include_str!("page.html"), style = style, libraries = libraries, script = script)
+    });
+    &HTML
 }

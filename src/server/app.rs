@@ -1,7 +1,7 @@
 //! The person's page as an MCP App: a resource that `inbox` names, for hosts that can show it.
 
 use rmcp::model;
-use serde_json::{Value, json};
+use serde_json::{Map, json};
 
 use super::Context;
 use crate::{calls::Request, page};
@@ -19,8 +19,12 @@ pub fn is_declared(context: &Context) -> bool {
 pub fn meta(request: &Request, context: &Context) -> Option<model::MetaObject> {
     // With a handshake and no session, a request over HTTP does not say what its client can do.
     let is_unknown = request.caller.is_remote() && context.meta.protocol_version().is_none();
-    let ui: (String, Value) = ("ui".into(), json!({"resourceUri": URI}));
-    (is_unknown || is_declared(context)).then(|| model::MetaObject(FromIterator::from_iter([ui])))
+    let mut meta = Map::from_iter([("ui".into(), json!({"resourceUri": URI}))]);
+    // A host need not pass `tools/list` on to the page, but it may show it this tool.
+    if let Some(role) = request.caller.role.as_ref().filter(|_| is_declared(context)) {
+        meta.insert("tackboard/tools".into(), json!(role.tools));
+    }
+    (is_unknown || is_declared(context)).then_some(model::MetaObject(meta))
 }
 
 pub fn listing() -> model::Resource {

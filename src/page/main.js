@@ -1,0 +1,17 @@
+addEventListener("visibilitychange", () => {
+  update({});
+  wake();
+});
+
+if (inChat) {
+  document.documentElement.classList.add("in-chat");
+  addEventListener("click", followLinkInChat);
+  update({});
+  greetHost().then(follow, () => update({ connection: "closed" }));
+} else {
+  addEventListener("hashchange", readAddress);
+  // Another tab has signed in or out.
+  addEventListener("storage", ({ key }) => key?.endsWith(":token") && startAfresh());
+  readAddress();
+  follow();
+}
