@@ -1,4 +1,4 @@
-//! A real MCP conversation with the server, on a scratch board.
+//! A real MCP conversation with the server, on a scratch board. With `--ui`, the person's page.
 
 // The demo uses only part of what the tests do.
 #![allow(dead_code)]
@@ -9,6 +9,7 @@ mod client;
 mod daemon;
 #[path = "../tests/it/support/install.rs"]
 mod install;
+mod lively;
 
 use std::process::Command;
 
@@ -27,9 +28,15 @@ fn main() -> std::io::Result<()> {
         cargo
     };
     assert!(cargo("build").status()?.success());
-    let mut server = cargo("run");
-    server.args(["--", "--agent=demo", "--db"]).arg(&board).arg("--tack-cmd").arg(tack());
-    let mut client = Client::start(&mut server);
+    let server = |agent: &str| {
+        let mut server = cargo("run");
+        server.args(["--", "--agent", agent, "--db"]).arg(&board).arg("--tack-cmd").arg(tack());
+        server
+    };
+    if std::env::args().any(|argument| argument == "--ui") {
+        return lively::run(&board, server);
+    }
+    let mut client = Client::start(&mut server("demo"));
     let tools = client.tools();
     let names: Vec<_> = tools.iter().filter_map(|tool| tool["name"].as_str()).collect();
     println!("\n-> tools/list\n<- {}", names.join(" "));

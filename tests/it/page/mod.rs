@@ -1,1 +1,5 @@
 //! The person's page.
+
+mod app;
+mod browser;
+mod serving;

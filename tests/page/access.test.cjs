@@ -1,0 +1,127 @@
+// The ways in, and which boards each shows.
+
+const assert = require("node:assert/strict");
+const fs = require("node:fs");
+const path = require("node:path");
+const { test } = require("node:test");
+const {
+  actions,
+  button,
+  field,
+  heading,
+  link,
+  newTab,
+  open,
+  region,
+  shows,
+  site,
+  visit,
+} = require("./support/browser.cjs");
+const { Team, printed } = require("./support/team.cjs");
+
+test("the link that `ui` prints signs in as the owner, in every tab", async (t) => {
+  const team = await new Team(t).serve();
+  await team.passed("Write the parser");
+  const signIn = await printed(
+    team.start(["ui", "--db=board.db", "--agent=me"]).stdout,
+    /\S+(?=\n)/,
+  );
+  const page = await open(t, signIn);
+  assert.equal(new URL(page.url()).hash, "#/");
+  const cdp = await page.context().newCDPSession(page);
+  const { entries } = await cdp.send("Page.getNavigationHistory");
+  assert(!entries.some((entry) => entry.url.includes("token")));
+
+  const second = await page.context().newPage();
+  await second.goto(signIn.replace(/#.*/, "#/task/T-000001"));
+  await button(second, "Approve").click();
+  await shows(region(second, "History"), "me completed it");
+  await button(second, "Sign out").click();
+  await heading(page, "Sign in").waitFor();
+  assert.equal(await page.evaluate("localStorage.length"), 0);
+});
+
+test("an agent's link asks for a token, then shows its task and changes nothing", async (t) => {
+  const team = await new Team(t).serve("--link-base=https://board.example.com");
+  await team.passed("Write the parser");
+  const [{ url, seen }] = (await team.call("worker", "inbox")).passed;
+  const page = await newTab(t);
+  await page.goto(team.url + new URL(url).hash);
+  await page.getByLabel("Token or link").fill("not-a-token");
+  await page.keyboard.press("Enter");
+  await shows(page, "is not known here");
+  await page.getByLabel("Token or link").fill(team.link());
+  await page.keyboard.press("Enter");
+  await heading(page, "Write the parser").waitFor();
+  assert.equal((await team.call("worker", "changes")).cursor, seen);
+});
+
+test("with --no-auth there is no sign-in", async (t) => {
+  const team = await new Team(t).serve("--no-auth", "--agent=me");
+  const page = await open(t, team.url, "#/board");
+  await shows(page, "No tasks yet");
+  assert.equal(await button(page, "Sign out").count(), 0);
+});
+
+test("behind the proxy in the docs, the token reaches no URL, log or referrer", async (t) => {
+  const team = await new Team(t).serve("--audit-log=audit.jsonl");
+  await team.asked("Choose a format", "CSV or JSON?");
+  const spare = await site(t);
+  spare.close();
+  const docs = fs.readFileSync(path.join(__dirname, "../../docs/page.md"), "utf8");
+  const location = /```nginx([^`]+)/.exec(docs)?.[1].replace("http://127.0.0.1:8700/", team.url);
+  const logging = `log_format all '$request $status "$http_referer"'; access_log access.log all;`;
+  fs.writeFileSync(
+    team.file("nginx.conf"),
+    `daemon off; master_process off; pid nginx.pid; error_log stderr debug; events {}
+     http { ${logging} error_log stderr; server { listen ${new URL(spare.url).host}; ${location} } }`,
+  );
+  const nginx = team.start(
+    ["-e", "stderr", "-p", team.folder, "-c", "nginx.conf"],
+    "/usr/sbin/nginx",
+  );
+  await printed(nginx.stderr, /\[notice\]|epoll add/);
+
+  const token = team.token("owner");
+  const page = await open(t, `${spare.url}tack#token=${token}`);
+  await field(page, "Answer to T-000001").fill("JSON");
+  await button(page, "Answer").click();
+  await shows(page, "Nothing waits for you");
+  await page.close();
+  const [access, audit] = ["access.log", "audit.jsonl"].map((name) =>
+    fs.readFileSync(team.file(name), "utf8"),
+  );
+  assert.match(access, /^POST \/tack\/mcp HTTP\/1.1 200 "-"$/m);
+  assert.doesNotMatch(access, /\?|"http/);
+  assert.match(audit, /"answer"/);
+  assert(![access, audit, team.stderr].join().includes(token));
+});
+
+test("it covers the boards that a token may see, and tells of no other", async (t) => {
+  const team = await new Team(t).serve("--board=shop=a.db", "--board=blog=b.db", "--board=lost=no");
+  await team.passed("Add a basket", undefined, { board: "shop" });
+  await team.passed("Add comments", undefined, { board: "blog" });
+  const page = await open(t, team.link());
+  await heading(page, "Ready to approve 2").waitFor();
+  await shows(page, "lost cannot be read");
+  await team.asked("Pick a font", "Serif?", { board: "blog" });
+  await shows(region(page, "Questions"), "Serif?");
+
+  await link(page, "Add comments").click();
+  assert.equal(new URL(page.url()).hash, "#/task/blog/T-000001");
+  await button(page, "Approve").click();
+  await shows(page, "Approved");
+  assert.equal((await team.task("T-000001", { board: "blog" })).status, "done");
+  assert.equal((await team.task("T-000001", { board: "shop" })).status, "review");
+  await link(page, "Board").click();
+  await shows(page, "Pick a font");
+  await link(page, "shop").click();
+  await shows(page, "Add a basket");
+
+  const confined = await open(t, team.link("owner", "--boards=blog"));
+  for (const route of ["#/", "#/board", "#/new", "#/task/blog/T-000002"]) {
+    await visit(confined, route);
+    assert.doesNotMatch(await confined.locator("#page").innerHTML(), /shop|blog|lost|basket/);
+  }
+  assert((await actions(confined)).includes("Answer"));
+});

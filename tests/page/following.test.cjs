@@ -1,0 +1,136 @@
+// The page keeps up with the board, and says when it cannot.
+
+const assert = require("node:assert/strict");
+const fs = require("node:fs");
+const { test } = require("node:test");
+const {
+  button,
+  field,
+  heading,
+  link,
+  newTab,
+  open,
+  region,
+  shows,
+} = require("./support/browser.cjs");
+const { Team } = require("./support/team.cjs");
+
+/** A tab whose clock moves only when the test moves it. @param {import("node:test").TestContext} t */
+async function stoppedTab(t) {
+  const page = await newTab(t);
+  await page.clock.install();
+  await page.clock.pauseAt(Date.now() + 60_000);
+  return page;
+}
+
+test("a change shows after one second of the page's clock, and typing goes on", async (t) => {
+  const team = await new Team(t).serve();
+  await team.asked("Choose a format", "CSV or JSON?");
+  const page = await stoppedTab(t);
+  await page.goto(team.link());
+  await field(page, "Answer to T-000001").pressSequentially("Half a ");
+
+  await team.passed("Write the parser");
+  await page.clock.runFor(1000);
+  await shows(region(page, "Ready to approve"), "Write the parser");
+  await page.keyboard.type("thought");
+  assert.equal(await field(page, "Answer to T-000001").inputValue(), "Half a thought");
+
+  await team.call("owner", "answer", { task_id: "T-000001", text: "From elsewhere." });
+  await page.clock.runFor(1000);
+  await region(page, "Questions").waitFor({ state: "detached" });
+  await page.goto(`${team.url}#/task/T-000001`);
+  await page.reload();
+  assert.equal(await field(page, "Message").inputValue(), "Half a thought");
+});
+
+test("a hidden tab calls nothing, and catches up when it is shown", async (t) => {
+  const team = await new Team(t).serve();
+  const page = await stoppedTab(t);
+  // Headless Chromium has no hidden tabs.
+  await page.addInitScript(() => {
+    const { dataset } = document.createElement("p");
+    const realFetch = fetch;
+    Object.defineProperty(document, "hidden", { value: true, configurable: true });
+    Object.defineProperty(window, "calls", { get: () => dataset.calls?.length ?? 0 });
+    window.fetch = (...request) => (
+      (dataset.calls = `${dataset.calls ?? ""}.`),
+      realFetch(...request)
+    );
+  });
+  const hide = (/** @type {boolean} */ value) =>
+    page.evaluate((value) => {
+      Object.defineProperty(document, "hidden", { value });
+      document.dispatchEvent(new Event("visibilitychange", { bubbles: true }));
+    }, value);
+  await page.goto(team.link());
+  await page.clock.runFor(120_000);
+  assert.equal(await page.evaluate("calls"), 0);
+
+  await hide(false);
+  await shows(page, "Nothing waits for you");
+  await hide(true);
+  const calls = await page.evaluate("calls");
+  await team.asked("Choose a format", "CSV or JSON?");
+  await page.clock.runFor(120_000);
+  assert.equal(await page.evaluate("calls"), calls);
+  await hide(false);
+  await shows(page, "CSV or JSON?");
+});
+
+test("it says when the board is paused, the server gone or the token expired", async (t) => {
+  const team = await new Team(t).serve("--pause-file=PAUSE");
+  await team.passed("Write the parser");
+  const page = await open(t, team.link(), "#/task/T-000001");
+  await field(page, "Message").fill("Keep me.");
+
+  fs.writeFileSync(team.file("PAUSE"), "");
+  await shows(page, "The board is paused");
+  assert(await button(page, "Approve").isDisabled());
+  fs.rmSync(team.file("PAUSE"));
+  await page.getByText("The board is paused").waitFor({ state: "detached" });
+
+  await team.stop();
+  await shows(page, "The server is not answering");
+  await button(page, "Add note").click();
+  await shows(page, "Check whether this landed");
+  await team.serve();
+  await page.getByText("The server is not answering").waitFor({ state: "detached" });
+
+  const tokens = JSON.parse(fs.readFileSync(team.file("tokens.json"), "utf8"));
+  tokens.tokens[0].expires = "2020-01-01T00:00:00Z";
+  fs.writeFileSync(team.file("tokens.json"), JSON.stringify(tokens));
+  await shows(page, "Your token has expired");
+  await page.getByLabel("Token or link").fill(team.token("owner", "--expires=1h"));
+  await button(page, "Sign in").click();
+  assert.equal(await field(page, "Message").inputValue(), "Keep me.");
+});
+
+test("on 10,000 tasks and a full inbox, the first screen is under 200 KB", async (t) => {
+  const team = await new Team(t).serve();
+  const long = "Many words. ".repeat(165);
+  for (const number of [1, 2, 3, 4, 5, 6]) {
+    await team.asked(`Question ${number}`, long);
+    await team.handedIn(`Report ${number}`, long);
+  }
+  team.python("fixtures/seed.py", "10000");
+  const page = await stoppedTab(t);
+  /** @type {import("playwright-core").Request[]} */
+  const requests = [];
+  page.on("request", (request) => requests.push(request));
+  await page.goto(team.link());
+  await heading(page, "Questions 6").waitFor();
+  const sizes = await Promise.all(requests.map((request) => request.sizes()));
+  const bytes = sizes.flatMap(Object.values).reduce((sum, size) => sum + size);
+  t.diagnostic(`the first screen took ${bytes} bytes in ${requests.length} requests`);
+  assert(bytes > 100_000 && bytes < 200_000, `${bytes} bytes`);
+
+  // Nobody should answer a question of which they see only the start.
+  assert.equal(await page.getByRole("textbox").count(), 0);
+  await button(region(page, "Questions"), "Show more").click();
+  await field(page, "Answer to T-000011").waitFor();
+  await link(page, "Board").click();
+  await heading(page, "Ready 10006").waitFor();
+  await button(page, "Show more").click();
+  await link(page, /Task 18\b/).waitFor();
+});
