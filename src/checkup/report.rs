@@ -51,7 +51,12 @@ pub enum Level {
 }
 
 impl Report {
-    pub(super) fn fine(&mut self, name: &'static str, message: impl Into<String>) {
+    #[cfg(feature = "oauth")]
+    pub fn for_operator() -> Self {
+        Self { reader: Reader::Operator, ok: true, ..Self::default() }
+    }
+
+    pub fn fine(&mut self, name: &'static str, message: impl Into<String>) {
         self.checks.push(Check {
             name,
             board: None,

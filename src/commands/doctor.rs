@@ -1,10 +1,13 @@
 //! `doctor`: the check-up, for a person or a script.
 
+#[cfg(feature = "oauth")]
+mod remote;
+
 use std::{fmt::Write, process::ExitCode};
 
 use super::Cli;
 use crate::{
-    checkup::{Level, Reader, check_up},
+    checkup::{Level, Reader, Report, check_up},
     error::Fatal,
     guard::Caller,
     settings::Settings,
@@ -16,10 +19,22 @@ pub struct Doctor {
     /// Print the report as one JSON document
     #[arg(long)]
     json: bool,
+
+    /// Check the server at this URL instead, as a client would, with any token in TACKBOARD_TOKEN
+    #[cfg(feature = "oauth")]
+    #[arg(long)]
+    url: Option<String>,
 }
 
 impl Doctor {
     pub async fn run(self, cli: &Cli) -> Result<ExitCode, Fatal> {
+        #[cfg(feature = "oauth")]
+        if let Some(url) = &self.url {
+            // Parsed here, because clap would repeat a sign-in link, token and all.
+            let url = crate::http::oauth::url::Url::endpoint(url)
+                .map_err(|cause| format!("--url: {cause}"))?;
+            return print(&remote::check_up(&url), self.json, "Ready to connect.");
+        }
         run(cli, self.json).await
     }
 }
@@ -41,6 +56,8 @@ pub async fn run(cli: &Cli, json: bool) -> Result<ExitCode, Fatal> {
     let caller = Caller { agent, ..gateway.guard.local.clone() };
     let mut report =
         check_up(&gateway, Reader::Operator, &caller, &gateway.boards_of(&caller)).await;
+    #[cfg(feature = "oauth")]
+    cli.http.oauth.check_up(refusal.is_none().then_some(&gateway), &mut report);
     if let Some(refusal) = refusal {
         report.problem(
             "guards",
@@ -49,6 +66,10 @@ pub async fn run(cli: &Cli, json: bool) -> Result<ExitCode, Fatal> {
             "Correct that; until then the server does not start.",
         );
     }
+    print(&report, json, "Ready to serve.")
+}
+
+fn print(report: &Report, json: bool, if_ok: &str) -> Result<ExitCode, Fatal> {
     let mut text = String::new();
     for check in &report.checks {
         let level = match check.level {
@@ -62,7 +83,7 @@ pub async fn run(cli: &Cli, json: bool) -> Result<ExitCode, Fatal> {
             writeln!(text, "{:18} Fix: {fix}", "")?;
         }
     }
-    text += if report.ok { "\nReady to serve." } else { "\nNot usable until each ERROR is fixed." };
-    super::print(&if json { serde_json::to_string(&report)? } else { text })?;
+    write!(text, "\n{}", if report.ok { if_ok } else { "Not usable until each ERROR is fixed." })?;
+    super::print(&if json { serde_json::to_string(report)? } else { text })?;
     Ok(if report.ok { ExitCode::SUCCESS } else { ExitCode::FAILURE })
 }

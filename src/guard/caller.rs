@@ -72,6 +72,12 @@ pub enum Rule {
     Role,
     #[error("boards")]
     Boards,
+    #[cfg(feature = "oauth")]
+    #[error("access_list")]
+    AccessList,
+    #[cfg(feature = "oauth")]
+    #[error("scope")]
+    Scope,
 }
 
 impl Rule {

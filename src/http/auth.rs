@@ -3,12 +3,15 @@
 use std::sync::Arc;
 
 use axum::{
+    Router,
     extract::{Request, State},
     http::{StatusCode, header::AUTHORIZATION},
     middleware::Next,
     response::Response,
 };
 
+#[cfg(feature = "oauth")]
+use super::oauth::{HOW_TO_SIGN_IN, OAuth};
 use super::{
     refusal::Refusal,
     tokens::{self, Cause, Token, TokenFile},
@@ -19,7 +22,7 @@ use crate::{
     guard::{Caller, Rule},
 };
 
-const CHALLENGE: &str = r#"Bearer realm="tackboard""#;
+pub const CHALLENGE: &str = r#"Bearer realm="tackboard""#;
 
 pub enum Admission {
     /// Everyone is the local caller.
@@ -27,6 +30,20 @@ pub enum Admission {
     /// Whoever has the secret with this hash is the local caller.
     OneSecret(String),
     Tokens(TokenFile),
+    /// A provider's tokens, and perhaps our own beside them.
+    #[cfg(feature = "oauth")]
+    OAuth(Arc<OAuth>, Option<TokenFile>),
+}
+
+impl Admission {
+    /// What a client may fetch to learn how to get in.
+    pub fn routes(&self) -> Router {
+        match self {
+            #[cfg(feature = "oauth")]
+            Self::OAuth(oauth, _) => oauth.routes(),
+            _ => Router::new(),
+        }
+    }
 }
 
 pub struct Auth {
@@ -43,39 +60,73 @@ pub struct SignedIn {
     pub still_valid: Arc<dyn Fn() -> Result<(), Failure> + Send + Sync>,
 }
 
+impl SignedIn {
+    async fn serve<F: Future<Output = Response>>(
+        self,
+        mut request: Request,
+        next: impl FnOnce(Request) -> F,
+    ) -> Response {
+        let caller = self.caller.clone();
+        request.extensions_mut().insert(self);
+        let mut response = next(request).await;
+        // So that the audit log can name whom a later step turned away.
+        response.extensions_mut().insert(caller);
+        response
+    }
+}
+
 impl Auth {
     pub async fn check(
         State(auth): State<Arc<Self>>,
-        mut request: Request,
+        request: Request,
         next: Next,
     ) -> Result<Response, Refusal> {
         let header = request.headers().get(AUTHORIZATION).and_then(|value| value.to_str().ok());
         let bearer = header.and_then(|header| header.split_once(' '));
         let secret = bearer.filter(|(scheme, _)| scheme.eq_ignore_ascii_case("Bearer"));
         let secret = secret.map(|(_, secret)| secret.trim());
-        let signed_in = auth.sign_in(secret).map_err(|failure| match failure.code {
+        let refusal = |failure| auth.refusal(failure, secret.is_some());
+        #[cfg(feature = "oauth")]
+        if let (Admission::OAuth(oauth, file), Some(token)) = (&auth.admission, secret)
+            && (file.is_none() || !token.starts_with("tbm_"))
+        {
+            let (signed_in, grant) = oauth.sign_in(token).await.map_err(refusal)?;
+            return Ok(signed_in
+                .serve(request, |request| oauth.pass_on(&grant, request, next))
+                .await);
+        }
+        let signed_in = auth.sign_in(secret).map_err(refusal)?;
+        Ok(signed_in.serve(request, |request| next.run(request)).await)
+    }
+
+    fn refusal(&self, failure: Failure, had_token: bool) -> Refusal {
+        match failure.code {
             Code::AuthRequired => {
-                let error = secret.map_or("", |_| r#", error="invalid_token""#);
-                let challenge = Some(format!("{CHALLENGE}{error}"));
+                let error = if had_token { r#", error="invalid_token""# } else { "" };
+                let challenge = Some(match &self.admission {
+                    #[cfg(feature = "oauth")]
+                    Admission::OAuth(oauth, _) => {
+                        format!("{CHALLENGE}{error}, {}", oauth.directions())
+                    }
+                    _ => format!("{CHALLENGE}{error}"),
+                });
                 Refusal { status: StatusCode::UNAUTHORIZED, failure, challenge }
             }
             Code::Busy => Refusal::new(StatusCode::SERVICE_UNAVAILABLE, failure),
             _ => Refusal::new(StatusCode::FORBIDDEN, failure),
-        })?;
-        let caller = signed_in.caller.clone();
-        request.extensions_mut().insert(signed_in);
-        let mut response = next.run(request).await;
-        // So that the audit log can name whom a later step turned away.
-        response.extensions_mut().insert(caller);
-        Ok(response)
+        }
     }
 
     /// For a client that tries another route after a 401, and reports that answer instead.
-    pub fn how_to_sign_in(&self) -> &'static str {
+    pub fn how_to_sign_in(&self) -> String {
         match self.admission {
-            Admission::Open => "It needs no token.",
-            Admission::OneSecret(_) => "Open the link that `tackboard-mcp ui` printed.",
-            Admission::Tokens(_) => HOW_TO_GET_A_TOKEN,
+            Admission::Open => "It needs no token.".into(),
+            Admission::OneSecret(_) => "Open the link that `tackboard-mcp ui` printed.".into(),
+            Admission::Tokens(_) => HOW_TO_GET_A_TOKEN.into(),
+            #[cfg(feature = "oauth")]
+            Admission::OAuth(_, None) => HOW_TO_SIGN_IN.into(),
+            #[cfg(feature = "oauth")]
+            Admission::OAuth(_, Some(_)) => format!("{HOW_TO_SIGN_IN} Or: {HOW_TO_GET_A_TOKEN}"),
         }
     }
 
@@ -87,6 +138,8 @@ impl Auth {
             (Admission::Open, _) => return Ok(local),
             (Admission::OneSecret(own), Some(hash)) if *own == hash => return Ok(local),
             (Admission::Tokens(file), Some(hash)) => (file.clone(), hash),
+            #[cfg(feature = "oauth")]
+            (Admission::OAuth(_, Some(file)), Some(hash)) => (file.clone(), hash),
             (_, hash) => {
                 let cause =
                     hash.map_or("This request has no token", |_| "This token is from another run");

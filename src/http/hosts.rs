@@ -27,6 +27,8 @@ impl Hosts {
             settings.link_base.iter().filter(|_| options.ui).filter_map(|url| origin(url).ok());
         let origins = own_origins.chain(options.allow_origin.clone()).chain(page).collect();
         let hosts = [&loopback[..], &[bound.to_string()], &options.allow_host].concat();
+        #[cfg(feature = "oauth")]
+        let hosts = [hosts, Vec::from_iter(options.oauth.public_host())].concat();
         let hosts = hosts.iter().filter_map(|host| host.parse().ok()).collect();
         Arc::new(Self { hosts, origins, serves_page: options.ui })
     }

@@ -6,6 +6,8 @@ mod endpoint;
 mod hosts;
 mod in_flight;
 mod listener;
+#[cfg(feature = "oauth")]
+pub mod oauth;
 mod options;
 mod refusal;
 pub mod tokens;
@@ -52,6 +54,11 @@ pub async fn serve(
     }
     let admission =
         options.tokens.clone().map_or(Admission::Open, |path| Admission::Tokens(TokenFile(path)));
+    #[cfg(feature = "oauth")]
+    let admission = match oauth::OAuth::start(&options.oauth, &gateway) {
+        Some(oauth) => Admission::OAuth(oauth, options.tokens.clone().map(TokenFile)),
+        None => admission,
+    };
     serve_on(socket, gateway, options, admission, stop).await
 }
 
@@ -65,6 +72,7 @@ pub async fn serve_on(
     let stop_calls = CancellationToken::new();
     let hosts = Hosts::new(options, &gateway.settings, socket.local_addr()?);
     let turned_away = TurnedAway::start(gateway.clone());
+    let discovery = admission.routes();
     let auth = Arc::new(Auth { gateway: gateway.clone(), admission });
     let elsewhere =
         format!("Nothing is served at this path. MCP is at POST /mcp. {}", auth.how_to_sign_in());
@@ -72,6 +80,7 @@ pub async fn serve_on(
         .with_state(Endpoint::new(gateway.clone(), stop_calls.clone(), stop.clone()))
         .layer(from_fn_with_state(auth, Auth::check));
     let app = if options.ui { page::routes() } else { Router::new() }
+        .merge(discovery)
         .route("/mcp", mcp.clone())
         .route("/mcp/", mcp)
         .route_layer(from_fn_with_state(hosts, Hosts::check))

@@ -38,6 +38,10 @@ pub struct Options {
     /// More origins that may call, such as https://app.example.com
     #[arg(long, global = true, env = "TACKBOARD_MCP_ALLOW_ORIGIN", value_name = "ORIGINS", value_delimiter = ',', value_parser = origin)]
     pub allow_origin: Vec<String>,
+
+    #[cfg(feature = "oauth")]
+    #[command(flatten)]
+    pub oauth: super::oauth::Flags,
 }
 
 impl Options {
@@ -52,27 +56,36 @@ impl Options {
         if self.ui {
             settings.toolsets.extend(page::TOOLSETS);
         }
-        toolsets::gateway(&settings, self.names_callers())
+        let gateway = toolsets::gateway(&settings, self.names_callers())?;
+        #[cfg(feature = "oauth")]
+        self.oauth.check(&gateway.guard)?;
+        Ok(gateway)
     }
 
     /// Whether each caller has its own actor and role.
     pub fn names_callers(&self) -> bool {
+        #[cfg(feature = "oauth")]
+        if self.oauth.any() {
+            return true;
+        }
         self.tokens.is_some()
     }
 
     /// Refuses each combination that would be more open than it looks.
     fn check(&self, settings: &Settings) -> Result<(), &'static str> {
-        let has_tokens = self.tokens.is_some();
+        let has_tokens = self.names_callers();
         Err(match self.http {
             None if has_tokens || self.no_auth || self.ui => {
-                "--tokens, --no-auth and --ui apply only with --http"
+                "--tokens, --oauth-issuer, --no-auth and --ui apply only with --http"
             }
-            Some(_) if has_tokens && self.no_auth => "--no-auth contradicts --tokens",
+            Some(_) if has_tokens && self.no_auth => {
+                "--no-auth contradicts --tokens and --oauth-issuer"
+            }
             Some(_) if has_tokens && settings.role.is_some() => {
                 "leave out --role: each token has its own"
             }
             Some(_) if !has_tokens && !self.no_auth => {
-                "--http needs --tokens FILE (see `tackboard-mcp token new`), or on loopback --no-auth"
+                "--http needs --tokens FILE (see `tackboard-mcp token new`), --oauth-issuer URL, or on loopback --no-auth"
             }
             Some(address) if self.no_auth && !address.ip().is_loopback() => {
                 "--no-auth is accepted only on a loopback address; use --tokens"

@@ -1,0 +1,205 @@
+//! The access list: who may come in, and as whom.
+
+use std::{fmt, path::PathBuf, sync::Arc};
+
+use serde::Deserialize;
+use toml::Spanned;
+
+use super::claims::Claims;
+use crate::{
+    guard::{Caller, Guard, Role},
+    paths::read_text,
+    tools::values::is_name,
+};
+
+const VERSION: i64 = 1;
+
+pub struct AccessList(pub PathBuf);
+
+#[derive(Clone)]
+pub struct Person {
+    account: Account,
+    client: Option<String>,
+    agent: String,
+    role: Arc<Role>,
+    boards: Option<Vec<String>>,
+}
+
+#[derive(Clone, PartialEq)]
+enum Account {
+    Sub(String),
+    /// In lower case.
+    Email(String),
+}
+
+type Word = Spanned<String>;
+/// An offset in the file, and what is wrong there.
+type Mistake = (usize, String);
+
+#[derive(Deserialize)]
+struct Versioned {
+    version: Option<Spanned<i64>>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Written {
+    #[serde(rename = "version")]
+    _version: i64,
+    #[serde(default)]
+    people: Vec<Spanned<Entry>>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Entry {
+    sub: Option<Word>,
+    email: Option<Word>,
+    client: Option<Word>,
+    agent: Word,
+    role: Word,
+    boards: Option<Vec<Word>>,
+}
+
+impl AccessList {
+    pub fn read(&self, guard: &Guard) -> Result<Vec<Person>, String> {
+        let list = format!("access list {}", self.0.display());
+        let text = read_text(&self.0).map_err(|error| format!("{list} cannot be read: {error}"))?;
+        people(&text, guard).map_err(|(offset, problem)| {
+            let line = text.get(..offset).unwrap_or_default().split('\n').count();
+            // Escaped, so that an unseen character shows.
+            let written = text.lines().nth(line - 1).unwrap_or_default();
+            format!("{list}, line {line}: {problem}. It reads {written:?}")
+        })
+    }
+}
+
+/// The most exact entry: one for this client before one for any, and then `sub` before `email`.
+pub fn entry_for(claims: &Claims, mut people: Vec<Person>) -> Option<Person> {
+    people.retain(|person| match &person.account {
+        Account::Sub(sub) => *sub == claims.sub,
+        Account::Email(email) => {
+            claims.verified_email().is_some_and(|own| own.eq_ignore_ascii_case(email))
+        }
+    });
+    // A token that names no client could be from the very one that is to be held back.
+    if claims.client().is_none() && people.iter().any(|person| person.client.is_some()) {
+        return None;
+    }
+    people.retain(|person| person.client.as_deref().is_none_or(|id| Some(id) == claims.client()));
+    people
+        .into_iter()
+        .max_by_key(|person| (person.client.is_some(), matches!(person.account, Account::Sub(_))))
+}
+
+impl Person {
+    pub fn caller(&self) -> Caller {
+        let Self { agent, role, boards, .. } = self.clone();
+        Caller { agent: Some(agent), role: Some(role), boards, credential: None }
+    }
+
+    pub fn has_rights_of(&self, other: &Self) -> bool {
+        (&self.agent, &self.role.name, &self.boards)
+            == (&other.agent, &other.role.name, &other.boards)
+    }
+}
+
+impl fmt::Display for Person {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        let (Account::Sub(account) | Account::Email(account)) = &self.account;
+        let client = self.client.as_ref().map(|id| format!(" through {id}")).unwrap_or_default();
+        let boards = self.boards.as_ref().map(|names| format!(" on [{}]", names.join(", ")));
+        write!(
+            out,
+            "{account}{client} is {}, {}{}",
+            self.agent,
+            self.role.name,
+            boards.unwrap_or_default()
+        )
+    }
+}
+
+fn people(text: &str, guard: &Guard) -> Result<Vec<Person>, Mistake> {
+    let located =
+        |error: toml::de::Error| (error.span().unwrap_or_default().start, error.message().into());
+    // First, since a newer format's keys would be unknown.
+    match toml::from_str::<Versioned>(text).map_err(located)?.version {
+        None => return Err((0, format!("the file must begin with `version = {VERSION}`"))),
+        Some(version) if *version.get_ref() != VERSION => {
+            return Err((
+                version.span().start,
+                format!("this tackboard-mcp reads only version {VERSION}"),
+            ));
+        }
+        Some(_) => {}
+    }
+    let mut people: Vec<Person> = Vec::new();
+    for entry in toml::from_str::<Written>(text).map_err(located)?.people {
+        let start = entry.span().start;
+        let new = entry.into_inner().person(start, guard)?;
+        if people.iter().any(|old| old.account == new.account && old.client == new.client) {
+            return Err((
+                start,
+                "this person is listed already; only `client` tells entries apart".into(),
+            ));
+        }
+        people.push(new);
+    }
+    Ok(people)
+}
+
+impl Entry {
+    fn person(self, start: usize, guard: &Guard) -> Result<Person, Mistake> {
+        let account = match (&self.sub, &self.email) {
+            (Some(sub), None) => Account::Sub(id(sub)?),
+            (None, Some(email)) => Account::Email(address(email)?),
+            _ => {
+                return Err((
+                    start,
+                    "a person needs one of `sub` and `email`, and not both".into(),
+                ));
+            }
+        };
+        let role = guard.role(self.role.get_ref().trim());
+        Ok(Person {
+            account,
+            client: self.client.as_ref().map(id).transpose()?,
+            agent: name(&self.agent)?,
+            role: role.map_err(|unknown| (self.role.span().start, unknown.to_string()))?,
+            boards: self.boards.map(|boards| boards.iter().map(name).collect()).transpose()?,
+        })
+    }
+}
+
+/// An id with an unseen character would match nobody, and say nothing.
+fn id(word: &Word) -> Result<String, Mistake> {
+    let is_id = |text: &str| {
+        !text.is_empty() && text.chars().all(|c| matches!(c, ' '..='~')) && text != "*"
+    };
+    checked(word, is_id, "the provider's own id, in ASCII, and no wildcard")
+}
+
+fn address(word: &Word) -> Result<String, Mistake> {
+    let is_address = |text: &str| {
+        text.split_once('@').is_some_and(|(user, _)| !user.is_empty())
+            && text
+                .chars()
+                .all(|c| c.is_alphanumeric() || (c.is_ascii_graphic() && !"*<>,;:".contains(c)))
+    };
+    checked(word, is_address, "one whole address").map(|address| address.to_ascii_lowercase())
+}
+
+fn name(word: &Word) -> Result<String, Mistake> {
+    checked(
+        word,
+        |text| is_name(text) && text != "--",
+        "at most 64 letters, digits, `.`, `_` and `-`",
+    )
+}
+
+fn checked(word: &Word, is_valid: fn(&str) -> bool, expected: &str) -> Result<String, Mistake> {
+    let text = word.get_ref().trim();
+    is_valid(text)
+        .then(|| text.into())
+        .ok_or_else(|| (word.span().start, format!("expected {expected}")))
+}

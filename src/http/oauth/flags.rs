@@ -1,0 +1,62 @@
+//! The flags of signing in.
+
+use std::path::PathBuf;
+
+use super::{access::AccessList, url::Url};
+use crate::{error::Fatal, guard::Guard, paths::local_path};
+
+#[derive(clap::Args, Clone)]
+pub struct Flags {
+    /// Let people sign in at this OAuth or OpenID provider; needs the next two
+    #[arg(long, global = true, env = "TACKBOARD_MCP_OAUTH_ISSUER", value_name = "URL", value_parser = issuer)]
+    oauth_issuer: Option<Url>,
+
+    /// The URL that clients are given, such as https://board.example.com/mcp
+    #[arg(long, global = true, env = "TACKBOARD_MCP_PUBLIC_URL", value_name = "URL", value_parser = public_url)]
+    public_url: Option<Url>,
+
+    /// A TOML file of who may sign in, as which agent, with which role and boards
+    #[arg(long, global = true, env = "TACKBOARD_MCP_ACCESS_LIST", value_name = "FILE", value_parser = local_path)]
+    access_list: Option<PathBuf>,
+}
+
+impl Flags {
+    pub fn any(&self) -> bool {
+        self.oauth_issuer.is_some() || self.public_url.is_some() || self.access_list.is_some()
+    }
+
+    pub(super) fn all(&self) -> Option<(Url, Url, AccessList)> {
+        let access = AccessList(self.access_list.clone()?);
+        Some((self.oauth_issuer.clone()?, self.public_url.clone()?, access))
+    }
+
+    pub fn public_host(&self) -> Option<String> {
+        self.public_url.as_ref().map(|url| url.host.clone())
+    }
+
+    /// Why these would not start. A provider that is down is no reason, since it may come back.
+    pub fn check(&self, guard: &Guard) -> Result<(), Fatal> {
+        Err(match (&self.oauth_issuer, &self.public_url, &self.access_list) {
+            (None, None, None) => return Ok(()),
+            (Some(_), Some(_), Some(path)) => {
+                return Ok(AccessList(path.clone()).read(guard).map(drop)?);
+            }
+            (None, ..) => "--public-url and --access-list apply only with --oauth-issuer URL",
+            (_, None, _) => "--oauth-issuer needs --public-url URL, for which tokens must be meant",
+            (.., None) => {
+                "--oauth-issuer needs --access-list FILE: anyone may have an account there"
+            }
+        }
+        .into())
+    }
+}
+
+fn issuer(text: &str) -> Result<Url, &'static str> {
+    // Providers' consoles show the address of their metadata more often than the issuer.
+    let text = text.trim().trim_end_matches("/.well-known/openid-configuration");
+    Url::parse(text.trim_end_matches("/.well-known/oauth-authorization-server"))?.private()
+}
+
+fn public_url(text: &str) -> Result<Url, &'static str> {
+    Url::endpoint(text)?.private()
+}
