@@ -40,7 +40,9 @@ impl Recipe for Approve {
         let is_own_step = |event: &Event| {
             let unparks = event.payload["fields"] == json!(["blocked_reason"])
                 && event.payload["labels"].is_null();
-            event.actor == me && (unparks || ["task.released", "task.completed"].contains(&event.event_type.as_str()))
+            event.actor == me
+                && (unparks
+                    || ["task.released", "task.completed"].contains(&event.event_type.as_str()))
         };
         let news = |story: &Story| -> Vec<Value> {
             let news =
@@ -66,7 +68,8 @@ impl Recipe for Approve {
         }
         desk.may(complete.clone())?;
         // A reviewer that has passed it is finished, even if it never got to let go.
-        let passer = desk.story.verdict().filter(|verdict| verdict.kind == Kind::Pass && verdict.by != me);
+        let passer =
+            desk.story.verdict().filter(|verdict| verdict.kind == Kind::Pass && verdict.by != me);
         if passer.is_some_and(|verdict| desk.task.is_held_by(&verdict.by)) {
             desk.change(desk.command("release").forced(Some("Its review has passed"))).await?;
         }

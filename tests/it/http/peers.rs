@@ -72,11 +72,7 @@ fn the_proxy_in_the_docs_works() {
         "--connect-to",
         &format!("::{address}"),
     ]);
-    curl.args([
-        "--oauth2-bearer",
-        &token,
-        "--json",
-    ]);
+    curl.args(["--oauth2-bearer", &token, "--json"]);
     curl.arg(tool_call(1, "create", json!({"title": "Over TLS"}), false).to_string());
     assert_mentions(&passes(curl.arg("https://board.example.com/mcp")), &["T-000001"]);
 }

@@ -51,13 +51,20 @@ fn so_it_does_where_reject_hands_the_claim_to_the_reviewer_or_the_author() {
 #[test]
 fn a_board_in_the_released_format_is_understood() {
     let team = Team::on(Board::new(), None);
-    for line in std::fs::read_to_string(in_repo("fixtures/team-board.txt")).unwrap().lines().skip(1) {
+    for line in std::fs::read_to_string(in_repo("fixtures/team-board.txt")).unwrap().lines().skip(1)
+    {
         let words = shell_words::split(line).unwrap();
         passes(team.board.command(tack()).args(&words[1..]).env("TACKBOARD_AGENT", &words[0]));
     }
     let mut worker = team.join("worker", &[]);
     let inbox = worker.call("inbox", json!({})).ok();
-    assert_eq!([&inbox["questions"][0]["question"], &inbox["passed"][0]["verdict"]], ["Tabs?", "Fine"]);
+    assert_eq!(
+        [&inbox["questions"][0]["question"], &inbox["passed"][0]["verdict"]],
+        ["Tabs?", "Fine"]
+    );
     let task = take(&mut worker);
-    assert_eq!([&task["report"], &task["answers"][0]["answer"], &task["feedback"][0]["text"]], ["Built", "Yes", "No tests"]);
+    assert_eq!(
+        [&task["report"], &task["answers"][0]["answer"], &task["feedback"][0]["text"]],
+        ["Built", "Yes", "No tests"]
+    );
 }
