@@ -31,6 +31,13 @@ impl Line {
     }
 }
 
+impl Command {
+    /// Lets a recipe refuse a later step's text before its first step runs.
+    pub fn ensure_it_fits(&self) -> Result<(), Failure> {
+        Line::of(self, None, false).map(drop)
+    }
+}
+
 fn with_description_on_stdin(command: &Command) -> Option<Command> {
     let at = command.options.iter().position(|(flag, _)| flag == "--description")?;
     let mut command = command.clone();

@@ -25,7 +25,7 @@ fn a_client_that_stops_reading_stops_its_calls_and_loses_no_reply() {
     let big = format!(
         "def main():\n print(json.dumps({{'a': 'x' * 1_000_000}})); return 0\n{COUNT_RUNS}"
     );
-    let (server, mut stdin, stdout) = open(&mut board.server_of_copy(&big, &[]));
+    let (server, mut stdin, mut stdout) = open(&mut board.server_of_copy(&big, &[]));
     let calls: String = (1..=120)
         .map(|id| format!("{}\n", request(id, "tools/call", json!({"name": "list"}))))
         .collect();
@@ -40,7 +40,7 @@ fn a_client_that_stops_reading_stops_its_calls_and_loses_no_reply() {
     });
     assert!(board.lines("runs").len() < 60);
 
-    let ids = stdout
+    let ids = (&mut stdout)
         .lines()
         .take(120)
         .map(|line| line.unwrap().parse::<Value>().unwrap()["id"].as_u64().unwrap());

@@ -61,7 +61,9 @@ impl Recipe for CreateMany {
     async fn run(self, runner: Runner<'_>) -> Result<Document, Halt> {
         let order = in_order(&self.tasks)?;
         for planned in &self.tasks {
-            runner.admitted(&planned.command(&Ids::new())?.intent)?;
+            let command = planned.command(&Ids::new())?;
+            command.ensure_it_fits()?;
+            runner.admitted(&command.intent)?;
         }
         let (me, _turn) = my_turn(&runner).await?;
         let board = tasks::list(&runner, Command::new("list --sort=id")).await?;

@@ -1,6 +1,7 @@
 //! Claude Code, Codex and Gemini CLI, which `.ci/clients.sh` installs, as `config` sets them up.
 
 mod model;
+mod sent;
 mod session;
 
 use serde_json::json;
