@@ -78,7 +78,10 @@ fn a_second_worktree_gets_no_board_of_its_own() {
     };
     git("init -q main");
     fs::write(board.file("main/.tackboard.toml"), "[tackboard]\ndb = 'boards/shop.db'\n").unwrap();
-    ["-C main add .", "-C main commit -qm config", "-C main worktree add -q ../second"].map(git);
+    for words in ["-C main add .", "-C main commit -qm config", "-C main worktree add -q ../second"]
+    {
+        git(words);
+    }
     let server = |dir: &str| {
         let mut server = board.server(&["--init", "--dir", dir]);
         server.env_remove("TACKBOARD_DB");

@@ -25,7 +25,9 @@ fn a_role_has_what_it_extends_and_more() {
 #[test]
 fn a_move_is_judged_by_both_its_ends() {
     let board = Board::with_tasks(2);
-    ["claim", "complete"].map(|verb| board.tack(&[verb, "T-000001"]));
+    for verb in ["claim", "complete"] {
+        board.tack(&[verb, "T-000001"]);
+    }
     let mut builder = client(&board, "builder");
     for if_version in [0, 3, 4] {
         let reopen = json!({"task_id": "T-000001", "status": "Ready", "if_version": if_version});

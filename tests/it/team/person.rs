@@ -24,7 +24,9 @@ fn a_question_parks_the_task_and_its_answer_goes_back_to_whoever_worked_on_it() 
     let row = owner.call("inbox", json!({})).ok()["questions"][0].take();
     assert_eq!([&row["question"], &row["by"], &row["url"]], ["Tabs?", "worker1", URL]);
 
-    ["#1", "#2"].map(|id| owner.call("answer", json!({"task_id": id, "text": "Yes"})).ok());
+    for id in ["#1", "#2"] {
+        owner.call("answer", json!({"task_id": id, "text": "Yes"})).ok();
+    }
     assert_eq!(take(&mut other)["id"], "T-000002");
     assert_eq!(
         take(&mut worker)["answers"],
@@ -95,7 +97,9 @@ fn work_that_an_agent_never_comes_back_for_shows_and_can_be_freed() {
     assert_eq!(each(&stale, "by"), ["worker1"; 2]);
     gone.call("note", json!({"task_id": "#2", "text": "Still here"})).ok();
     owner.call("free", json!({"task_id": "#2", "seen": 3})).error("adapter_conflict");
-    ["#1", "#2"].map(|id| owner.call("free", json!({"task_id": id})).ok());
+    for id in ["#1", "#2"] {
+        owner.call("free", json!({"task_id": id})).ok();
+    }
     assert_eq!(each(&take(&mut other)["feedback"], "text"), ["No tests"]);
     assert_eq!(take(&mut team.join("worker3", &[]))["id"], "T-000002");
 }
