@@ -18,6 +18,12 @@ const provider = new Provider(issuer, {
   scopes: ["openid", ...scopes],
   clients: [
     {
+      client_id: "my-terminal",
+      application_type: "native",
+      token_endpoint_auth_method: "none",
+      redirect_uris: ["http://127.0.0.1/callback"],
+    },
+    {
       client_id: "user-1",
       client_secret: "secret",
       token_endpoint_auth_method: "client_secret_post",

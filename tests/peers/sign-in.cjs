@@ -1,5 +1,6 @@
 // sign-in.cjs URL USER TOOL...: calls each tool on the first task, knowing only the server's URL.
-// The official TypeScript SDK does the OAuth. Prints the scopes that it asked for, and any error.
+// The official TypeScript SDK does the OAuth, and registers itself unless CLIENT_ID is set.
+// Prints the scopes that it asked for, and any error.
 const { UnauthorizedError } = require("@modelcontextprotocol/sdk/client/auth.js");
 const { Client } = require("@modelcontextprotocol/sdk/client/index.js");
 const { StreamableHTTPClientTransport } = require("@modelcontextprotocol/sdk/client/streamableHttp.js");
@@ -7,7 +8,7 @@ const { StreamableHTTPClientTransport } = require("@modelcontextprotocol/sdk/cli
 const [server, user, ...tools] = process.argv.slice(2);
 // Never fetched: the code is read from the redirect.
 const redirectUrl = "http://127.0.0.1/callback";
-const kept = { scopes: [] };
+const kept = { scopes: [], client: process.env.CLIENT_ID && { client_id: process.env.CLIENT_ID } };
 
 // The person's part: follows redirects, and submits the sign-in and consent forms.
 async function browse(url) {

@@ -69,7 +69,13 @@ fn from_the_first_401_to_a_claim_and_on_to_the_owners_scope() {
     assert_eq!(board.history()[0]["actor"], "me");
     assert_eq!(board.tack(&["show", "T-000001"])["task"]["status"], "in_progress");
 
-    assert_mentions(&run("user-1", &["complete"])["scopes"][1], &["tackboard:owner"]);
+    // This provider holds a client to the scopes with which it registered itself.
+    assert_mentions(&run("user-1", &["complete"])["error"], &["invalid_scope"]);
+    let mut terminal = node(&board, "sign-in.cjs");
+    let completed =
+        sign_in(terminal.env("CLIENT_ID", "my-terminal"), &remote.url(), "user-1", &["complete"]);
+    assert_eq!(completed["error"], Value::Null);
+    assert_mentions(&completed["scopes"][1], &["tackboard:owner"]);
     assert_eq!(board.tack(&["show", "T-000001"])["task"]["status"], "done");
 }
 

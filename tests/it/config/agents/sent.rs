@@ -16,7 +16,7 @@ fn assert_hands_work_in(board: &Board, session: &Session, actor: &str) {
     ]);
     assert_mentions(&sent.opening, &[&format!("You are {actor} (worker)"), "`take`"]);
     assert_mentions(&sent.results[0], &[TASK, "Task 1", actor]);
-    assert_mentions(&sent.results[1], &["adapter_invalid_arguments", "2048 bytes"]);
+    assert_mentions(&sent.results[1], &["validation", "2048 bytes", "Nothing has changed"]);
     if tack_version() == "0.4.2" {
         assert_mentions(&sent.results[2], &[r#""usage""#, "needs tack 0.7"]);
     }
@@ -47,8 +47,10 @@ in_each_agent!(a_list_that_is_cut_says_what_to_call_instead);
 fn a_list_that_is_cut_says_what_to_call_instead(agent: Agent) {
     let board = Board::with_tasks(150);
     let sent = agent.run(&board, &[], &[("list", json!({})), ("list", json!({"limit": 20}))]);
-    assert!(!sent.results[0].contains("T-000075"), "this client no longer cuts");
+    let tasks_in = |step: usize| sent.results[step].matches(r#""title""#).count();
+    // At this size, Gemini CLI cuts only a result of one block, and the advice makes two.
+    assert_eq!(tasks_in(0) == 150, matches!(agent, Agent::Gemini));
     assert_mentions(&sent.results[0], &["may have cut it", "`limit` 20"]);
-    assert_eq!(sent.results[1].matches(r#""title""#).count(), 20, "{}", sent.results[1]);
+    assert_eq!(tasks_in(1), 20, "{}", sent.results[1]);
     assert!(!sent.results[1].contains("may have cut it"));
 }
