@@ -54,7 +54,8 @@ impl Twelve {
         let shown = self.call(who, "show", json!({"task_id": id}));
         if day::raises_a_question(&shown["task"]) && !has_note(&shown, "Answer") {
             self.note(who, &id, "Question: Commas or tabs?");
-            ["ready", "backlog"].map(|status| self.set(who, &id, status));
+            self.set(who, &id, "ready");
+            self.set(who, &id, "backlog");
         } else {
             self.note(who, &id, "Report: Built in round 0; the tests pass.");
             self.set(who, &id, "review");
@@ -118,7 +119,7 @@ fn on_the_twelve_tools() -> Cost {
     let mut done = 0;
     while done < TASKS {
         (1..=4).for_each(|who| day.work(who));
-        [5, 6, 5, 6].map(|who| day.review(who));
+        [5, 6, 5, 6].into_iter().for_each(|who| day.review(who));
         done += day.decide();
     }
     day.cost

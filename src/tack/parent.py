@@ -71,7 +71,7 @@ def warm_up(script: str) -> tuple[Callable[[], object], list[str]]:
     warming = False
     arguments.__class__ = Arguments  # type: ignore[assignment]
 
-    files += [getattr(module, "__file__", None) or "" for module in sys.modules.values()]
+    files += [getattr(each, "__file__", None) or "" for each in sys.modules.values()]
     stdlib = os.path.dirname(os.__file__)
     own = {f for f in files if "site-packages" in f or not f.startswith(stdlib)}
     return cli.main, [file for file in own if file and ".pyc" not in file]
@@ -114,16 +114,15 @@ def serve(files: list[str]) -> list[int]:
     signal.signal(signal.SIGCHLD, lambda *_: None)
     gc.freeze()
     server.send(b"!")
-    while ready := select.select(
-        [server, deaths], [], [], None if channels else IDLE_SECONDS
-    )[0]:
+    inputs = [server.fileno(), deaths]
+    while ready := select.select(inputs, [], [], None if channels else IDLE_SECONDS)[0]:
         if deaths in ready:
             os.read(deaths, 4096)
         while channels and (ended := os.waitpid(-1, os.WNOHANG))[0]:
             if (channel := channels.pop(ended[0], None)) is not None:
                 report(channel, ended[1])
                 os.close(channel)
-        if server not in ready:
+        if server.fileno() not in ready:
             continue
         request, streams, _, _ = socket.recv_fds(server, 1, 3)
         if not request:
