@@ -3,6 +3,9 @@ addEventListener("visibilitychange", () => {
   wake();
 });
 
+// On a phone the toast may lie over the next button.
+addEventListener("pointerdown", () => state.toast && announce(""));
+
 if (inChat) {
   document.documentElement.classList.add("in-chat");
   addEventListener("click", followLinkInChat);

@@ -50,6 +50,11 @@ test("the inbox counts what waits, and is emptied from the page", async (t) => {
   await link(page, "Write the printer").click();
   await button(page, "Send back").click();
   await shows(page, "Write your message first.");
+  const tooLong = "x".repeat(3000);
+  await field(page, "Message").fill(tooLong);
+  await button(page, "Send back").click();
+  await shows(page.getByRole("alert"), "bytes");
+  assert.equal(await field(page, "Message").inputValue(), tooLong);
   await field(page, "Message").fill("Add a test.");
   await button(page, "Send back").click();
   await shows(region(page, "Verdict: changes"), "Add a test.");
@@ -123,9 +128,14 @@ test("the board shows holders and blocks, searches, and takes a new task", async
   await heading(page, "Matches 1").waitFor();
   await page.reload();
   assert.equal(await page.getByRole("searchbox").inputValue(), "PARSE a,b");
+  await page.getByRole("searchbox").fill("t-4");
+  await link(region(page, "Matches"), /Fetch icons/).waitFor();
+  await page.getByRole("searchbox").fill("T-404");
+  await heading(page, "No task matches").waitFor();
 
   await link(page, "New task").click();
   await field(page, "Title").fill("--help is wrong");
+  await page.reload();
   await field(page, "Labels").fill("cli, good first");
   await field(page, "Waits for").fill("T-99");
   await page.getByRole("combobox", { name: "Priority" }).selectOption("High");

@@ -63,12 +63,19 @@ function Column({ board, status, total }) {
   </details>`;
 }
 
+/** `find` does not look at ids. @param {string} board @param {string} text @param {number} limit */
+async function findTasks(board, text, limit) {
+  const [task_id] = /^(T-|#)\d+$/i.exec(text.trim()) ?? [];
+  const shown = task_id && (await call("show", { board, task_id }).catch(() => undefined));
+  return shown ? { total: 1, tasks: [shown.task] } : call("find", { board, text, limit });
+}
+
 /** @param {{board: string, text: string}} props */
 function Matches({ board, text }) {
   const [limit, setLimit] = useState(2 * PAGE_OF_CARDS);
   const [words, setWords] = useState(text);
   if (useIsSettled(text, TYPING_MS) && words !== text) setWords(text);
-  const query = useQuery(() => call("find", { board, text: words, limit }), [words, limit]);
+  const query = useQuery(() => findTasks(board, words, limit), [words, limit]);
   const { total = 0, tasks = [] } = query.data ?? {};
   return html`<section class="matches" aria-label="Matches">
     <${Progress} ...${query} />

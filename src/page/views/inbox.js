@@ -110,6 +110,7 @@ function InboxItem({ row, isWhole }) {
             html`<a class="button" href=${link} aria-label="Read ${id}">Read</a>`
       }
     </div>
+    ${why && html`<p class="excerpt">Its agent seems gone. Once it is freed, another can take it.</p>`}
     ${question && html`<${Markdown} text=${question} />`}
     ${excerpt && html`<div class="excerpt"><${Markdown} text=${excerpt.trim().split(/\n\s*\n/)[0]} /></div>`}
     ${
