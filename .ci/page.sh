@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Installs what the page's tests need, and checks its libraries, types, lint and format.
+# Installs what the page's tests need, and checks its libraries, types, lint, format and demo.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 modules=$PWD/target/page/node_modules
@@ -14,7 +14,7 @@ vendored=src/page/vendor/packages.txt
 mapfile -t libraries < <(cut -d' ' -f1 "$vendored" | uniq)
 mkdir -p target/page
 npm install --prefix "$(realpath target/page)" --no-audit --no-fund --loglevel=error "${libraries[@]}" \
-    playwright-core@1.66.1 axe-core@4.14.1 esbuild@0.28.2 \
+    playwright-core@1.66.1 axe-core@4.14.1 esbuild@0.28.2 jsqr@1.4.0 \
     @modelcontextprotocol/ext-apps@2.2.0 @modelcontextprotocol/client@2.6.0 \
     typescript@7.1.2 @types/node@22.20.8 eslint@10.17.0 @eslint/js@10.0.1 prettier@3.10.3
 
@@ -27,3 +27,6 @@ tsc --project tests/page
 NODE_PATH=$modules eslint --config tests/page/eslint.config.cjs --max-warnings 0 src/page tests/page
 prettier --check --log-level warn --print-width 100 --embedded-language-formatting off \
     'src/page/*.{js,ts,json}' src/page/{client,views} tests/page
+
+# Not under `cargo test`, because the demo rebuilds the binary that other tests are running.
+NODE_PATH=$modules node --test-reporter=spec --test tests/page/demo.test.cjs

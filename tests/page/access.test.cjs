@@ -4,6 +4,7 @@ const assert = require("node:assert/strict");
 const fs = require("node:fs");
 const path = require("node:path");
 const { test } = require("node:test");
+const { default: readQrCode } = require("jsqr");
 const {
   actions,
   button,
@@ -54,6 +55,21 @@ test("an agent's link asks for a token, then shows its task and changes nothing"
   await page.keyboard.press("Enter");
   await heading(page, "Write the parser").waitFor();
   assert.equal((await team.call("worker", "changes")).cursor, seen);
+});
+
+test("the QR code of a new token scans, and signs in", async (t) => {
+  const team = await new Team(t).serve();
+  const output = team.token("reviewer", "--link", `--link-base=${team.url}`);
+  // As a dark terminal draws it: a character is 4 by 8 pixels, and its blocks are light.
+  const lines = output.split("\n").slice(2);
+  const [width, height] = [lines[0].length * 4, lines.length * 8];
+  const pixels = Uint32Array.from({ length: width * height }, (_, at) => {
+    const [x, y] = [at % width, Math.floor(at / width)];
+    return (y % 8 < 4 ? "█▀" : "█▄").includes(lines[y >> 3][x >> 2]) ? 0xffffffff : 0;
+  });
+  const scanned = readQrCode(new Uint8ClampedArray(pixels.buffer), width, height);
+  assert(scanned, output);
+  await shows((await open(t, scanned.data)).getByRole("banner"), "reviewer-1");
 });
 
 test("with --no-auth there is no sign-in", async (t) => {

@@ -4,4 +4,6 @@ import sqlite3
 import sys
 
 with sqlite3.connect(sys.argv[1], timeout=30) as board:
-    board.execute("UPDATE claims SET claimed_at = strftime('%Y-%m-%dT%H:%M:%SZ', 'now', '-3 hours')")
+    board.execute(
+        "UPDATE claims SET claimed_at = strftime('%Y-%m-%dT%H:%M:%SZ', 'now', '-3 hours')"
+    )

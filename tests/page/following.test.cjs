@@ -47,16 +47,11 @@ test("a change shows after one second of the page's clock, and typing goes on", 
 test("a hidden tab calls nothing, and catches up when it is shown", async (t) => {
   const team = await new Team(t).serve();
   const page = await stoppedTab(t);
-  // Headless Chromium has no hidden tabs.
+  // Playwright keeps every tab visible.
   await page.addInitScript(() => {
-    const { dataset } = document.createElement("p");
-    const realFetch = fetch;
     Object.defineProperty(document, "hidden", { value: true, configurable: true });
-    Object.defineProperty(window, "calls", { get: () => dataset.calls?.length ?? 0 });
-    window.fetch = (...request) => (
-      (dataset.calls = `${dataset.calls ?? ""}.`),
-      realFetch(...request)
-    );
+    const [counter, realFetch] = [Object.assign(window, { calls: 0 }), fetch];
+    window.fetch = (...request) => (counter.calls++, realFetch(...request));
   });
   const hide = (/** @type {boolean} */ value) =>
     page.evaluate((value) => {

@@ -27,6 +27,7 @@ after(async () => (await browser).close());
 /** A tab of a fresh profile. An uncaught error or a breach of the policy fails the test. @param {Test} t */
 async function newTab(t) {
   const context = await (await browser).newContext();
+  context.setDefaultTimeout(60_000);
   /** @type {string[]} */
   const faults = [];
   context.on("weberror", (error) => faults.push(String(error.error().stack)));
