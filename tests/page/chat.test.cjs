@@ -92,6 +92,10 @@ test("with no history and no list of tools, it approves only what it has shown",
   await button(app, "Approve").click();
   await shows(app, "Approved T-000001");
   assert.equal((await team.task("T-000001")).status, "done");
+
+  await link(app, "Board").click();
+  await app.getByRole("searchbox").fill("parser");
+  await shows(app, "It needs the inspect toolset.");
 });
 
 test("it has the connection's role and boards, whatever the host tells it", async (t) => {

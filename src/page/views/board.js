@@ -67,7 +67,10 @@ function Column({ board, status, total }) {
 async function findTasks(board, text, limit) {
   const [task_id] = /^(T-|#)\d+$/i.exec(text.trim()) ?? [];
   const shown = task_id && (await call("show", { board, task_id }).catch(() => undefined));
-  return shown ? { total: 1, tasks: [shown.task] } : call("find", { board, text, limit });
+  if (shown) return { total: 1, tasks: [shown.task] };
+  const found = await callIfOffered("find", { board, text, limit });
+  if (!found) throw new Error("This connection cannot search. It needs the inspect toolset.");
+  return found;
 }
 
 /** @param {{board: string, text: string}} props */
