@@ -25,6 +25,12 @@ fn main() -> std::io::Result<()> {
     let cargo = |verb: &str| {
         let mut cargo = Command::new(env!("CARGO"));
         cargo.current_dir(in_repo("")).args([verb, "--quiet", "--bin=tackboard-mcp"]);
+        // `cargo run` set these for us, and `ring` is rebuilt whenever they differ.
+        let names = std::env::vars_os().filter_map(|(name, _)| name.into_string().ok());
+        for name in names.filter(|name| name.starts_with("CARGO_PKG_")) {
+            cargo.env_remove(name);
+        }
+        cargo.env_remove("CARGO_MANIFEST_DIR");
         cargo
     };
     assert!(cargo("build").status()?.success());
