@@ -11,8 +11,8 @@ use serde_json::Value;
 
 use super::Entry;
 
-/// More than the most records that `audit_recent` may ask for.
-const TAIL_BYTES: u64 = 512 * 1024;
+/// Room for the records that `audit_recent` may ask for, among a day's polls by the page.
+const TAIL_BYTES: u64 = 8 << 20;
 const LOCK_PATIENCE: Duration = Duration::from_secs(5);
 
 /// Opened anew for each record, so that the file can be rotated under a running server.
@@ -29,14 +29,15 @@ impl AuditLog {
     }
 
     /// Newest first, passing over torn lines.
-    pub fn recent(&self) -> io::Result<Vec<Value>> {
+    pub fn recent(&self, limit: usize, wanted: impl Fn(&Value) -> bool) -> io::Result<Vec<Value>> {
         let tail = match File::open(&self.0) {
             Err(error) if error.kind() == io::ErrorKind::NotFound => Vec::new(),
             file => tail(&file?, TAIL_BYTES)?,
         };
         let records =
             tail.rsplit(|byte| *byte == b'\n').filter_map(|line| serde_json::from_slice(line).ok());
-        Ok(records.filter(|record: &Value| record["version"].is_u64()).collect())
+        let records = records.filter(|record: &Value| record["version"].is_u64() && wanted(record));
+        Ok(records.take(limit).collect())
     }
 
     /// Whether a record could be written, found without making the file.

@@ -4,7 +4,7 @@ use std::num::NonZeroUsize;
 
 use schemars::JsonSchema;
 use serde::Deserialize;
-use serde_json::json;
+use serde_json::{Value, json};
 
 use crate::{
     calls::{Halt, Recipe, Runner},
@@ -28,16 +28,19 @@ impl Recipe for AuditRecent {
 
     async fn run(self, runner: Runner<'_>) -> Result<Document, Halt> {
         let caller = &runner.request.caller;
-        let recent = runner.gateway.guard.audit.as_ref().map(|audit| audit.recent()).transpose();
+        let boards =
+            runner.addressing.board.clone().map(|name| vec![name]).or(caller.boards.clone());
+        let wanted = |record: &Value| {
+            // An open page makes one of these each second.
+            let is_poll = record["tool"] == "changes" && record["outcome"] == "ok";
+            !is_poll
+                && boards.as_ref().is_none_or(|all| all.iter().any(|one| record["board"] == *one))
+        };
+        let limit = self.limit.map_or(DEFAULT_LIMIT, Into::into);
+        let recent = runner.gateway.guard.audit.as_ref().map(|audit| audit.recent(limit, wanted));
         let unreadable =
             |error| caller.denied(Rule::Audit, &format!("The audit log cannot be read: {error}"));
-        let mut records = recent.map_err(unreadable)?.unwrap_or_default();
-        if let Some(boards) =
-            runner.addressing.board.clone().map(|name| vec![name]).or(caller.boards.clone())
-        {
-            records.retain(|record| boards.iter().any(|board| record["board"] == *board));
-        }
-        records.truncate(self.limit.map_or(DEFAULT_LIMIT, Into::into));
+        let records = recent.transpose().map_err(unreadable)?.unwrap_or_default();
         Ok(Document::own(json!({"document": "audit_recent", "records": records})))
     }
 }

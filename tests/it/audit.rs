@@ -138,6 +138,17 @@ fn audit_recent_reads_the_end_of_a_huge_version_1_file_with_a_torn_line() {
 }
 
 #[test]
+fn polls_are_logged_and_do_not_crowd_audit_recent() {
+    let board = Board::new();
+    let mut client = board.client(&[LOG, "--toolsets=team"]);
+    client.call("board_brief", json!({})).ok();
+    client.call("changes", json!({})).ok();
+    assert_eq!(each(&records(&board).into(), "tool"), ["board_brief", "changes"]);
+    let latest = client.call("audit_recent", json!({"limit": 1})).ok();
+    assert_eq!(each(&latest["records"], "tool"), ["board_brief"]);
+}
+
+#[test]
 fn audit_recent_needs_a_log_and_among_built_in_roles_the_owner() {
     let board = Board::missing();
     let has_it = |flags: &[&str]| {
