@@ -127,4 +127,13 @@ pub fn scaling() {
         share * 1e3 / tasks as f64
     });
     report("microseconds a task at 5,000 / at 500", shares[3], shares[0], Some(1.5));
+
+    let board = Board::with_tasks(10_000);
+    let mut client = board.client(&["--toolsets=all"]);
+    for (tool, arguments) in
+        [("inbox", json!({})), ("find", json!({"text": "task 77"})), ("changes", json!({}))]
+    {
+        let [served] = medians(9, || [call(&mut client, tool, &arguments)]);
+        println!("{tool} on 10,000 tasks: {served:.0} ms");
+    }
 }
