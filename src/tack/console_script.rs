@@ -13,6 +13,7 @@ const OWN_FOLDER: &str = r#""$(dirname -- "$(realpath -- "$0")")"/"#;
 
 pub struct Python {
     pub path: PathBuf,
+    #[cfg_attr(not(unix), expect(dead_code, reason = "only a fork starts this Python"))]
     pub options: Vec<String>,
 }
 
