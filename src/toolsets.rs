@@ -35,7 +35,7 @@ static ALL: LazyLock<Toolsets> = LazyLock::new(|| Toolsets {
         ),
         (|on| on.audit_log.is_some(), vec![Tool::recipe::<AuditRecent>()]),
     ],
-    always_callable: vec![BoardCreate::ABOUT.name, BoardAttach::ABOUT.name],
+    callable_when_off: vec![BoardCreate::ABOUT.name, BoardAttach::ABOUT.name],
 });
 
 /// Served or not.

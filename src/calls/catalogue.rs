@@ -31,7 +31,7 @@ type IsOn = fn(&Settings) -> bool;
 pub struct Toolsets {
     pub groups: Vec<(IsOn, Vec<Tool>)>,
     /// Tools that answer for themselves when they are off, instead of being unknown.
-    pub always_callable: Vec<&'static str>,
+    pub callable_when_off: Vec<&'static str>,
 }
 
 impl Toolsets {
@@ -47,8 +47,9 @@ impl Toolsets {
 pub struct Catalogue {
     pub ignored: Vec<String>,
     pub(super) addressing: Value,
-    all: &'static Toolsets,
     served: Vec<&'static Tool>,
+    /// Unlisted, and they say why they are off.
+    off: Vec<&'static Tool>,
     init: Tool,
     schemas: HashMap<&'static str, OnceLock<Value>>,
 }
@@ -66,6 +67,9 @@ impl Catalogue {
                 .filter(|tool| settings.tools.iter().any(|name| name == tool.about.name))
                 .collect()
         };
+        let off =
+            all.groups.iter().filter(|(is_on, _)| !is_on(settings)).flat_map(|(_, tools)| tools);
+        let off = off.filter(|tool| all.callable_when_off.contains(&tool.about.name)).collect();
         let init = init::tool();
         Self {
             ignored: CLIENTS_OWN
@@ -79,8 +83,8 @@ impl Catalogue {
                 .chain([&init])
                 .map(|tool| (tool.about.name, OnceLock::new()))
                 .collect(),
-            all,
             served,
+            off,
             init,
         }
     }
@@ -95,10 +99,9 @@ impl Catalogue {
 
     /// Also the tools that are never listed.
     pub(super) fn callable(&self, name: &str, caller: &Caller) -> Option<&Tool> {
-        let is_off =
-            |tool: &&Tool| tool.about.name == name && self.all.always_callable.contains(&name);
+        let off = self.off.iter().copied().find(|tool| tool.about.name == name);
         let init = (name == self.init.about.name && init::is_server(caller)).then_some(&self.init);
-        self.tool(name).or_else(|| self.all.tools().find(is_off)).or(init)
+        self.tool(name).or(off).or(init)
     }
 
     pub fn schema(&self, tool: &Tool) -> &Value {

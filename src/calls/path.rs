@@ -14,13 +14,15 @@ use crate::{
 };
 
 /// How far a call has got with changing the board.
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, PartialEq)]
 enum Progress {
     Unannounced,
     /// The audit log knows of it, and no write is under way.
     Announced,
     /// tack has a write's arguments, and has not answered.
     Writing,
+    /// A write to this task has landed, and a recipe may have more steps.
+    Written(String),
 }
 
 impl Gateway {
@@ -92,7 +94,9 @@ impl Gateway {
                 }
                 let mut document = running.document().await?;
                 if writes {
-                    *lock(progress) = Progress::Announced;
+                    let task = document.task["id"].as_str();
+                    *lock(progress) =
+                        task.map_or(Progress::Announced, |id| Progress::Written(id.into()));
                 }
                 document.advice = command.advice.and_then(|advice| advice(&document));
                 Ok(document)
@@ -119,10 +123,18 @@ impl Gateway {
             request.stop.run_until_cancelled(answer).await.unwrap_or_else(|| Err(stopped()));
 
         // Reply.
-        let was_writing = *lock(&progress) == Progress::Writing;
+        let progress = lock(&progress).clone();
         let reply = answer.transpose().map(|answer| {
-            let document = answer
-                .map_err(|failure| if was_writing { failure.outcome_unknown() } else { failure })?;
+            let document = answer.map_err(|failure| match progress {
+                Progress::Writing => failure.outcome_unknown(),
+                Progress::Written(task)
+                    if [Code::Cancelled, Code::Timeout].contains(&failure.code) =>
+                {
+                    entry.task_id = Some(task);
+                    failure.outcome_unknown()
+                }
+                _ => failure,
+            })?;
             entry.answered(&document);
             shape(document)
         });

@@ -31,7 +31,7 @@ pub struct Entry {
     pub tool: Option<&'static str>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub board: Option<String>,
-    task_id: Option<String>,
+    pub task_id: Option<String>,
     status: Option<String>,
     forced: bool,
     text_bytes: Map<String, Value>,

@@ -52,6 +52,8 @@ struct Parent {
     requests: UnixStream,
     /// Cancelled when it has ended, or to end it.
     stop: CancellationToken,
+    /// It forks no more, and stays until its children end, so that it can end them if we are killed.
+    retired: CancellationToken,
 }
 
 impl Forker {
@@ -66,7 +68,7 @@ impl Forker {
         // A parent that has died, hangs, or has seen an upgrade is replaced once.
         for _ in 0..2 {
             let usable = |state: &State| match state {
-                State::Warm(parent) => !parent.stop.is_cancelled(),
+                State::Warm(parent) => !parent.retired.is_cancelled(),
                 State::Declined(when) => when.elapsed() < ASK_AGAIN,
             };
             let start = async {
@@ -81,7 +83,7 @@ impl Forker {
                 Ok(Err(error)) => busy_if_short(&error)?,
                 Err(_) => {}
             }
-            parent.stop.cancel();
+            parent.retired.cancel();
         }
         Ok(None)
     }
@@ -104,8 +106,8 @@ impl Parent {
         let running = command.spawn()?.wait_with_output();
         drop(command);
 
-        let mut parent = Self { requests, stop: CancellationToken::new() };
-        let stop = parent.stop.clone();
+        let stop = CancellationToken::new();
+        let mut parent = Self { requests, stop: stop.clone(), retired: stop.child_token() };
         tokio::spawn(async move {
             stop.run_until_cancelled(running).await;
             stop.cancel();
@@ -114,14 +116,14 @@ impl Parent {
         Ok(parent)
     }
 
-    async fn fork(&self) -> io::Result<Process> {
+    async fn fork(self: &Arc<Self>) -> io::Result<Process> {
         let (channel, their_channel) = socket_pair()?;
         let ((stdout, their_stdout), (stderr, their_stderr)) = (io::pipe()?, io::pipe()?);
         self.send([their_channel, their_stdout.into(), their_stderr.into()])?;
         let (mut reports, stdin) = channel.into_split();
         let id = Pid::from_raw(reports.read_i32().await?).ok_or(io::ErrorKind::InvalidData)?;
         Ok(Process {
-            tree: Tree::of(Forked { id, reports }),
+            tree: Tree::of(Forked { id, reports, _parent: self.clone() }),
             stdin: Box::new(stdin),
             stdout: Box::new(pipe::Receiver::from_owned_fd(stdout.into())?),
             stderr: Box::new(pipe::Receiver::from_owned_fd(stderr.into())?),
@@ -153,6 +155,7 @@ fn socket_pair() -> io::Result<(UnixStream, OwnedFd)> {
 struct Forked {
     id: Pid,
     reports: OwnedReadHalf,
+    _parent: Arc<Parent>,
 }
 
 impl Child for Forked {

@@ -5,7 +5,8 @@ request is then one byte with three descriptors: a channel, a stdout and a stder
 the channel the child sends its process id, reads a line of JSON with its directory and
 arguments and then tack's stdin, and its wait status comes last.
 
-Whenever this program exits early, the server starts another or spawns tack plainly.
+When this program exits early, or closes a request because tack has changed, the
+server starts another or spawns tack plainly.
 """
 
 import atexit
@@ -131,7 +132,9 @@ def serve(files: list[str]) -> list[int]:
                     os.killpg(child, signal.SIGKILL)
             break
         if list(map(stamp, files)) != installed:
-            break
+            for stream in streams:
+                os.close(stream)
+            continue
         if not (child := os.fork()):
             signal.set_wakeup_fd(-1)
             signal.signal(signal.SIGCHLD, signal.SIG_DFL)

@@ -33,7 +33,7 @@ struct History {
     limit: Count,
     /// Only events after this id, oldest first (tack 0.6+)
     #[schemars(extend("since" = Version(0, 6, 0)))]
-    since: Count,
+    since: Option<u64>,
 }
 
 impl OneCommand for History {

@@ -93,3 +93,11 @@ fn board_info_tells_each_way_of_having_no_board() {
     fs::write(&board.db, "not a board").unwrap();
     assert!(unset.call("board_info", json!({})).failed());
 }
+
+#[test]
+fn tools_withholds_them_like_any_other() {
+    let board = Board::new();
+    let create = json!({"name": "board_create", "arguments": {"path": board.file("new.db")}});
+    let reply = board.client(&[ADMIN, "--tools=show"]).request("tools/call", create);
+    assert_eq!(reply["error"]["code"], -32602);
+}

@@ -68,7 +68,7 @@ fn what_a_team_needs_of_a_newer_tack_is_passed_on_or_refused_with_advice() {
     for (tool, arguments, line, since) in [
         ("agents", json!({}), "agents", 6),
         ("claims", json!({"stale": true}), "claims --stale", 5),
-        ("history", json!({"since": 3}), "history --since=3", 6),
+        ("history", json!({"since": 0}), "history --since=0", 6),
         (
             "next_claim",
             json!({"stage": "review", "assignee": "a", "different_from_author": true}),

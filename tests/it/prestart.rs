@@ -94,6 +94,9 @@ fn nothing_is_left_however_the_server_ends() {
         eventually("a parent, a child and its own child", || {
             descendants(client.child.id()).len() == 3
         });
+        // An outdated parent must still answer for its children.
+        fs::write(board.file(".tackboard.toml"), format!("# {ending}")).unwrap();
+        client.call("list", json!({})).ok();
         let all = descendants(client.child.id());
         if ending == "EOF" {
             client.cancel(call);
