@@ -65,10 +65,14 @@ fn listed(inbox: &Value) -> Result<String, std::fmt::Error> {
             let board = row.get("board").map(|board| plain(board) + " ").unwrap_or_default();
             let [id, title, by, since] =
                 ["id", "title", "by", "since"].map(|key| plain(&row[key]).replace('\n', " "));
-            writeln!(text, "  {board}{id}  {title}  ({by}, since {since})")?;
-            for detail in ["question", "verdict", "report", "why", "url"]
+            let by = if by.is_empty() { by } else { by + ", " };
+            writeln!(text, "  {board}{id}  {title}  ({by}since {since})")?;
+            for needed in row["needs"].as_array().into_iter().flatten() {
+                writeln!(text, "      It needs {}, which is cancelled.", plain(needed))?;
+            }
+            for detail in ["question", "verdict", "report", "why", "notes", "url"]
                 .iter()
-                .filter_map(|key| row.get(key))
+                .filter_map(|key| row.get(key).filter(|text| *text != "needs_cancelled"))
             {
                 plain(detail).lines().try_for_each(|line| writeln!(text, "      {line}"))?;
             }

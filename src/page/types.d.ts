@@ -73,6 +73,8 @@ interface InboxRow {
   report?: string;
   reviewer?: string;
   why?: string;
+  needs?: string[];
+  notes?: string;
 }
 
 interface Inbox extends Record<Section, InboxRow[]> {

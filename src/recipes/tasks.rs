@@ -27,6 +27,7 @@ pub struct Task {
     pub assignee: Option<String>,
     pub labels: Vec<String>,
     pub depends_on: Vec<String>,
+    pub dependency_ready: bool,
     pub eligible: bool,
     pub reviewable: bool,
     pub blocked_reason: Option<String>,

@@ -57,6 +57,8 @@ struct Watcher {
     file: Option<BoardFile>,
     /// Longest first.
     waiters: Mutex<Vec<Weak<Waiter>>>,
+    /// Blocked tasks, each at one version, that a waiter has declined. One speaks for all there.
+    parked: Mutex<HashSet<(String, i64)>>,
     /// The board as of the last round, and when that was. Held for the length of a round.
     seen: tokio::sync::Mutex<(Option<Stamp>, Instant)>,
 }
@@ -117,7 +119,14 @@ impl Watcher {
         }
         let (gateway, board) = (runner.gateway.clone(), runner.board.clone());
         let seen = (None, Instant::now()).into();
-        let watcher = Arc::new(Self { gateway, board, file, waiters: Mutex::default(), seen });
+        let watcher = Arc::new(Self {
+            gateway,
+            board,
+            file,
+            waiters: Mutex::default(),
+            parked: Mutex::default(),
+            seen,
+        });
         let watching = Arc::downgrade(&watcher);
         all.push(watching.clone());
         tokio::spawn(async move {
@@ -144,7 +153,10 @@ impl Watcher {
             .await;
         for waiter in waiters {
             let suited = tasks.iter().flatten().filter(|task| (waiter.wanted.may_suit)(task));
-            let suited: HashSet<_> = suited.map(|task| (task.id.clone(), task.version)).collect();
+            let key = |task: &Task| (task.id.clone(), task.version);
+            let blocked: Vec<_> =
+                suited.clone().filter(|task| task.blocked_reason.is_some()).map(key).collect();
+            let suited = &suited.map(key).collect::<HashSet<_>>() - &*lock(&self.parked);
             let has_news =
                 !suited.is_subset(&lock(&waiter.declined)) || (is_due && !suited.is_empty());
             // If the look failed, each is to meet the error for itself.
@@ -157,7 +169,10 @@ impl Watcher {
                 Ok(Ok(taken)) => {
                     tasks.iter_mut().for_each(|tasks| tasks.retain(|task| task.id != taken))
                 }
-                _ => *lock(&waiter.declined) = suited,
+                _ => {
+                    *lock(&waiter.declined) = suited;
+                    lock(&self.parked).extend(blocked);
+                }
             }
         }
         *seen = (stamp, Instant::now());

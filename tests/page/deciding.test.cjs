@@ -175,3 +175,21 @@ test("each role is offered what it may do", async (t) => {
     assert.equal(await link(page, "New task").count(), mayCreate);
   }
 });
+
+test("later notes and tasks that need cancelled work are not hidden, and Approve keeps what was typed", async (t) => {
+  const team = await (await new Team(t).serve()).morning();
+  await team.call("owner", "note", { task_id: "T-000002", text: "It loses data" });
+  const needed = (await team.call("owner", "create", { title: "Needed" })).task.id;
+  await team.call("owner", "create", { title: "Stranded", depends_on: [needed] });
+  await team.call("owner", "status", { task_id: needed, status: "cancelled" });
+  const page = await open(t, team.link());
+  await shows(region(page, "Stale"), `It needs cancelled work: ${needed}.`);
+  await shows(region(page, "Ready to approve"), "It loses data");
+  await link(page, "Write the parser").click();
+  await shows(region(page, "Later notes"), "It loses data");
+  await field(page, "Message").fill("Rename it later.");
+  await button(page, "Approve").click();
+  await shows(page, "Approved T-000002");
+  const approved = await team.task("T-000002");
+  assert.deepEqual([approved.status, approved.note], ["done", "Rename it later."]);
+});

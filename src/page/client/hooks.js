@@ -38,7 +38,8 @@ function useAction() {
       const { message } = /** @type {Error} */ (failure);
       const doubt =
         failure instanceof Refusal ? "" : " Check whether this landed before you repeat it.";
-      setError(message + doubt);
+      const isHeld = failure instanceof Refusal && failure.code === "claim_conflict";
+      setError(message + (isHeld ? " Wait for that agent, or free the task first." : doubt));
     }
     setBusy(false);
     refresh();

@@ -104,6 +104,6 @@ function Card({ board, task, withStatus }) {
     ${task.claimed_by && html`<span class="remark in_progress">${holding(task)}</span>`}
     ${prerequisites && html`<span class="remark">Blocked by ${prerequisites}</span>`}
     ${question && html`<span class="remark question">Blocked: ${withoutMarks(question)}</span>`}
-    ${status === "review" && isParked(task) && html`<span class="remark pass">Waits for approval</span>`}
+    ${isParked(task) && html`<span class="remark pass">Waits for approval</span>`}
   </a></li>`;
 }

@@ -55,7 +55,10 @@ function Decision({ board, task, history, inbox }) {
       try {
         const { unseen = [] } = await call("approve", { ...target, seen });
         setTold(unseen.map(entryOfRow));
-        await skipOwnEvents();
+        const typed = draft.value;
+        if (typed.trim() && can("note"))
+          await call("note", { ...target, text: typed }).then(draft.sent);
+        await skipOwnEvents(typed);
         return `Approved ${task.id}${unseen.length ? ", but there is news on it" : ""}`;
       } catch (refusal) {
         const events = refusal instanceof Refusal && refusal.details.events;
@@ -64,7 +67,9 @@ function Decision({ board, task, history, inbox }) {
         if (seen) setError("Not approved: there is more to read first. See what is new, above.");
       }
     });
-  const answer = send("Answered", (text) => call("answer", { ...target, text }));
+  const answer = send("Answered", (text) =>
+    call("answer", { ...target, text, seen: seen || undefined }),
+  );
   const note = send("Added a note to", (text) => call("note", { ...target, text }));
   const sendBack = send("Sent back", (reason) =>
     call("verdict", { ...target, verdict: "changes", reason }),
@@ -97,7 +102,11 @@ function Decision({ board, task, history, inbox }) {
   const [warning, yes, confirmed] =
     doubt === "free"
       ? [`${task.claimed_by} may still be working on it.`, "Yes, free it", free]
-      : ["No agent will work on it any more.", "Yes, cancel it", cancel];
+      : [
+          "No agent will work on it any more. Tasks that need it will show in your inbox.",
+          "Yes, cancel it",
+          cancel,
+        ];
 
   return html`
     <div aria-live="polite">

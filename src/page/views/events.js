@@ -9,6 +9,8 @@ const NOTE_KINDS = [
   [/^Verdict: (changes|fail)(\. |$)/, "changes", "asked for changes"],
 ];
 
+const PASSED = "Passed review; waiting for a person";
+
 /** @param {string} note */
 function readNote(note) {
   const [prefix, kind, did] = NOTE_KINDS.find(([prefix]) => prefix.test(note)) ?? [];
@@ -18,12 +20,15 @@ function readNote(note) {
 /** What a task waits for a person to say, if anything. @param {Summary} task */
 function questionOf(task) {
   if (isOver(task.status) || isParked(task)) return undefined;
+  if (task.blocked_reason?.startsWith(PASSED)) {
+    return "It had passed, and was then moved out of review. What is to be done?";
+  }
   return task.blocked_reason?.replace(/^Question: /, "");
 }
 
 /** @param {Summary} task */
 function isParked(task) {
-  return task.blocked_reason?.startsWith("Passed review; waiting for a person");
+  return task.status === "review" && task.blocked_reason?.startsWith(PASSED);
 }
 
 /** @param {TackEvent} event @returns {Entry} */

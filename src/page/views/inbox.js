@@ -66,7 +66,7 @@ function InboxView({ query, isWhole, showAll }) {
 
 /** Approval is only in the task's own view, which shows all that it covers. @param {{row: InboxRow, isWhole: boolean}} props */
 function InboxItem({ row, isWhole }) {
-  const { id, by = "an agent", question, verdict, report, reviewer, why } = row;
+  const { id, by = "an agent", question, verdict, report, reviewer, why, needs, notes } = row;
   const board = row.board ?? state.boards[0] ?? "";
   const { run, error, blocked } = useAction();
   const draft = useDraft(`${board}/${id}`);
@@ -75,7 +75,7 @@ function InboxItem({ row, isWhole }) {
   const excerpt = verdict ?? report;
 
   const answer = async () => {
-    await call("answer", { board, task_id: id, text: draft.value });
+    await call("answer", { board, task_id: id, text: draft.value, seen: row.seen });
     draft.sent();
     return `Answered ${id}`;
   };
@@ -83,6 +83,9 @@ function InboxItem({ row, isWhole }) {
     await call("free", { board, task_id: id, seen: row.seen });
     return `Freed ${id}`;
   };
+  const whyStale = needs
+    ? `It needs cancelled work: ${needs.join(", ")}. Free it to go on without that, or cancel it too.`
+    : "Its agent seems gone. Once it is freed, another can take it.";
   const who =
     why !== undefined
       ? `${why} ${why === "claimed" ? "by" : "to"}`
@@ -98,7 +101,7 @@ function InboxItem({ row, isWhole }) {
         <p class="meta">
           ${state.boards.length > 1 && html`<span class="tag">${board}</span>`}
           <span class="id">${id}</span>
-          <span>${who} <b>${by}</b></span>
+          ${!needs && html`<span>${who} <b>${by}</b></span>`}
           ${reviewer && html`<span>with <b>${reviewer}</b></span>`}
           <${Ago} at=${row.since} />
         </p>
@@ -110,9 +113,10 @@ function InboxItem({ row, isWhole }) {
             html`<a class="button" href=${link} aria-label="Read ${id}">Read</a>`
       }
     </div>
-    ${why && html`<p class="excerpt">Its agent seems gone. Once it is freed, another can take it.</p>`}
+    ${why && html`<p class="excerpt">${whyStale}</p>`}
     ${question && html`<${Markdown} text=${question} />`}
     ${excerpt && html`<div class="excerpt"><${Markdown} text=${excerpt.trim().split(/\n\s*\n/)[0]} /></div>`}
+    ${notes && html`<div class="notice amber later"><${Markdown} text=${notes} /></div>`}
     ${
       question &&
       (!isCut || draft.value) &&

@@ -30,6 +30,13 @@ function TaskView({ board, id, inbox }) {
   const verdict = entries.findLast(
     ({ kind, id }) => (kind === "pass" || kind === "changes") && id > (report?.id ?? 0),
   );
+  // What was said after the text that is being decided on must not hide below the buttons.
+  const decided = question
+    ? entries.findLast(({ kind }) => kind === "question")
+    : task.status === "review" && report;
+  const later = entries.filter(
+    (entry) => decided && entry.id > decided.id && entry.text && entry !== verdict,
+  );
   // Whether a pass counts is for the server to say.
   const [section, standing] =
     SECTIONS.find(([section]) => isListed(inbox, section, { board, id: task.id })) ?? [];
@@ -57,6 +64,13 @@ function TaskView({ board, id, inbox }) {
       ${report && panel("Report", report)}
       ${verdict && panel(`Verdict: ${verdict.kind}`, verdict)}
       ${question && panel("Question", { text: question, kind: "question" })}
+      ${
+        later.length > 0 &&
+        html`<section class="card panel question" aria-label="Later notes">
+        <header><h2>Later notes</h2></header>
+        <${Timeline} entries=${later} />
+      </section>`
+      }
       <${Decision} board=${board} task=${task} history=${history} inbox=${inbox} />
     </div>
     <div class="aside">

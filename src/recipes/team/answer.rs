@@ -6,7 +6,8 @@ use serde_json::json;
 
 use super::{
     desk::{Desk, my_turn},
-    story::{Kind, question},
+    remark::Kind,
+    story::question,
 };
 use crate::{
     calls::{Halt, Recipe, Runner},
@@ -22,6 +23,8 @@ use crate::{
 pub struct Answer {
     task_id: TaskId,
     text: NotBlank,
+    /// seen, in inbox: refuse if the question is newer
+    seen: Option<std::num::NonZeroU64>,
 }
 
 impl Recipe for Answer {
@@ -34,21 +37,24 @@ impl Recipe for Answer {
     async fn run(self, runner: Runner<'_>) -> Result<Document, Halt> {
         let (me, _turn) = my_turn(&runner).await?;
         let (mut desk, text) = (Desk::open(&runner, me, &self.task_id.0).await?, &self.text.0);
+        let seen = self.seen.map(u64::from);
+        desk.ensure_is_event(seen.unwrap_or(0)).await?;
         let story = &desk.story;
         let noted = story.repeated(Kind::Answer, me, text);
         if question(&desk.task).is_none() {
             return if noted.is_some() {
                 Ok(desk.reply(json!({})))
             } else {
-                Err(desk.conflict("has no open question").into())
+                Err(desk
+                    .conflict("has no open question; a `note` still reaches whoever takes it")
+                    .into())
             };
         }
-        let blocked = story
-            .events
-            .iter()
-            .rfind(|event| event.updates("blocked_reason"))
-            .map_or(0, |event| event.id);
-        let is_noted = noted.is_some_and(|noted| noted.id > blocked);
+        if seen.is_some_and(|seen| story.blocked_at > seen) {
+            let newer = desk.conflict("has a newer question than the one that was read");
+            return Err(newer.detail("seen", story.seen()).into());
+        }
+        let is_noted = noted.is_some_and(|noted| noted.id > story.blocked_at);
         // Only one who was working on it gets it back: a planner would never take it.
         let asker =
             story.blocked_by.clone().filter(|(_, as_holder)| *as_holder).map(|(asker, _)| asker);

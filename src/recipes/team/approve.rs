@@ -7,7 +7,8 @@ use serde_json::{Value, json};
 use super::{
     changes::row,
     desk::{Desk, my_turn},
-    story::{Event, Kind, Story, is_parked_as_passed, question},
+    remark::Kind,
+    story::{Event, Story, is_parked_as_passed, question},
 };
 use crate::{
     calls::{Halt, Recipe, Runner},
@@ -36,6 +37,7 @@ impl Recipe for Approve {
     async fn run(self, runner: Runner<'_>) -> Result<Document, Halt> {
         let (me, _turn) = my_turn(&runner).await?;
         let mut desk = Desk::open(&runner, me, &self.task_id.0).await?;
+        desk.ensure_is_event(self.seen).await?;
         // This tool's own steps are no news, so that a repeat can finish them.
         let is_own_step = |event: &Event| {
             let unparks = event.payload["fields"] == json!(["blocked_reason"])

@@ -6,7 +6,8 @@ use serde_json::json;
 
 use super::{
     desk::{Desk, my_turn},
-    story::{Kind, question},
+    remark::Kind,
+    story::question,
 };
 use crate::{
     calls::{Halt, Recipe, Runner},
@@ -37,7 +38,9 @@ impl Recipe for Ask {
     async fn run(self, runner: Runner<'_>) -> Result<Document, Halt> {
         let (me, _turn) = my_turn(&runner).await?;
         let (mut desk, asked) = (Desk::open(&runner, me, &self.task_id.0).await?, &self.question.0);
-        let noted = desk.story.repeated(Kind::Question, me, asked).map(|noted| noted.id);
+        let noted = desk.story.repeated(Kind::Question, me, asked);
+        let comes_back = desk.is_mine() || noted.is_some_and(|noted| noted.as_holder);
+        let noted = noted.map(|noted| noted.id);
         let answer =
             desk.story.remarks.iter().find(|remark| {
                 remark.kind == Kind::Answer && noted.is_some_and(|id| remark.id > id)
@@ -47,6 +50,10 @@ impl Recipe for Ask {
         }
         if !desk.task.is_open() {
             return Err(desk.conflict(&format!("is {}", desk.task.status)).into());
+        }
+        if desk.task.status == "review" && !comes_back && desk.story.is_work_of(me) {
+            let problem = "is handed in, so no answer would reach you. Put the question in a new report with `hand_in`";
+            return Err(desk.conflict(problem).into());
         }
         desk.refuse_if_held_by_another().await?;
         if noted.is_none() {
@@ -58,6 +65,7 @@ impl Recipe for Ask {
             desk.note(Kind::Question, "question", asked).await?;
         }
         desk.park_with_question(asked).await?;
-        Ok(desk.reply(json!({})))
+        let next = "You did not hold it, so `take` will not bring it back. Repeat this call later for the answer.";
+        Ok(desk.reply(json!({"next": (!comes_back).then_some(next)})))
     }
 }

@@ -65,7 +65,7 @@ impl Recipe for Changes {
 }
 
 /// A negative count is all.
-async fn newest(runner: &Runner<'_>, count: i64) -> Result<Vec<Event>, Halt> {
+pub async fn newest(runner: &Runner<'_>, count: i64) -> Result<Vec<Event>, Halt> {
     events(runner, Command::new("history").option("limit", [count])).await
 }
 

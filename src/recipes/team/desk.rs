@@ -6,9 +6,11 @@ use serde_json::{Value, json};
 use tokio::sync::OwnedMutexGuard;
 
 use super::{
+    changes::newest,
     clip,
     notify::notify,
-    story::{Kind, PASSED, Remark, Story, is_parked_as_passed},
+    remark::{Kind, Remark},
+    story::{PASSED, Story, is_parked_as_passed},
 };
 use crate::{
     calls::{Halt, Runner},
@@ -120,6 +122,23 @@ impl<'a> Desk<'a> {
         written.map(drop)
     }
 
+    /// A made-up `seen`, or one from another board's row, would cover events that nobody read.
+    pub async fn ensure_is_event(&self, seen: u64) -> Result<(), Halt> {
+        let Runner { gateway, request, addressing, .. } = self.runner;
+        if seen == 0 || self.story.events.iter().any(|event| event.id == seen) {
+            return Ok(());
+        }
+        let problem = if addressing.board.is_none() && gateway.boards_of(&request.caller).len() > 1
+        {
+            "is no event of this task on the default board; name its `board`"
+        } else if newest(self.runner, 1).await?.last().is_none_or(|event| event.id < seen) {
+            "is no event of this board; take it from the task's row in `inbox`"
+        } else {
+            return Ok(());
+        };
+        Err(Failure::argument("seen", problem).into())
+    }
+
     /// Leaves it to tack to say who holds the task.
     pub async fn refuse_if_held_by_another(&mut self) -> Result<(), Halt> {
         if self.task.claimed_by.is_some() && !self.is_mine() {
@@ -136,7 +155,10 @@ impl<'a> Desk<'a> {
     /// The block comes first: a task that was only released would be handed out again.
     async fn park(&mut self, reason: &str, kind: &str, text: &str) -> Result<(), Halt> {
         if self.task.blocked_reason.as_deref() != Some(reason.trim()) {
-            self.change(self.command("update").option("blocked_reason", [reason])).await?;
+            let block = self.command("update").option("blocked_reason", [reason]);
+            // An answer may have routed it to its reviewer, who is finished with it.
+            let unroute = reason == PASSED && self.task.assignee.as_deref() == Some(self.me);
+            self.change(block.option("assignee", unroute.then_some(""))).await?;
         }
         self.let_go().await?;
         self.notify(kind, text).await;
@@ -174,7 +196,13 @@ impl<'a> Desk<'a> {
             let route = self.command("update").option("assignee", &self.story.author);
             self.change(route.switch("--clear-blocked-reason", is_parked_as_passed(&self.task)))
                 .await?;
-            self.change(self.sending_back(reason).await?).await?;
+            match self.change(self.sending_back(reason).await?).await {
+                // `reject` needs every prerequisite done, and one may have been reopened.
+                Err(halt) if halt.code() == Some("validation") => {
+                    self.change(self.to_status("ready")).await?
+                }
+                outcome => outcome?,
+            }
         }
         // Before tack 0.9, `reject` leaves the claim with the reviewer.
         if self.story.is_work_of(self.me) { Ok(()) } else { self.let_go().await }
@@ -183,9 +211,12 @@ impl<'a> Desk<'a> {
     /// Carries out what a note says, where the call that wrote it was cut short.
     pub async fn finish_what_was_begun(&mut self) -> Result<(), Halt> {
         let story = &self.story;
-        let asked = story
-            .open_question()
-            .filter(|asked| asked.by == self.me && story.is_since_claim(asked));
+        // A question that the task went on from, with no block, was only a note.
+        let asked = story.open_question().filter(|asked| {
+            asked.by == self.me
+                && story.is_since_claim(asked)
+                && (asked.id == story.seen() || story.blocked_at > asked.id)
+        });
         let is_mine_to_finish =
             |verdict: &&Remark| verdict.by == self.me && story.is_since_claim(verdict);
         let verdict = story

@@ -7,11 +7,13 @@ use serde_json::json;
 use super::desk::{Desk, my_turn};
 use crate::{
     calls::{Halt, Recipe, Runner},
-    tack::Document,
+    recipes::tasks,
+    tack::{Command, Document},
     tools::{About, Effect, values::TaskId},
 };
 
-/// Take a stale task from the agent that holds it or that it waits for, so that any other can take it.
+/// Let any agent take a stale task: end its claim, its assignment, and its dependencies on cancelled
+/// tasks.
 #[derive(Deserialize, JsonSchema)]
 pub struct Free {
     task_id: TaskId,
@@ -29,6 +31,7 @@ impl Recipe for Free {
     async fn run(self, runner: Runner<'_>) -> Result<Document, Halt> {
         let (me, _turn) = my_turn(&runner).await?;
         let mut desk = Desk::open(&runner, me, &self.task_id.0).await?;
+        desk.ensure_is_event(self.seen.map_or(0, Into::into)).await?;
         let has_news =
             |seen: u64| desk.story.events.iter().any(|event| event.id > seen && event.actor != me);
         if self.seen.is_some_and(|seen| has_news(seen.get())) {
@@ -43,6 +46,16 @@ impl Recipe for Free {
         }
         if desk.task.assignee.is_some() {
             desk.change(desk.command("update").option("assignee", [""])).await?;
+        }
+        if desk.task.is_open() && !desk.task.dependency_ready {
+            let cancelled = tasks::list(&runner, Command::new("list --status=cancelled")).await?;
+            for needed in cancelled
+                .iter()
+                .filter(|task| desk.task.depends_on.contains(&task.id))
+                .collect::<Vec<_>>()
+            {
+                desk.change(desk.command("depend remove").option("on", [&needed.id])).await?;
+            }
         }
         Ok(desk.reply(json!({})))
     }

@@ -6,7 +6,7 @@ use serde_json::json;
 
 use super::{
     desk::{Desk, my_turn},
-    story::Kind,
+    remark::Kind,
 };
 use crate::{
     calls::{Halt, Recipe, Runner},
@@ -51,10 +51,9 @@ impl Recipe for HandIn {
         if is_in_review && desk.story.is_work_of(me) {
             // An amended report, for which no earlier pass counts.
             if !is_noted {
-                desk.refuse_if_held_by_another().await?;
                 desk.note(Kind::Report, "report", report).await?;
             }
-            if !(is_noted && desk.story.has_passed()) {
+            if desk.task.claimed_by.is_none() && !(is_noted && desk.story.has_passed()) {
                 desk.unpark_if_passed().await?;
             }
         } else {

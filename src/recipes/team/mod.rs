@@ -13,6 +13,7 @@ mod free;
 mod hand_in;
 mod inbox;
 mod notify;
+mod remark;
 mod story;
 mod take;
 mod verdict;

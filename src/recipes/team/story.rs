@@ -5,6 +5,7 @@ use std::collections::HashMap;
 use serde::Deserialize;
 use serde_json::Value;
 
+use super::remark::{Kind, Remark};
 use crate::{
     calls::{Halt, Runner},
     recipes::tasks::{MAX_LIST_BYTES, Task},
@@ -46,59 +47,6 @@ pub async fn events(runner: &Runner<'_>, history: Command) -> Result<Vec<Event>,
     Ok(events)
 }
 
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Kind {
-    Report,
-    Question,
-    Answer,
-    Pass,
-    Changes,
-    /// Any other note.
-    Note,
-}
-
-impl Kind {
-    /// These prefixes are on users' boards, and must stay readable.
-    const PREFIXES: [(Self, &str); 6] = [
-        (Self::Report, "Report: "),
-        (Self::Question, "Question: "),
-        (Self::Answer, "Answer: "),
-        (Self::Pass, "Verdict: pass. "),
-        (Self::Changes, "Verdict: changes. "),
-        // As the `review` prompt has agents write it without this toolset.
-        (Self::Changes, "Verdict: fail. "),
-    ];
-
-    pub fn prefix(self) -> &'static str {
-        Self::PREFIXES.iter().find(|(kind, _)| *kind == self).map_or("", |(_, prefix)| prefix)
-    }
-
-    /// A note's kind, and its text without the prefix.
-    pub fn read(note: &str) -> (Self, &str) {
-        let read = |(kind, prefix): &(Self, &str)| {
-            // A verdict that was typed may end its line, or go on after another mark.
-            let typed = || {
-                let rest = note.strip_prefix(prefix.strip_suffix(". ")?)?;
-                let is_whole = rest.is_empty()
-                    || rest.starts_with(['\n', '\r', '.', ',', ':', ';'])
-                    || rest.starts_with(" -");
-                is_whole.then(|| rest.trim_start_matches([' ', '\n', '\r', '.', ',', ':', ';']))
-            };
-            Some((*kind, note.strip_prefix(prefix).or_else(typed)?))
-        };
-        Self::PREFIXES.iter().find_map(read).unwrap_or((Self::Note, note))
-    }
-}
-
-pub struct Remark {
-    pub kind: Kind,
-    pub id: u64,
-    pub by: String,
-    pub text: String,
-    /// Whether its writer held the task then.
-    pub as_holder: bool,
-}
-
 #[derive(Default)]
 pub struct Story {
     pub events: Vec<Event>,
@@ -107,11 +55,12 @@ pub struct Story {
     pub author: Option<String>,
     /// The event that last put it in review, and its actor.
     pub handed_in: Option<(u64, String)>,
-    /// Who last set or cleared its blocked reason, and whether as its holder.
+    /// Who last set or cleared its blocked reason, and whether it is to go back to them.
     pub blocked_by: Option<(String, bool)>,
+    pub blocked_at: u64,
     last_edit: u64,
     /// The event at which each agent last claimed it.
-    claims: HashMap<String, u64>,
+    pub claims: HashMap<String, u64>,
 }
 
 impl Story {
@@ -146,8 +95,15 @@ impl Story {
             };
             match (event.event_type.as_str(), payload["to"].as_str()) {
                 ("note", _) => {
-                    let (kind, text) = Kind::read(payload["text"].as_str().unwrap_or_default());
-                    story.remarks.push(remark(kind, text));
+                    let whole = payload["text"].as_str().unwrap_or_default();
+                    let (kind, text) = Kind::read(whole);
+                    // Or anyone could put words in the author's mouth, and void a pass.
+                    let is_hearsay = kind == Kind::Report && !story.is_work_of(actor);
+                    story.remarks.push(if is_hearsay {
+                        remark(Kind::Note, whole)
+                    } else {
+                        remark(kind, text)
+                    });
                 }
                 ("task.updated", _) => {
                     if event.updates("title") || event.updates("description") {
@@ -155,6 +111,7 @@ impl Story {
                     }
                     if event.updates("blocked_reason") {
                         story.blocked_by = Some((actor.clone(), as_holder));
+                        story.blocked_at = id;
                     }
                 }
                 ("task.rejected", _) => {
@@ -178,6 +135,10 @@ impl Story {
                     if to == "review" && payload["from"] != "review" {
                         story.handed_in = Some((id, actor.clone()));
                     }
+                    // A reviewer has no more to do with it.
+                    if payload["from"] == "review" && to != "review" {
+                        story.blocked_by.iter_mut().for_each(|(_, as_holder)| *as_holder = false);
+                    }
                 }
                 _ => {}
             }
@@ -196,18 +157,33 @@ impl Story {
 
     pub fn is_work_of(&self, actor: &str) -> bool {
         let hands = self.author.iter().chain(self.handed_in.iter().map(|(_, by)| by));
+        let hands = hands.chain(self.latest(Kind::Report).map(|report| &report.by));
         // A sub-agent is `AGENT:NAME`, and is one with its parent and its siblings.
         hands.into_iter().any(|hand| hand.split(':').next() == actor.split(':').next())
     }
 
+    /// The event since which the work in review has been as it is.
+    fn offered(&self) -> Option<u64> {
+        let reported = self.latest(Kind::Report).map_or(0, |report| report.id);
+        Some(self.handed_in.as_ref()?.0.max(reported).max(self.last_edit))
+    }
+
+    /// Whether this agent is in the middle of a review of what has changed since.
+    pub fn has_overtaken(&self, reviewer: &str) -> bool {
+        self.claims.get(reviewer).is_some_and(|claimed| {
+            let has_decided = self
+                .remarks
+                .iter()
+                .any(|remark| remark.is_verdict() && remark.by == reviewer && remark.id > *claimed);
+            !has_decided && Some(*claimed) < self.offered()
+        })
+    }
+
     /// The last word of somebody else on the work as it stands.
     pub fn verdict(&self) -> Option<&Remark> {
-        let reported = self.latest(Kind::Report).map_or(0, |report| report.id);
-        let offered = self.handed_in.as_ref()?.0.max(reported).max(self.last_edit);
+        let offered = self.offered()?;
         self.remarks.iter().rfind(|remark| {
-            [Kind::Pass, Kind::Changes].contains(&remark.kind)
-                && remark.id > offered
-                && !self.is_work_of(&remark.by)
+            remark.is_verdict() && remark.id > offered && !self.is_work_of(&remark.by)
         })
     }
 
@@ -237,27 +213,16 @@ impl Story {
 }
 
 pub fn is_parked_as_passed(task: &Task) -> bool {
-    task.blocked_reason.as_ref().is_some_and(|reason| reason.starts_with(PASSED))
+    task.status == "review"
+        && task.blocked_reason.as_ref().is_some_and(|reason| reason.starts_with(PASSED))
 }
 
 /// Any other blocked reason waits for a person too, whoever set it and however.
 pub fn question(task: &Task) -> Option<&str> {
     let reason =
         task.blocked_reason.as_deref().filter(|_| task.is_open() && !is_parked_as_passed(task))?;
-    Some(reason.strip_prefix(Kind::Question.prefix()).unwrap_or(reason))
-}
-
-#[cfg(test)]
-#[test]
-fn notes_are_read_as_they_were_written_or_typed() {
-    for (note, kind, text) in [
-        ("Report: Verdict: pass. x", Kind::Report, "Verdict: pass. x"),
-        ("Verdict: pass.  - a", Kind::Pass, " - a"),
-        ("Verdict: pass\n- a", Kind::Pass, "- a"),
-        ("Verdict: fail", Kind::Changes, ""),
-        ("Verdict: passable", Kind::Note, "Verdict: passable"),
-        ("Verdict: pass is not possible", Kind::Note, "Verdict: pass is not possible"),
-    ] {
-        assert_eq!(Kind::read(note), (kind, text));
+    if reason.starts_with(PASSED) {
+        return Some("It had passed, and was then moved out of review. What is to be done?");
     }
+    Some(reason.strip_prefix(Kind::Question.prefix()).unwrap_or(reason))
 }

@@ -6,7 +6,8 @@ use serde_json::{Value, json};
 
 use super::{
     desk::{Desk, my_turn, without_nulls},
-    story::{Kind, Remark, Story, is_parked_as_passed},
+    remark::{Kind, Remark},
+    story::{Story, is_parked_as_passed},
 };
 use crate::{
     calls::{Halt, Recipe, Runner},
@@ -46,12 +47,20 @@ impl Recipe for Take {
 
     async fn run(self, runner: Runner<'_>) -> Result<Document, Halt> {
         let has = |tool| runner.gateway.offers(&runner.request.caller, tool, None);
+        let only_reviews = has("verdict") && !has("hand_in");
         let is_review = match self.stage.as_ref().map(|stage| stage.0.as_str()) {
-            None => has("verdict") && !has("hand_in"),
+            None => only_reviews,
             Some("work") => false,
             Some("review") => true,
             Some(_) => return Err(Failure::argument("stage", "must be work or review").into()),
         };
+        let finishing = if is_review { "verdict" } else { "hand_in" };
+        if is_review != only_reviews && !has(finishing) && !has("release") {
+            let problem =
+                format!("would leave you stuck with a task, since you lack `{finishing}`");
+            return Err(Failure::argument("stage", problem).into());
+        }
+        let takes_work = !(is_review && only_reviews);
         let seconds = self.wait_s.map_or(0, |wait| wait.0);
         let mut looks = vec![if is_review { Look::Review } else { Look::Work }];
         if seconds > 0
@@ -71,7 +80,7 @@ impl Recipe for Take {
                 || is_routed_to(task, &me)
                 || (is_new && task.may_have_label(label.as_deref()))
         };
-        let attempt = || attempt(&runner, is_review, self.label.as_deref());
+        let attempt = || attempt(&runner, is_review, takes_work, self.label.as_deref());
         wait(&runner, seconds, Wanted { looks, may_suit: Box::new(may_suit) }, attempt).await
     }
 }
@@ -89,11 +98,12 @@ fn awaits_review(task: &Task) -> bool {
 async fn attempt(
     runner: &Runner<'_>,
     is_review: bool,
+    takes_work: bool,
     label: Option<&str>,
 ) -> Result<Document, Halt> {
     let (me, _turn) = my_turn(runner).await?;
     let mine = match held(runner, me).await? {
-        None => returned(runner, me).await?,
+        None => returned(runner, me, takes_work).await?,
         held => held,
     };
     let resumed = mine.is_some();
@@ -126,12 +136,20 @@ async fn held<'a>(runner: &'a Runner<'a>, me: &'a str) -> Result<Option<Desk<'a>
     Ok(None)
 }
 
-async fn returned<'a>(runner: &'a Runner<'a>, me: &'a str) -> Result<Option<Desk<'a>>, Halt> {
+async fn returned<'a>(
+    runner: &'a Runner<'a>,
+    me: &'a str,
+    takes_work: bool,
+) -> Result<Option<Desk<'a>>, Halt> {
     let assigned = tasks::list(runner, Command::new("list").option("assignee", [me])).await?;
     for task in assigned.iter().filter(|task| is_routed_to(task, me)) {
         let story = Story::of(runner, &task.id).await?;
         let came_back = story.latest(Kind::Changes).or(story.latest(Kind::Answer)).is_some();
-        let suits = task.eligible || (!story.is_work_of(me) && story.verdict().is_none());
+        let suits = if task.eligible {
+            takes_work
+        } else {
+            !story.is_work_of(me) && story.verdict().is_none()
+        };
         if came_back
             && suits
             && let Some(desk) = claim(runner, me, task).await?

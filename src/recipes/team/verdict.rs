@@ -6,11 +6,12 @@ use serde_json::json;
 
 use super::{
     desk::{Desk, my_turn},
-    story::{Kind, question},
+    remark::Kind,
+    story::question,
 };
 use crate::{
     calls::{Halt, Recipe, Runner},
-    error::Failure,
+    error::{Code, Failure},
     guard::Rule,
     tack::Document,
     tools::{
@@ -65,7 +66,7 @@ impl Recipe for Verdict {
             return Ok(desk.reply(json!({})));
         }
         // A reviewer's late repeat must not pass for a verdict on newer work.
-        if noted.is_some_and(|noted| noted.as_holder) && !desk.is_mine() {
+        if noted.is_some_and(|noted| noted.as_holder || kind == Kind::Pass) && !desk.is_mine() {
             return Ok(desk.reply(json!({"next": "You gave this verdict already, and the task has moved on. Call `take`."})));
         }
         if desk.task.status != "review" {
@@ -77,6 +78,15 @@ impl Recipe for Verdict {
             return Err(desk.conflict("waits for a person's answer").into());
         }
         desk.refuse_if_held_by_another().await?;
+        if kind == Kind::Pass && desk.story.has_overtaken(me) {
+            // So that the next `take` is a new claim, on the work as it is now.
+            desk.let_go().await?;
+            let message = format!(
+                "{} has changed since you took it, so your pass is not recorded. Call `take`, and review it as it is now.",
+                desk.task.id
+            );
+            return Err(Failure::new(Code::Conflict, message).detail("status", "review").into());
+        }
         if kind == Kind::Changes {
             desk.may(desk.sending_back(reason).await?)?;
         }

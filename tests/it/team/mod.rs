@@ -6,6 +6,7 @@ mod hand_offs;
 mod person;
 mod plans;
 mod size;
+mod untidy;
 
 use serde_json::{Value, json};
 

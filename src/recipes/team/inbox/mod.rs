@@ -1,5 +1,8 @@
 //! `inbox`: what waits for a person, on every board that the caller may see.
 
+mod fit;
+mod row;
+
 use std::{
     collections::{HashMap, HashSet},
     num::NonZeroUsize,
@@ -11,14 +14,13 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::{
-    DEFAULT_REPLY_BYTES, clip,
-    desk::without_nulls,
-    story::{Kind, Story, is_parked_as_passed, question},
+use self::{
+    fit::{rows, shorten},
+    row::row,
 };
+use super::story::{Story, is_parked_as_passed, question};
 use crate::{
     calls::{Halt, Recipe, Runner},
-    links::Links,
     recipes::tasks::{self, Task},
     tack::{Command, Document},
     tools::About,
@@ -27,7 +29,6 @@ use crate::{
 const DEFAULT_LIMIT: usize = 5;
 /// tack's own default for `stale_claim_after`.
 const STALE_AFTER: SignedDuration = SignedDuration::from_hours(2);
-const TEXTS: [&str; 4] = ["question", "verdict", "report", "title"];
 
 #[derive(Clone, Copy, PartialEq)]
 enum Section {
@@ -45,7 +46,7 @@ const SECTIONS: [(Section, &str); 4] = [
 ];
 
 /// List what waits for a person, oldest first: questions, passed work, unreviewed work, and stale
-/// tasks whose agent seems gone.
+/// tasks, whose agent seems gone or that need a cancelled one. Show the person each row's notes too.
 #[derive(Deserialize, JsonSchema)]
 pub struct Inbox {
     /// Rows of each kind, with whole texts; at most 50. Default: 5, shortened
@@ -103,52 +104,28 @@ impl Recipe for Inbox {
     }
 }
 
-fn rows(inbox: &Value, section: &str) -> usize {
-    inbox[section].as_array().map_or(0, Vec::len)
-}
-
-/// Cuts texts, and then rows, until the reply fits. True if it had to.
-fn shorten(inbox: &mut Value) -> bool {
-    let fits = |inbox: &Value| inbox.to_string().len() + 100 <= DEFAULT_REPLY_BYTES;
-    let did_fit = fits(inbox);
-    let mut sizes = [800, 400, 200, 100].into_iter();
-    while !fits(inbox) {
-        let fullest = SECTIONS
-            .iter()
-            .map(|(_, name)| *name)
-            .max_by_key(|name| rows(inbox, name))
-            .unwrap_or_default();
-        let Some(bytes) = sizes.next() else {
-            if inbox[fullest].as_array_mut().and_then(Vec::pop).is_none() {
-                break;
-            }
-            continue;
-        };
-        for (_, name) in SECTIONS {
-            let fields = inbox[name]
-                .as_array_mut()
-                .into_iter()
-                .flatten()
-                .filter_map(Value::as_object_mut)
-                .flatten();
-            for (_, text) in fields.filter(|(key, _)| TEXTS.contains(&key.as_str())) {
-                *text = clip(text.as_str().unwrap_or_default(), bytes).into();
-            }
-        }
-    }
-    !did_fit
-}
-
 async fn share(runner: &Runner<'_>, limit: usize) -> Result<Share, Halt> {
     // Before the list, so that `seen` is never newer than what a row shows.
     let mut stories = Story::recent(runner).await?;
     let mut tasks = tasks::list(runner, Command::new("list")).await?;
+    let cancelled: HashSet<_> = tasks
+        .iter()
+        .filter(|task| task.status == "cancelled")
+        .map(|task| task.id.clone())
+        .collect();
+    let needs = |task: &Task| -> Vec<String> {
+        let unmet = task.depends_on.iter().filter(|_| !task.dependency_ready);
+        unmet.filter(|id| cancelled.contains(*id)).cloned().collect()
+    };
     tasks.retain(Task::is_open);
     let stale_after = stale_after(runner);
 
     let sorted = |stories: &HashMap<String, Story>| {
         SECTIONS.map(|(section, _)| {
-            let belongs = |task: &&Task| belongs(section, task, stories.get(&task.id), stale_after);
+            let belongs = |task: &&Task| {
+                belongs(section, task, stories.get(&task.id), stale_after)
+                    || (section == Section::Stale && !needs(task).is_empty())
+            };
             let mut tasks: Vec<_> = tasks.iter().filter(belongs).collect();
             tasks.sort_by_key(|task| (since(section, task), &task.id));
             tasks
@@ -172,7 +149,8 @@ async fn share(runner: &Runner<'_>, limit: usize) -> Result<Share, Halt> {
             sections[at].iter().take(limit).filter_map(|task| Some((task, stories.get(&task.id)?)));
         (
             sections[at].len(),
-            told.map(|(task, story)| row(runner, SECTIONS[at].0, task, story)).collect(),
+            told.map(|(task, story)| row(runner, SECTIONS[at].0, task, story, needs(task)))
+                .collect(),
         )
     }))
 }
@@ -220,36 +198,4 @@ fn stale_after(runner: &Runner<'_>) -> SignedDuration {
     configured
         .and_then(|span| span.to_duration(SpanRelativeTo::days_are_24_hours()).ok())
         .unwrap_or(STALE_AFTER)
-}
-
-fn row(runner: &Runner<'_>, section: Section, task: &Task, story: &Story) -> Value {
-    let verdict = story.verdict();
-    let (by, key, text) = match section {
-        Section::Questions => {
-            (story.blocked_by.as_ref().map(|(by, _)| by), "question", question(task))
-        }
-        Section::Passed => {
-            (verdict.map(|pass| &pass.by), "verdict", verdict.map(|pass| &*pass.text))
-        }
-        Section::Unreviewed => (
-            story.author.as_ref(),
-            "report",
-            story.latest(Kind::Report).map(|report| &*report.text),
-        ),
-        Section::Stale if task.claimed_by.is_some() => {
-            (task.claimed_by.as_ref(), "why", Some("claimed"))
-        }
-        Section::Stale => (task.assignee.as_ref(), "why", Some("assigned")),
-    };
-    without_nulls(json!({
-        "board": runner.board.name,
-        "id": task.id,
-        "title": task.title,
-        "seen": story.seen(),
-        "by": by,
-        "since": since(section, task),
-        key: text,
-        "reviewer": task.claimed_by.as_ref().filter(|_| section == Section::Unreviewed),
-        "url": Links::of(&runner.gateway.settings).to_task(&runner.board, &task.id),
-    }))
 }
