@@ -77,9 +77,10 @@ fn a_parent_that_dies_or_hangs_is_replaced_and_its_running_call_still_answers() 
         let mut holder = hold_lock(&board);
         let (running, _) = stuck_note(&mut client, &board);
         signal(first, fate);
-        assert_ne!(parent(&mut client), first);
+        client.call("list", json!({})).ok();
         holder.wait().unwrap();
         client.finish(running).ok();
+        assert_ne!(parent(&mut client), first);
         assert!(all_dead(&[first]) && board.history().len() == 2);
     }
 }
