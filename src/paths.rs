@@ -22,6 +22,10 @@ pub fn read_text(path: &Path) -> std::io::Result<String> {
     Ok(encoding_rs::UTF_8.decode(&std::fs::read(path)?).0.into_owned())
 }
 
+pub fn line_at(text: &[u8], offset: usize) -> usize {
+    1 + text.iter().take(offset).filter(|byte| **byte == b'\n').count()
+}
+
 pub fn local_path(text: &str) -> std::io::Result<PathBuf> {
     if holds_variable(text) { Ok(text.into()) } else { std::path::absolute(expand_home(text)) }
 }

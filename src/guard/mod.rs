@@ -5,6 +5,7 @@ mod audit_log;
 mod caller;
 mod policy;
 mod role;
+pub mod toml_file;
 
 use std::{io::ErrorKind, path::PathBuf, sync::Arc};
 
@@ -42,7 +43,7 @@ pub enum GuardError {
     #[error("--policy only defines roles; choose one with --role")]
     NoRoleChosen,
     #[error(transparent)]
-    Policy(#[from] policy::PolicyError),
+    Policy(#[from] toml_file::FileError),
 }
 
 impl Guard {

@@ -1,35 +1,17 @@
 //! The policy file: roles of the operator's own.
 
-use std::{
-    collections::BTreeMap,
-    io,
-    path::{Path, PathBuf},
-};
+use std::{collections::BTreeMap, path::Path};
 
 use serde::Deserialize;
-use toml::Spanned;
 
-use super::role::Role;
-use crate::{
-    paths::read_text,
-    tools::{
-        About,
-        values::{STATUSES, choice},
-    },
+use super::{
+    role::Role,
+    toml_file::{self, FileError, Mistake, Word},
 };
-
-#[derive(Debug, thiserror::Error)]
-pub enum PolicyError {
-    #[error("policy {} cannot be read: {}", .0.display(), .1)]
-    Unreadable(PathBuf, io::Error),
-    // The line is escaped, so that a no-break space or another unseen character shows.
-    #[error("policy {}, line {line}: {problem}. It reads {written:?}", .path.display())]
-    Mistake { path: PathBuf, line: usize, problem: String, written: String },
-}
-
-type Word = Spanned<String>;
-/// An offset in the file, and what is wrong there.
-type Mistake = (usize, String);
+use crate::tools::{
+    About,
+    values::{STATUSES, choice},
+};
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -48,18 +30,12 @@ struct Rules {
     force: Option<bool>,
 }
 
-pub fn add_roles(path: &Path, tools: &[About], roles: &mut Vec<Role>) -> Result<(), PolicyError> {
-    let text = read_text(path).map_err(|error| PolicyError::Unreadable(path.into(), error))?;
-    read(&text, tools, roles).map_err(|(offset, problem)| {
-        let line = 1 + text.bytes().take(offset).filter(|byte| *byte == b'\n').count();
-        let written = text.lines().nth(line - 1).unwrap_or_default().into();
-        PolicyError::Mistake { path: path.into(), line, problem, written }
-    })
+pub fn add_roles(path: &Path, tools: &[About], roles: &mut Vec<Role>) -> Result<(), FileError> {
+    toml_file::load("policy", path, |text| read(text, tools, roles))
 }
 
 fn read(text: &str, tools: &[About], roles: &mut Vec<Role>) -> Result<(), Mistake> {
-    let policy: Policy = toml::from_str(text)
-        .map_err(|error| (error.span().unwrap_or_default().start, error.message().into()))?;
+    let policy: Policy = toml_file::parse(text)?;
     let named = |roles: &[Role], name: &Word| {
         roles.iter().find(|role| role.name == *name.get_ref()).cloned()
     };

@@ -7,8 +7,10 @@ use toml::Spanned;
 
 use super::claims::Claims;
 use crate::{
-    guard::{Caller, Guard, Role},
-    paths::read_text,
+    guard::{
+        Caller, Guard, Role,
+        toml_file::{self, FileError, Mistake, Word},
+    },
     tools::values::is_name,
 };
 
@@ -31,10 +33,6 @@ enum Account {
     /// In lower case.
     Email(String),
 }
-
-type Word = Spanned<String>;
-/// An offset in the file, and what is wrong there.
-type Mistake = (usize, String);
 
 #[derive(Deserialize)]
 struct Versioned {
@@ -62,15 +60,8 @@ struct Entry {
 }
 
 impl AccessList {
-    pub fn read(&self, guard: &Guard) -> Result<Vec<Person>, String> {
-        let list = format!("access list {}", self.0.display());
-        let text = read_text(&self.0).map_err(|error| format!("{list} cannot be read: {error}"))?;
-        people(&text, guard).map_err(|(offset, problem)| {
-            let line = text.get(..offset).unwrap_or_default().split('\n').count();
-            // Escaped, so that an unseen character shows.
-            let written = text.lines().nth(line - 1).unwrap_or_default();
-            format!("{list}, line {line}: {problem}. It reads {written:?}")
-        })
+    pub fn read(&self, guard: &Guard) -> Result<Vec<Person>, FileError> {
+        toml_file::load("access list", &self.0, |text| people(text, guard))
     }
 }
 
@@ -120,10 +111,8 @@ impl fmt::Display for Person {
 }
 
 fn people(text: &str, guard: &Guard) -> Result<Vec<Person>, Mistake> {
-    let located =
-        |error: toml::de::Error| (error.span().unwrap_or_default().start, error.message().into());
     // First, since a newer format's keys would be unknown.
-    match toml::from_str::<Versioned>(text).map_err(located)?.version {
+    match toml_file::parse::<Versioned>(text)?.version {
         None => return Err((0, format!("the file must begin with `version = {VERSION}`"))),
         Some(version) if *version.get_ref() != VERSION => {
             return Err((
@@ -134,7 +123,7 @@ fn people(text: &str, guard: &Guard) -> Result<Vec<Person>, Mistake> {
         Some(_) => {}
     }
     let mut people: Vec<Person> = Vec::new();
-    for entry in toml::from_str::<Written>(text).map_err(located)?.people {
+    for entry in toml_file::parse::<Written>(text)?.people {
         let start = entry.span().start;
         let new = entry.into_inner().person(start, guard)?;
         if people.iter().any(|old| old.account == new.account && old.client == new.client) {

@@ -9,7 +9,7 @@ use std::{io::ErrorKind, path::Path};
 use serde_json::Value;
 
 use super::snippet::{Snippet, is_toml};
-use crate::error::Fatal;
+use crate::{error::Fatal, paths::line_at};
 
 const BOM: &str = "\u{feff}";
 
@@ -62,8 +62,4 @@ fn merged(file: &Path, snippets: &[Snippet]) -> Result<Option<String>, Fatal> {
         return Err("its layout cannot be kept, so merge by hand what `config` prints".into());
     }
     Ok(Some(format!("{bom}{text}")))
-}
-
-fn line_at(text: &[u8], offset: usize) -> usize {
-    1 + text.iter().take(offset).filter(|byte| **byte == b'\n').count()
 }

@@ -3,8 +3,7 @@
 use serde_json::Value;
 use toml_edit::{ArrayOfTables, DocumentMut, Item, Table, TableLike};
 
-use super::line_at;
-use crate::error::Fatal;
+use crate::{error::Fatal, paths::line_at};
 
 pub fn read(text: &str) -> Result<Value, Fatal> {
     // The error's own text would quote the line, which may hold another server's key.
