@@ -36,7 +36,7 @@ mod toolsets;
 
 use std::{
     process::ExitCode,
-    sync::{Mutex, MutexGuard, PoisonError},
+    sync::{Arc, Mutex, MutexGuard, PoisonError, Weak},
 };
 
 /// Runs the command line of this process.
@@ -58,4 +58,10 @@ pub fn main() -> ExitCode {
 /// A call that panicked must not take later ones with it.
 fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+/// Those that are still alive. The rest are forgotten.
+fn living<T>(all: &mut Vec<Weak<T>>) -> Vec<Arc<T>> {
+    all.retain(|one| one.strong_count() > 0);
+    all.iter().filter_map(Weak::upgrade).collect()
 }

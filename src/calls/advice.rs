@@ -20,11 +20,11 @@ async fn on_missing_board(Runner { gateway, board, .. }: &Runner<'_>) -> Option<
         return Some("Nothing expanded the variable in TACKBOARD_DB. Write the path out in this server's registration.".into());
     }
     // A missing task has the same code.
-    if gateway.launcher.locate(board).await.is_some_and(|file| file.path.exists()) {
+    if gateway.launcher.finds(board).await {
         return None;
     }
     let misplaced = gateway.launcher.misplaced(board).await?;
-    Some(format!("No board is made here, because {}. {}", misplaced.cause, misplaced.fix))
+    Some(format!("No board is made here, because {misplaced}"))
 }
 
 async fn on_older_tack(runner: &Runner<'_>, needs: Option<(String, Version)>) -> Option<String> {

@@ -72,15 +72,13 @@ impl Gateway {
         {
             return;
         }
-        let exists =
-            async || self.launcher.locate(board).await.is_some_and(|file| file.path.exists());
         let refused = |cause: String| Failure::new(Code::BadOutput, cause);
         let create = async {
-            if exists().await {
+            if self.launcher.finds(board).await {
                 return Ok(());
             }
             if let Some(misplaced) = self.launcher.misplaced(board).await {
-                return Err(refused(format!("{}. {}", misplaced.cause, misplaced.fix)));
+                return Err(refused(misplaced.to_string()));
             }
             // In a task of its own, so that it is still recorded if our caller is stopped.
             let (gateway, request) =
@@ -91,7 +89,7 @@ impl Gateway {
             let made = tokio::spawn(call).await.ok().flatten().transpose()?;
             // Of several servers that start together, one makes the board and another may trip on it.
             match made.filter(|document| document.failed()) {
-                Some(document) if !exists().await => {
+                Some(document) if !self.launcher.finds(board).await => {
                     Err(refused(document.error["message"].to_string()))
                 }
                 _ => Ok(()),

@@ -2,7 +2,7 @@
 
 use std::sync::{Arc, Mutex};
 
-use futures_util::{FutureExt, future::OptionFuture};
+use futures_util::FutureExt;
 use serde_json::{Map, Value};
 
 use super::{Gateway, Request, Runner, advice, parse::Parsed, runner::PathFn};
@@ -60,9 +60,7 @@ impl Gateway {
 
                 // Get a process ready. A token's calls queue behind each other first.
                 self.ensure_board(&board, about).await;
-                let share = caller.credential.as_ref().and_then(|credential| credential.slots());
-                let _share =
-                    OptionFuture::from(share.map(|share| share.take(writes))).await.transpose()?;
+                let _share = caller.take_share(writes).await?;
                 let actor = entry.actor.as_ref().filter(|_| command.names_actor);
                 let ready = match self
                     .launcher

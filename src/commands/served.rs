@@ -45,7 +45,7 @@ pub async fn anchored(settings: &Settings, client: &str) -> Settings {
         match (misplaced, launcher.locate(&board).await) {
             (None, Some(file)) => *db = file.path.display().to_string(),
             (misplaced, _) => {
-                misplaced.inspect(|misplaced| say!("{}. {}", misplaced.cause, misplaced.fix));
+                misplaced.inspect(|misplaced| say!("{misplaced}"));
                 needs_dir = true;
             }
         }

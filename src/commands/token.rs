@@ -9,8 +9,7 @@ use super::ui::sign_in_link;
 use crate::{
     error::Fatal,
     http::{TokenFile, tokens::Token},
-    settings::Settings,
-    tools::values::is_name,
+    settings::{Settings, is_name},
     toolsets,
 };
 

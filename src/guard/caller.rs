@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::Role;
 use crate::{
     error::{Code, Failure},
-    tack::{Board, Slots},
+    tack::{Board, Slot, Slots},
 };
 
 #[derive(Clone)]
@@ -33,6 +33,14 @@ impl Caller {
 
     pub fn is_remote(&self) -> bool {
         self.credential.is_some()
+    }
+
+    /// Waits for a place in its own share of tack processes, if that is limited.
+    pub async fn take_share(&self, for_write: bool) -> Result<Option<Slot<'_>>, Failure> {
+        match self.credential.as_ref().and_then(|credential| credential.slots()) {
+            Some(slots) => slots.take(for_write).await.map(Some),
+            None => Ok(None),
+        }
     }
 
     pub fn sees(&self, board: &Board) -> bool {

@@ -6,7 +6,7 @@ use serde_json::Value;
 use tokio_util::sync::CancellationToken;
 
 use super::auth::SignedIn;
-use crate::{error::Failure, guard::Credential, lock, tack::Slots};
+use crate::{error::Failure, guard::Credential, living, lock, tack::Slots};
 
 const REQUESTS_PER_TOKEN: usize = 32;
 /// A quarter of the server's, so that one token's slow calls leave room for the others.
@@ -64,11 +64,8 @@ impl InFlight {
     }
 
     fn of(&self, signed_in: &SignedIn) -> Vec<Arc<OpenRequest>> {
-        let mut all = lock(&self.0);
-        all.retain(|request| request.strong_count() > 0);
-        all.iter()
-            .filter_map(Weak::upgrade)
-            .filter(|other| other.signed_in.key == signed_in.key)
-            .collect()
+        let mut all = living(&mut lock(&self.0));
+        all.retain(|other| other.signed_in.key == signed_in.key);
+        all
     }
 }

@@ -1,6 +1,5 @@
 //! `board_info`: the check-up for an agent, with the keys of the Python package's tool.
 
-use futures_util::future::OptionFuture;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value, json};
@@ -55,8 +54,7 @@ impl Recipe for BoardInfo {
         let exists =
             path.as_ref().map(|_| brief.is_ok() || file.is_some_and(|file| file.path.exists()));
 
-        let share = request.caller.credential.as_ref().and_then(|credential| credential.slots());
-        let _share = OptionFuture::from(share.map(|share| share.take(false))).await.transpose()?;
+        let _share = request.caller.take_share(false).await?;
         let mut info = json!(
             check_up(gateway, Reader::Agent, &request.caller, std::slice::from_ref(board)).await
         );

@@ -15,7 +15,7 @@ use tokio::{
 use super::tasks::{Listing, MAX_LIST_BYTES, Task};
 use crate::{
     calls::{Gateway, Halt, Runner},
-    lock,
+    living, lock,
     tack::{Board, BoardFile, Command, Document, Intent, Stamp},
 };
 
@@ -192,9 +192,4 @@ impl Watcher {
         }
         Some(tasks)
     }
-}
-
-fn living<T>(all: &mut Vec<Weak<T>>) -> Vec<Arc<T>> {
-    all.retain(|one| one.strong_count() > 0);
-    all.iter().filter_map(Weak::upgrade).collect()
 }

@@ -7,6 +7,7 @@ use std::{path::PathBuf, time::Duration};
 
 use clap::{ValueEnum, builder::BoolishValueParser};
 
+pub use self::values::is_name;
 use self::values::{command, link_base, named_board, seconds, toolset, word, yes};
 use crate::paths::{holds_variable, local_path};
 

@@ -28,13 +28,15 @@ pub fn yes(text: &str) -> Result<bool, Infallible> {
     Ok(["1", "true", "yes"].contains(&text.trim().to_lowercase().as_str()))
 }
 
+pub fn is_name(text: &str) -> bool {
+    (1..=64).contains(&text.len())
+        && text.chars().all(|c| c.is_ascii_alphanumeric() || "._-".contains(c))
+}
+
 pub fn named_board(text: &str) -> Result<NamedBoard, &'static str> {
     let (name, db) = text.split_once('=').unwrap_or_default();
     let (name, db) = (name.trim(), db.trim());
-    let is_name = name.starts_with(|c: char| c.is_ascii_alphanumeric())
-        && name.len() <= 64
-        && name.chars().all(|c| c.is_ascii_alphanumeric() || "._-".contains(c));
-    (is_name && !db.is_empty())
+    (is_name(name) && name.starts_with(|c: char| c.is_ascii_alphanumeric()) && !db.is_empty())
         .then(|| NamedBoard { name: name.into(), db: db.into() })
         .ok_or("expected NAME=PATH, with a name of letters, digits, `.`, `_` and `-`")
 }

@@ -57,6 +57,11 @@ impl Launcher {
         is_local.then_some(file)
     }
 
+    /// False also where we cannot see it.
+    pub async fn finds(&self, board: &Board) -> bool {
+        self.locate(board).await.is_some_and(|file| file.path.exists())
+    }
+
     /// Where it is if tack sees our file system.
     pub(super) fn configured(&self, board: &Board) -> Option<BoardFile> {
         let (db, base, config) = match &board.db {

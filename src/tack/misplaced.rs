@@ -5,6 +5,8 @@ use std::path::{Path, PathBuf};
 use super::{Board, BoardFile, Launcher};
 use crate::paths::expand_home;
 
+#[derive(Debug, thiserror::Error)]
+#[error("{cause}. {fix}")]
 pub struct Misplaced {
     pub cause: String,
     pub fix: String,

@@ -26,7 +26,7 @@ pub use self::{
     installation::Installation,
     launcher::Launcher,
     program::{Program, UPGRADE},
-    slots::Slots,
+    slots::{Slot, Slots},
     version::Version,
 };
 

@@ -5,9 +5,9 @@ use serde_json::{Map, Value};
 
 use super::{
     schema::{properties, when_absent},
-    values::{self, Format, STATUSES, is_blank, is_name},
+    values::{self, Format, STATUSES, is_blank},
 };
-use crate::error::Failure;
+use crate::{error::Failure, settings::is_name};
 
 /// The largest integer that a JSON number holds exactly in every client.
 const MAX_EXACT: f64 = 9_007_199_254_740_991.0;

@@ -71,11 +71,6 @@ pub fn choice<'a>(typed: &str, choices: impl IntoIterator<Item = &'a str>) -> Op
     choices.into_iter().find(|choice| !typed.starts_with('-') && bare(choice) == bare(typed))
 }
 
-pub fn is_name(text: &str) -> bool {
-    (1..=64).contains(&text.len())
-        && text.chars().all(|c| c.is_ascii_alphanumeric() || "._-".contains(c))
-}
-
 /// Nothing but what Python's `strip` removes, so that tack would read it as empty.
 pub fn is_blank(text: &str) -> bool {
     text.chars().all(|c| c.is_whitespace() || ('\x1c'..='\x1f').contains(&c))

@@ -11,7 +11,7 @@ use crate::{
         Caller, Guard, Role,
         toml_file::{self, FileError, Mistake, Word},
     },
-    tools::values::is_name,
+    settings::is_name,
 };
 
 const VERSION: i64 = 1;
