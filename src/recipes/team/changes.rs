@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 use super::{
     DEFAULT_REPLY_BYTES, clip,
     desk::without_nulls,
-    story::{Event, events},
+    story::{Event, events, newest},
 };
 use crate::{
     calls::{Halt, Recipe, Runner},
@@ -62,11 +62,6 @@ impl Recipe for Changes {
         }
         Ok(Document::own(reply))
     }
-}
-
-/// A negative count is all.
-pub async fn newest(runner: &Runner<'_>, count: i64) -> Result<Vec<Event>, Halt> {
-    events(runner, Command::new("history").option("limit", [count])).await
 }
 
 async fn after(

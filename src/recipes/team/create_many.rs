@@ -86,12 +86,13 @@ impl Recipe for CreateMany {
         }
 
         let (mut ids, mut warnings) = (Ids::new(), Vec::new());
+        let mut by_title = HashMap::<_, Vec<_>>::new();
+        for task in &board {
+            by_title.entry(fold(&task.title)).or_default().push(task);
+        }
         for planned in &order {
-            let namesakes: Vec<_> = board
-                .iter()
-                .filter(|task| fold(&task.title) == fold(planned.title.0.trim()))
-                .collect();
-            if let Some(id) = planned.made_earlier(&runner, me, &namesakes, &ids).await? {
+            let Some(namesakes) = by_title.get(&fold(planned.title.0.trim())) else { continue };
+            if let Some(id) = planned.made_earlier(&runner, me, namesakes, &ids).await? {
                 ids.insert(planned.key().into(), id);
             } else if let Some(open) = namesakes
                 .iter()

@@ -6,11 +6,10 @@ use serde_json::{Value, json};
 use tokio::sync::OwnedMutexGuard;
 
 use super::{
-    changes::newest,
     clip,
     notify::notify,
     remark::{Kind, Remark},
-    story::{PASSED, Story, is_parked_as_passed},
+    story::{PASSED, Story, is_parked_as_passed, newest},
 };
 use crate::{
     calls::{Halt, Runner},

@@ -48,12 +48,10 @@ impl Recipe for Free {
             desk.change(desk.command("update").option("assignee", [""])).await?;
         }
         if desk.task.is_open() && !desk.task.dependency_ready {
-            let cancelled = tasks::list(&runner, Command::new("list --status=cancelled")).await?;
-            for needed in cancelled
-                .iter()
-                .filter(|task| desk.task.depends_on.contains(&task.id))
-                .collect::<Vec<_>>()
-            {
+            let mut cancelled =
+                tasks::list(&runner, Command::new("list --status=cancelled")).await?;
+            cancelled.retain(|task| desk.task.depends_on.contains(&task.id));
+            for needed in cancelled {
                 desk.change(desk.command("depend remove").option("on", [&needed.id])).await?;
             }
         }

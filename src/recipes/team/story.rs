@@ -15,7 +15,7 @@ use crate::{
 /// The blocked reason that keeps passed work from reviewers starts with this.
 pub const PASSED: &str = "Passed review; waiting for a person";
 /// So many of the board's newest events tell the stories of a day's tasks in one run.
-const RECENT_EVENTS: usize = 2_000;
+const RECENT_EVENTS: i64 = 2_000;
 
 #[derive(Clone, Deserialize)]
 pub struct Event {
@@ -47,6 +47,11 @@ pub async fn events(runner: &Runner<'_>, history: Command) -> Result<Vec<Event>,
     Ok(events)
 }
 
+/// A negative count is all.
+pub async fn newest(runner: &Runner<'_>, count: i64) -> Result<Vec<Event>, Halt> {
+    events(runner, Command::new("history").option("limit", [count])).await
+}
+
 #[derive(Default)]
 pub struct Story {
     pub events: Vec<Event>,
@@ -72,9 +77,7 @@ impl Story {
     /// as far as its review goes.
     pub async fn recent(runner: &Runner<'_>) -> Result<HashMap<String, Self>, Halt> {
         let mut by_task = HashMap::<_, Vec<_>>::new();
-        for event in
-            events(runner, Command::new("history").option("limit", [RECENT_EVENTS])).await?
-        {
+        for event in newest(runner, RECENT_EVENTS).await? {
             by_task.entry(event.task_id.clone().unwrap_or_default()).or_default().push(event);
         }
         Ok(by_task.into_iter().map(|(id, events)| (id, Self::told_by(events))).collect())

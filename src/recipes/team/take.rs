@@ -91,8 +91,7 @@ fn is_routed_to(task: &Task, me: &str) -> bool {
 
 /// A parked pass may have been outdated since.
 fn awaits_review(task: &Task) -> bool {
-    task.reviewable
-        || (task.status == "review" && task.claimed_by.is_none() && is_parked_as_passed(task))
+    task.reviewable || (task.claimed_by.is_none() && is_parked_as_passed(task))
 }
 
 async fn attempt(
