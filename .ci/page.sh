@@ -10,7 +10,7 @@ if ! command -v chromium >/dev/null; then
     DEBIAN_FRONTEND=noninteractive apt-get install -y -qq chromium >/dev/null
 fi
 
-vendored=src/page/vendor/packages.txt
+vendored=src/extras/page/vendor/packages.txt
 mapfile -t libraries < <(cut -d' ' -f1 "$vendored" | uniq)
 mkdir -p target/page
 npm install --prefix "$(realpath target/page)" --no-audit --no-fund --loglevel=error "${libraries[@]}" \
@@ -19,14 +19,14 @@ npm install --prefix "$(realpath target/page)" --no-audit --no-fund --loglevel=e
     typescript@7.1.2 @types/node@22.20.8 eslint@10.17.0 @eslint/js@10.0.1 prettier@3.10.3
 
 while read -r package original copy; do
-    cmp "$modules/${package%@*}/$original" "src/page/vendor/$copy"
+    cmp "$modules/${package%@*}/$original" "src/extras/page/vendor/$copy"
 done <"$vendored"
 
-tsc --project src/page
+tsc --project src/extras/page
 tsc --project tests/page
-NODE_PATH=$modules eslint --config tests/page/eslint.config.cjs --max-warnings 0 src/page tests/page
+NODE_PATH=$modules eslint --config tests/page/eslint.config.cjs --max-warnings 0 src/extras/page tests/page
 prettier --check --log-level warn --print-width 100 --embedded-language-formatting off \
-    'src/page/*.{js,ts,json}' src/page/{client,views} tests/page
+    'src/extras/page/*.{js,ts,json}' src/extras/page/{client,views} tests/page
 
 # Not under `cargo test`, because the demo rebuilds the binary that other tests are running.
 NODE_PATH=$modules node --test-reporter=spec --test tests/page/demo.test.cjs

@@ -17,18 +17,14 @@ macro_rules! say {
     }};
 }
 
-mod calls;
-mod checkup;
-mod commands;
+mod call;
+mod cli;
+mod doctor;
 mod error;
+mod extras;
 mod guard;
-#[cfg(feature = "http")]
-mod http;
-mod links;
-mod page;
+mod mcp;
 mod paths;
-mod recipes;
-mod server;
 mod settings;
 mod tack;
 mod tools;
@@ -41,7 +37,7 @@ use std::{
 
 /// Runs the command line of this process.
 pub fn main() -> ExitCode {
-    let cli = commands::Cli::read();
+    let cli = cli::Cli::read();
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
     let outcome = runtime.map_err(Into::into).and_then(|runtime| {
         let outcome = runtime.block_on(cli.run());

@@ -3,20 +3,24 @@
 use std::sync::{Arc, LazyLock};
 
 use crate::{
-    calls::{Gateway, Recipe, Tool, Toolsets},
+    call::{Gateway, Recipe, Tool, Toolsets},
     error::Fatal,
-    guard::Guard,
-    recipes::{
-        audit_recent::AuditRecent,
-        board_admin::{BoardAttach, BoardCreate},
-        board_info::BoardInfo,
-        boards::Boards,
-        find::Find,
-        next_wait::NextWait,
+    extras::{
         team,
+        toolsets::{
+            audit_recent::AuditRecent,
+            board_admin::{BoardAttach, BoardCreate},
+            board_info::BoardInfo,
+            boards::Boards,
+            find::Find,
+            inspect,
+            next_wait::NextWait,
+            plan,
+        },
     },
+    guard::Guard,
     settings::{Settings, Toolset},
-    tools::{inspect, plan, twelve},
+    tools::twelve,
 };
 
 static ALL: LazyLock<Toolsets> = LazyLock::new(|| Toolsets {
@@ -35,12 +39,12 @@ static ALL: LazyLock<Toolsets> = LazyLock::new(|| Toolsets {
         ),
         (|on| on.audit_log.is_some(), vec![Tool::recipe::<AuditRecent>()]),
     ],
-    callable_when_off: vec![BoardCreate::ABOUT.name, BoardAttach::ABOUT.name],
+    callable_when_off: vec![BoardCreate::INFO.name, BoardAttach::INFO.name],
 });
 
 /// Served or not.
 pub fn names() -> Vec<&'static str> {
-    ALL.abouts().iter().map(|tool| tool.name).collect()
+    ALL.infos().iter().map(|tool| tool.name).collect()
 }
 
 /// What these settings would serve, or why they would not start.
@@ -57,6 +61,6 @@ pub fn gateway(settings: &Settings, roles_come_from_tokens: bool) -> Result<Arc<
     {
         return Err(format!("--board names `{}` twice", twice.name).into());
     }
-    let guard = Guard::load(settings, &ALL.abouts(), roles_come_from_tokens)?;
+    let guard = Guard::load(settings, &ALL.infos(), roles_come_from_tokens)?;
     Ok(Gateway::new(settings.clone(), guard, &ALL))
 }

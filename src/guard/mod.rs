@@ -17,11 +17,11 @@ pub use self::{
 };
 use crate::{
     error::Failure,
-    links::Links,
+    extras::links::Links,
     paths::holds_variable,
     settings::Settings,
     tack::{Board, Intent},
-    tools::About,
+    tools::ToolInfo,
 };
 
 pub struct Guard {
@@ -50,7 +50,7 @@ impl Guard {
     /// `tools` are all that exist, served or not.
     pub fn load(
         settings: &Settings,
-        tools: &[About],
+        tools: &[ToolInfo],
         roles_come_from_tokens: bool,
     ) -> Result<Self, GuardError> {
         let watched = [&settings.pause_file, &settings.audit_log].into_iter().flatten();
@@ -87,7 +87,7 @@ impl Guard {
     }
 
     /// Whether `caller` has `tool`, and may ask it for `status`. Calls are held to the same.
-    pub fn offers(&self, caller: &Caller, tool: &About, status: Option<&str>) -> bool {
+    pub fn offers(&self, caller: &Caller, tool: &ToolInfo, status: Option<&str>) -> bool {
         let intent = Intent { to: status.map(Into::into), ..Intent::default() };
         self.server_refusal(caller, tool, &intent).is_none()
             && caller.role.as_ref().is_none_or(|role| role.refusal(tool, &intent).is_none())
@@ -97,7 +97,7 @@ impl Guard {
     pub fn admits(
         &self,
         caller: &Caller,
-        tool: &About,
+        tool: &ToolInfo,
         board: &Board,
         intent: &Intent,
     ) -> Result<(), Failure> {
@@ -128,7 +128,7 @@ impl Guard {
     fn server_refusal(
         &self,
         caller: &Caller,
-        tool: &About,
+        tool: &ToolInfo,
         intent: &Intent,
     ) -> Option<(Rule, &str)> {
         if self.read_only && (tool.writes() || intent.writes) {

@@ -9,7 +9,7 @@ use super::{
     toml_file::{self, FileError, Mistake, Word},
 };
 use crate::tools::{
-    About,
+    ToolInfo,
     values::{STATUSES, choice},
 };
 
@@ -30,11 +30,11 @@ struct Rules {
     force: Option<bool>,
 }
 
-pub fn add_roles(path: &Path, tools: &[About], roles: &mut Vec<Role>) -> Result<(), FileError> {
+pub fn add_roles(path: &Path, tools: &[ToolInfo], roles: &mut Vec<Role>) -> Result<(), FileError> {
     toml_file::load("policy", path, |text| read(text, tools, roles))
 }
 
-fn read(text: &str, tools: &[About], roles: &mut Vec<Role>) -> Result<(), Mistake> {
+fn read(text: &str, tools: &[ToolInfo], roles: &mut Vec<Role>) -> Result<(), Mistake> {
     let policy: Policy = toml_file::parse(text)?;
     let named = |roles: &[Role], name: &Word| {
         roles.iter().find(|role| role.name == *name.get_ref()).cloned()
@@ -63,7 +63,7 @@ fn read(text: &str, tools: &[About], roles: &mut Vec<Role>) -> Result<(), Mistak
 }
 
 impl Rules {
-    fn role(self, name: Word, base: Option<Role>, tools: &[About]) -> Result<Role, Mistake> {
+    fn role(self, name: Word, base: Option<Role>, tools: &[ToolInfo]) -> Result<Role, Mistake> {
         if base.is_none() && self.tools.is_none() {
             return Err((name.span().start, format!("role `{name}` needs `tools`, or `extends`")));
         }

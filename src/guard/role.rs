@@ -3,7 +3,7 @@
 use super::Rule;
 use crate::{
     tack::Intent,
-    tools::{About, Member},
+    tools::{BuiltInRole, ToolInfo},
 };
 
 #[derive(Clone)]
@@ -17,12 +17,12 @@ pub struct Role {
     pub force: bool,
 }
 
-pub fn built_in(tools: &[About]) -> Vec<Role> {
-    let limited = |name: &str, member: Member, statuses: &[&'static str]| Role {
+pub fn built_in(tools: &[ToolInfo]) -> Vec<Role> {
+    let limited = |name: &str, member: BuiltInRole, statuses: &[&'static str]| Role {
         name: name.into(),
         tools: tools
             .iter()
-            .filter(|tool| tool.members.contains(&member))
+            .filter(|tool| tool.roles.contains(&member))
             .map(|tool| tool.name)
             .collect(),
         statuses: Some(statuses.into()),
@@ -31,16 +31,16 @@ pub fn built_in(tools: &[About]) -> Vec<Role> {
     };
     let all = tools.iter().map(|tool| tool.name).collect();
     vec![
-        limited("reader", Member::Reader, &[]),
-        limited("worker", Member::Worker, &["backlog", "ready", "in_progress", "review"]),
-        limited("reviewer", Member::Reviewer, &["ready", "in_progress"]),
-        limited("planner", Member::Planner, &["backlog", "ready"]),
+        limited("reader", BuiltInRole::Reader, &[]),
+        limited("worker", BuiltInRole::Worker, &["backlog", "ready", "in_progress", "review"]),
+        limited("reviewer", BuiltInRole::Reviewer, &["ready", "in_progress"]),
+        limited("planner", BuiltInRole::Planner, &["backlog", "ready"]),
         Role { name: "owner".into(), tools: all, statuses: None, moves: None, force: true },
     ]
 }
 
 impl Role {
-    pub(super) fn refusal(&self, tool: &About, intent: &Intent) -> Option<(Rule, String)> {
+    pub(super) fn refusal(&self, tool: &ToolInfo, intent: &Intent) -> Option<(Rule, String)> {
         if !self.tools.contains(&tool.name) {
             return Some((Rule::Tools, format!("`{}` is not among your tools", tool.name)));
         }

@@ -1,9 +1,7 @@
 //! What a tool is: one struct, whose fields are its arguments and whose comments describe them.
 //! That gives its schema and its parser.
 
-pub mod inspect;
 pub mod lenient;
-pub mod plan;
 pub mod schema;
 pub mod twelve;
 pub mod values;
@@ -19,7 +17,7 @@ use crate::{
 
 /// A tool that is one tack command, and answers with its document.
 pub trait OneCommand: DeserializeOwned + JsonSchema {
-    const ABOUT: About;
+    const INFO: ToolInfo;
 
     fn command(self) -> Result<Command, Failure>;
 }
@@ -35,7 +33,7 @@ pub enum Effect {
 
 /// The built-in roles below the owner, who has every tool.
 #[derive(Clone, Copy, PartialEq)]
-pub enum Member {
+pub enum BuiltInRole {
     Reader,
     Worker,
     Reviewer,
@@ -43,11 +41,11 @@ pub enum Member {
 }
 
 #[derive(Clone, Copy)]
-pub struct About {
+pub struct ToolInfo {
     pub name: &'static str,
     pub title: &'static str,
     pub effect: Effect,
-    pub members: &'static [Member],
+    pub roles: &'static [BuiltInRole],
     /// The status that every call asks a task to take.
     pub asks_for: Option<&'static str>,
     /// The first tack that has the command.
@@ -58,20 +56,20 @@ pub struct About {
     pub local_only: bool,
 }
 
-impl About {
+impl ToolInfo {
     pub const fn read(name: &'static str, title: &'static str) -> Self {
-        use Member::*;
-        Self::write(name, title, Effect::Read).for_members(&[Reader, Worker, Reviewer, Planner])
+        use BuiltInRole::*;
+        Self::write(name, title, Effect::Read).for_roles(&[Reader, Worker, Reviewer, Planner])
     }
 
-    /// The owner's alone, until [`Self::for_members`] says otherwise.
+    /// The owner's alone, until [`Self::for_roles`] says otherwise.
     pub const fn write(name: &'static str, title: &'static str, effect: Effect) -> Self {
         let (asks_for, since) = (None, None);
-        Self { name, title, effect, members: &[], asks_for, since, waits: false, local_only: false }
+        Self { name, title, effect, roles: &[], asks_for, since, waits: false, local_only: false }
     }
 
-    pub const fn for_members(self, members: &'static [Member]) -> Self {
-        Self { members, ..self }
+    pub const fn for_roles(self, roles: &'static [BuiltInRole]) -> Self {
+        Self { roles, ..self }
     }
 
     pub const fn asks_for(self, status: &'static str) -> Self {
@@ -97,7 +95,7 @@ impl About {
 
 /// A declaration with its type erased. `Plan` is what a call's arguments become.
 pub struct Tool<Plan> {
-    pub about: About,
+    pub info: ToolInfo,
     pub schema: fn() -> Value,
     /// Takes arguments that [`lenient`] has made to fit the schema.
     pub plan: fn(&Value) -> Result<Plan, Failure>,
@@ -107,13 +105,13 @@ impl<Plan: From<Command>> Tool<Plan> {
     pub fn command<T: OneCommand>() -> Self {
         let plan = |arguments: &Value| {
             let mut command = typed::<T>(arguments)?.command()?;
-            if T::ABOUT.writes() {
+            if T::INFO.writes() {
                 command = command.writing();
             }
-            command.intent.to = command.intent.to.or(T::ABOUT.asks_for.map(Into::into));
+            command.intent.to = command.intent.to.or(T::INFO.asks_for.map(Into::into));
             Ok(command.into())
         };
-        Self { about: T::ABOUT, schema: schema::of::<T>, plan }
+        Self { info: T::INFO, schema: schema::of::<T>, plan }
     }
 }
 

@@ -4,10 +4,9 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::{
-    About,
+    BuiltInRole::{Planner, Reviewer, Worker},
     Effect::{IdempotentWrite, Write},
-    Member::{Planner, Reviewer, Worker},
-    OneCommand, Tool,
+    OneCommand, Tool, ToolInfo,
     values::{self, Count, FirstStatus, NotBlank, Priority, Sort, Stage, TaskId},
 };
 use crate::{
@@ -40,14 +39,14 @@ struct MemoRead {
 }
 
 impl OneCommand for MemoRead {
-    const ABOUT: About = About::read("memo_read", "Read the memo").since(Version(0, 3, 0));
+    const INFO: ToolInfo = ToolInfo::read("memo_read", "Read the memo").since(Version(0, 3, 0));
 
     fn command(self) -> Result<Command, Failure> {
         Ok(Command::new("memo").option("rev", self.rev))
     }
 }
 
-/// About 460 bytes a task. No default limit, and clients cut long replies: filter or set
+/// ToolInfo 460 bytes a task. No default limit, and clients cut long replies: filter or set
 /// limit. counts covers only the rows returned.
 #[derive(Deserialize, JsonSchema)]
 struct List {
@@ -86,7 +85,7 @@ impl ListFilters {
 }
 
 impl OneCommand for List {
-    const ABOUT: About = About::read("list", "List tasks");
+    const INFO: ToolInfo = ToolInfo::read("list", "List tasks");
 
     fn command(self) -> Result<Command, Failure> {
         let list = self.filters.command().option("limit", self.limit).switch("--full", self.full);
@@ -114,7 +113,7 @@ struct Show {
 }
 
 impl OneCommand for Show {
-    const ABOUT: About = About::read("show", "Show a task");
+    const INFO: ToolInfo = ToolInfo::read("show", "Show a task");
 
     fn command(self) -> Result<Command, Failure> {
         Ok(Command::new("show").task(self.task_id))
@@ -126,7 +125,7 @@ impl OneCommand for Show {
 struct BoardBrief {}
 
 impl OneCommand for BoardBrief {
-    const ABOUT: About = About::read("board_brief", "Count tasks");
+    const INFO: ToolInfo = ToolInfo::read("board_brief", "Count tasks");
 
     fn command(self) -> Result<Command, Failure> {
         Ok(Command::new("board --brief"))
@@ -165,8 +164,8 @@ impl NextClaim {
 }
 
 impl OneCommand for NextClaim {
-    const ABOUT: About =
-        About::write("next_claim", "Claim the next task", Write).for_members(&[Worker, Reviewer]);
+    const INFO: ToolInfo =
+        ToolInfo::write("next_claim", "Claim the next task", Write).for_roles(&[Worker, Reviewer]);
 
     fn command(self) -> Result<Command, Failure> {
         Ok(self.claim())
@@ -207,8 +206,8 @@ struct Claim {
 }
 
 impl OneCommand for Claim {
-    const ABOUT: About =
-        About::write("claim", "Claim a task", IdempotentWrite).for_members(&[Worker, Reviewer]);
+    const INFO: ToolInfo =
+        ToolInfo::write("claim", "Claim a task", IdempotentWrite).for_roles(&[Worker, Reviewer]);
 
     fn command(self) -> Result<Command, Failure> {
         let claim = Command::new("claim").task(self.task_id).forced(self.force.reason()?);
@@ -228,8 +227,8 @@ struct Status {
 }
 
 impl OneCommand for Status {
-    const ABOUT: About = About::write("status", "Set a task's status", Write)
-        .for_members(&[Worker, Reviewer, Planner]);
+    const INFO: ToolInfo = ToolInfo::write("status", "Set a task's status", Write)
+        .for_roles(&[Worker, Reviewer, Planner]);
 
     fn command(self) -> Result<Command, Failure> {
         Ok(set_status(&self.task_id.0, &self.status.0)
@@ -254,8 +253,8 @@ struct Reject {
 }
 
 impl OneCommand for Reject {
-    const ABOUT: About = About::write("reject", "Send work back", Write)
-        .for_members(&[Reviewer])
+    const INFO: ToolInfo = ToolInfo::write("reject", "Send work back", Write)
+        .for_roles(&[Reviewer])
         .asks_for("in_progress")
         .since(Version(0, 7, 0));
 
@@ -276,8 +275,8 @@ struct Note {
 }
 
 impl OneCommand for Note {
-    const ABOUT: About =
-        About::write("note", "Add a note", Write).for_members(&[Worker, Reviewer, Planner]);
+    const INFO: ToolInfo =
+        ToolInfo::write("note", "Add a note", Write).for_roles(&[Worker, Reviewer, Planner]);
 
     fn command(self) -> Result<Command, Failure> {
         let clean = |given: String| match given.strip_prefix("task:").and_then(values::task_id) {
@@ -298,8 +297,8 @@ struct Complete {
 }
 
 impl OneCommand for Complete {
-    const ABOUT: About =
-        About::write("complete", "Complete a task", IdempotentWrite).asks_for("done");
+    const INFO: ToolInfo =
+        ToolInfo::write("complete", "Complete a task", IdempotentWrite).asks_for("done");
 
     fn command(self) -> Result<Command, Failure> {
         Ok(Command::new("complete").task(self.task_id).if_version(self.if_version))
@@ -317,8 +316,8 @@ struct Release {
 }
 
 impl OneCommand for Release {
-    const ABOUT: About =
-        About::write("release", "Release a claim", Write).for_members(&[Worker, Reviewer]);
+    const INFO: ToolInfo =
+        ToolInfo::write("release", "Release a claim", Write).for_roles(&[Worker, Reviewer]);
 
     fn command(self) -> Result<Command, Failure> {
         let release = Command::new("release").task(self.task_id).forced(self.reason);
@@ -352,8 +351,8 @@ pub struct Create {
 }
 
 impl OneCommand for Create {
-    const ABOUT: About =
-        About::write("create", "Create a task", Write).for_members(&[Worker, Planner]);
+    const INFO: ToolInfo =
+        ToolInfo::write("create", "Create a task", Write).for_roles(&[Worker, Planner]);
 
     fn command(self) -> Result<Command, Failure> {
         Ok(Command::write("create")

@@ -8,7 +8,7 @@ module.exports = [
   // tsc knows each scope's names.
   { rules: { "no-undef": "off", eqeqeq: "error", "prefer-const": "error", "no-eval": "error" } },
   {
-    files: ["src/page/**/*.js"],
+    files: ["src/extras/page/**/*.js"],
     // These files share one scope.
     languageOptions: { sourceType: "script" },
     rules: {

@@ -1,0 +1,179 @@
+//! `config`: the current settings as a client's registration.
+
+mod client;
+mod registration;
+mod rules;
+mod served;
+mod snippet;
+mod url;
+mod wrapper;
+mod write;
+
+use std::{path::Path, process::ExitCode};
+
+use self::{client::Client, snippet::Snippet};
+use crate::cli::Cli;
+use crate::{
+    error::Fatal,
+    paths::holds_variable,
+    settings::{Settings, TOKEN_VARIABLE, name_of},
+};
+
+#[derive(clap::Args)]
+pub struct Config {
+    client: Client,
+
+    /// Merge the registration into the client's own file, then run doctor
+    #[arg(long)]
+    write: bool,
+
+    /// Print the client's permission rules instead, or with --write add them too: allow the reads,
+    /// ask for the writes
+    #[arg(long)]
+    permissions: bool,
+
+    /// Have the rules allow all that the role may do, for an agent that has nobody to ask
+    #[arg(long, requires = "permissions")]
+    unattended: bool,
+
+    /// Register a server that runs elsewhere with --http, at this URL
+    #[arg(long, value_parser = url::endpoint)]
+    url: Option<String>,
+
+    /// Send that server no token: the client signs in through the browser
+    #[arg(long, requires = "url")]
+    oauth: bool,
+}
+
+impl Config {
+    pub fn is_for_stdio(&self) -> bool {
+        self.url.is_none() && self.registers()
+    }
+
+    fn registers(&self) -> bool {
+        self.write || !self.permissions
+    }
+
+    pub async fn run(self, cli: &Cli) -> Result<ExitCode, Fatal> {
+        let tools = served::tool_names(&cli.settings, self.url.is_some())?;
+        let rules = self.permissions.then(|| self.rules(tools)).transpose()?;
+        let mut settings = cli.settings.clone();
+        let registration = match &self.url {
+            _ if !self.registers() => None,
+            Some(url) => Some(self.remote(url, &settings)?),
+            None => {
+                settings = served::anchored(&settings, &name_of(&self.client)).await;
+                Some(self.stdio(&settings)?)
+            }
+        };
+        let snippets: Vec<_> = registration.into_iter().chain(rules).collect();
+        if self.write {
+            write::all(&snippets)?;
+        } else {
+            for snippet in &snippets {
+                crate::cli::print(snippet.text()?.trim_end())?;
+                say!("merge this into {}, or add --write", snippet.file.display());
+            }
+        }
+        if let Some(warning) = self.client.needs_trust() {
+            say!("{warning}");
+        }
+        if self.write && self.url.is_none() {
+            // What was registered is checked, since it may name an actor that the flags do not.
+            return crate::cli::doctor::run(&Cli { settings, ..Cli::read() }, false).await;
+        }
+        Ok(ExitCode::SUCCESS)
+    }
+
+    fn stdio(&self, settings: &Settings) -> Result<Snippet, Fatal> {
+        if let Some(actor) = &settings.agent
+            && !(is_actor(actor) || holds_variable(actor))
+        {
+            let rule = "set --agent to 1-64 ASCII letters, digits or ._:-";
+            return Err(format!("tack would refuse the actor {actor:?}; {rule}").into());
+        }
+        let dir = settings.dir.as_deref().unwrap_or(Path::new("."));
+        let needed = wrapper::variables(settings.tack_cmd.as_deref().unwrap_or_default(), dir);
+        if self.client == Client::ClaudeDesktop {
+            let folder = self.client.servers_file().with_file_name("");
+            if self.write && !folder.is_dir() {
+                let fix = "leave out --write, and use Settings > Developer > Edit Config";
+                return Err(format!("Claude Desktop has no {}; {fix}", folder.display()).into());
+            }
+            if !needed.is_empty() {
+                let names = needed.join(", ");
+                say!("Claude Desktop cannot forward {names}; add to `env` what TACK_CMD needs");
+            }
+        }
+        let (variables, args) = settings.spelled();
+        let program = std::env::current_exe()?.display().to_string();
+        let values = || variables.iter().map(|(_, value)| value).chain(&args).chain([&program]);
+        if self.client == Client::Gemini && values().any(|value| value.contains('$')) {
+            say!("warning: Gemini CLI takes any $ for a variable, so a path with one will change");
+        }
+        let env = variables.into_iter().map(|(name, value)| (name.into(), value.into()));
+        Ok(registration::stdio(self.client, program, args, env.collect(), &needed))
+    }
+
+    fn remote(&self, url: &str, settings: &Settings) -> Result<Snippet, Fatal> {
+        let name = name_of(&self.client);
+        let snippet = if self.oauth {
+            registration::with_oauth(self.client, url).ok_or_else(|| {
+                format!("{name} has no file for that; add {url} under Settings > Connectors")
+            })
+        } else {
+            registration::with_token(self.client, url).ok_or_else(|| {
+                format!(
+                    "{name} cannot send a token to a remote server; use stdio, with ssh in TACK_CMD"
+                )
+            })
+        }?;
+        let (variables, args) = settings.spelled();
+        let flags = args.iter().map(String::as_str).filter(|arg| arg.starts_with("--"));
+        let unused: Vec<_> = variables.iter().map(|(name, _)| *name).chain(flags).collect();
+        if !unused.is_empty() {
+            say!(
+                "left out, because the remote server and your token decide: {}",
+                unused.join(", ")
+            );
+        }
+        if let Some(host) = url::unencrypted_host(url) {
+            say!("warning: the token will travel to {host} unencrypted; use https:// or a tunnel");
+        }
+        if self.oauth {
+            say!("sign in from {name}, which will open the browser");
+        } else if self.client != Client::Vscode {
+            say!("{name} will read the token from the variable {TOKEN_VARIABLE}");
+        }
+        Ok(snippet)
+    }
+
+    fn rules(&self, tools: served::ToolNames) -> Result<Snippet, Fatal> {
+        let (mut allowed, mut asked) = (tools.reads, tools.writes);
+        if self.unattended {
+            allowed.append(&mut asked);
+        }
+        let snippet = rules::rules(self.client, &allowed, &asked, &crate::toolsets::names());
+        let snippet = snippet.ok_or_else(|| {
+            let name = name_of(&self.client);
+            format!("{name} has no file of permission rules; approve tools in its own interface")
+        })?;
+        if self.unattended {
+            say!(
+                "these rules never ask, so limit the agent with --role; to approve each write \
+                 yourself, leave out --unattended"
+            );
+        } else if !asked.is_empty() {
+            say!("these rules ask before each write; where nobody will answer, add --unattended");
+        }
+        if self.client == Client::Cursor {
+            say!("this list takes the place of the MCP allowlist in Cursor's own settings");
+        }
+        Ok(snippet)
+    }
+}
+
+fn is_actor(name: &str) -> bool {
+    let is_allowed = |c: char| c.is_ascii_alphanumeric() || "._:-".contains(c);
+    (1..=64).contains(&name.len()) && name.chars().all(is_allowed)
+}

@@ -1,0 +1,142 @@
+//! `token`: issuing, listing and revoking the tokens of HTTP callers.
+
+use std::{path::PathBuf, process::ExitCode};
+
+use jiff::{Span, SpanRelativeTo, Timestamp};
+use qrcode::{QrCode, render::unicode::Dense1x2};
+
+use crate::extras::page::ui::sign_in_link;
+use crate::{
+    error::Fatal,
+    extras::http::{TokenFile, tokens::Token},
+    settings::{Settings, is_name},
+    toolsets,
+};
+
+/// Without the serving flags, which every subcommand inherits.
+pub const BRIEF_HELP: &str = "{about}\n\n{usage-heading} {usage}\n\n{subcommands}";
+
+// `agent` and `role` are declared again so that they never come from the environment.
+#[derive(clap::Subcommand)]
+pub enum TokenCommand {
+    /// Make a token and print it, once. --boards confines it, --link adds the page's sign-in link and a QR code, and a role of your own needs its --policy
+    #[command(help_template = BRIEF_HELP, override_usage = "tackboard-mcp token new --tokens FILE --agent NAME --role ROLE [--expires 30d] [--boards A,B] [--policy FILE] [--link --link-base URL]")]
+    New {
+        #[arg(long)]
+        agent: String,
+        #[arg(long)]
+        role: String,
+        #[arg(long, value_parser = from_now)]
+        expires: Option<Timestamp>,
+        #[arg(long = "boards", value_delimiter = ',', value_parser = board_name)]
+        confined_to: Option<Vec<String>>,
+        #[arg(long)]
+        link: bool,
+    },
+    /// List each token's agent, role and expiry
+    #[command(help_template = BRIEF_HELP, override_usage = "tackboard-mcp token list --tokens FILE")]
+    List,
+    /// Revoke all of an agent's tokens, at once
+    #[command(help_template = BRIEF_HELP, override_usage = "tackboard-mcp token revoke --tokens FILE --agent NAME")]
+    Revoke {
+        #[arg(long)]
+        agent: String,
+    },
+}
+
+impl TokenCommand {
+    pub fn run(self, settings: &Settings, file: Option<PathBuf>) -> Result<ExitCode, Fatal> {
+        let file = TokenFile(file.ok_or("name the token file with --tokens FILE")?);
+        match self {
+            Self::New { agent, role, expires, confined_to, link } => {
+                toolsets::gateway(settings, true)?.guard.role(&role)?;
+                let page = link
+                    .then(|| {
+                        settings
+                            .link_base
+                            .as_ref()
+                            .ok_or("--link needs the page's URL, as --link-base URL")
+                    })
+                    .transpose()?;
+                if agent.len() > 64 || agent == "--" || !agent.split(':').all(is_name) {
+                    return Err(
+                        "--agent must be at most 64 letters, digits, `.`, `_`, `-` or inner `:`"
+                            .into(),
+                    );
+                }
+                let (token, secret) = Token::issue(agent, role, confined_to, expires)?;
+                file.update(|tokens| add(tokens, token))?;
+                crate::cli::print(&secret)?;
+                if let Some(link) = page.map(|page| sign_in_link(page, &secret)) {
+                    // Light on dark, as most terminals are. Phones read either.
+                    let code = QrCode::new(&link)
+                        .map_err(|error| error.to_string())?
+                        .render()
+                        .dark_color(Dense1x2::Light)
+                        .light_color(Dense1x2::Dark)
+                        .build();
+                    crate::cli::print(&format!("{link}\n{code}"))?;
+                }
+            }
+            Self::List => {
+                for token in file.read()? {
+                    let verb = if token.has_expired() { "expired" } else { "expires" };
+                    let end = token
+                        .expires
+                        .map_or("never expires".into(), |at| format!("{verb} {at:.0}"));
+                    let boards = token
+                        .boards
+                        .map(|names| format!("\tboards {}", names.join(",")))
+                        .unwrap_or_default();
+                    crate::cli::print(&format!(
+                        "{}\t{}\tcreated {:.0}\t{end}{boards}",
+                        token.agent, token.role, token.created
+                    ))?;
+                }
+            }
+            Self::Revoke { agent } => {
+                // `update` would make a folder and a lock file for a mistyped path.
+                file.read()?;
+                file.update(|tokens| {
+                    match tokens.extract_if(.., |token| token.agent == agent).count() {
+                        0 => Err(format!("`{agent}` has no token; see `tackboard-mcp token list`")),
+                        _ => Ok(()),
+                    }
+                })?;
+                say!("`{agent}` has no token any more");
+            }
+        }
+        Ok(ExitCode::SUCCESS)
+    }
+}
+
+fn add(tokens: &mut Vec<Token>, new: Token) -> Result<(), String> {
+    let is_under =
+        |child: &Token, parent: &Token| child.agent.starts_with(&format!("{}:", parent.agent));
+    if let Some(old) = tokens.iter().find(|old| is_under(old, &new) || is_under(&new, old)) {
+        return Err(format!(
+            "of `{}` and `{}`, one could act as the other through a sub-agent",
+            old.agent, new.agent
+        ));
+    }
+    tokens.push(new);
+    Ok(())
+}
+
+fn from_now(text: &str) -> Result<Timestamp, &'static str> {
+    let span = text
+        .trim()
+        .parse::<Span>()
+        .and_then(|span| span.to_duration(SpanRelativeTo::days_are_24_hours()));
+    let end = span
+        .ok()
+        .filter(|span| span.is_positive())
+        .and_then(|span| Timestamp::now().checked_add(span).ok());
+    end.ok_or("expected a duration in s, m, h, d or w, such as 12h or 30d")
+}
+
+fn board_name(text: &str) -> Result<String, &'static str> {
+    is_name(text.trim())
+        .then(|| text.trim().into())
+        .ok_or("expected the names that --board gives, with commas between")
+}

@@ -1,0 +1,44 @@
+//! The person's page: one HTML document, which is only another MCP client.
+
+pub mod app;
+#[cfg(feature = "http")]
+mod routes;
+#[cfg(feature = "http")]
+pub mod ui;
+
+use std::sync::LazyLock;
+
+#[cfg(feature = "http")]
+pub use self::routes::routes;
+use crate::settings::Toolset;
+
+/// The page calls the tools of these.
+pub const TOOLSETS: [Toolset; 2] = [Toolset::Team, Toolset::Inspect];
+
+/// A browser hashes text with LF line endings, whichever the checkout has.
+macro_rules! joined {
+    ($($file:literal)*) => {
+        LazyLock::new(|| concat!($(include_str!($file), "\n"),*).replace("\r\n", "\n"))
+    };
+}
+
+static STYLE: LazyLock<String> = joined!("style/base.css" "style/parts.css" "style/views.css");
+static LIBRARIES: LazyLock<String> = joined!(
+    "vendor/preact.umd.js" "vendor/hooks.umd.js" "vendor/htm.umd.js" "vendor/marked.umd.js"
+);
+/// These share one scope, so they need no bundler.
+static SCRIPT: LazyLock<String> = joined!(
+    "client/state.js" "client/storage.js" "client/http.js" "client/host.js" "client/tools.js"
+    "client/follow.js" "client/route.js" "client/hooks.js"
+    "views/parts.js" "views/markdown.js" "views/events.js" "views/inbox.js" "views/graph.js"
+    "views/decision.js" "views/task.js" "views/board.js" "views/new-task.js" "views/sign-in.js"
+    "views/shell.js" "main.js"
+);
+
+pub fn html() -> &'static str {
+    static HTML: LazyLock<String> = LazyLock::new(|| {
+        let (style, libraries, script) = (&*STYLE, &*LIBRARIES, &*SCRIPT);
+        format!(include_str!("page.html"), style = style, libraries = libraries, script = script)
+    });
+    &HTML
+}

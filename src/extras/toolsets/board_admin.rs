@@ -1,0 +1,88 @@
+//! `board_create` and `board_attach`, as the Python package has them.
+
+use std::{path::Path, sync::Arc};
+
+use schemars::JsonSchema;
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+use super::board_info::resolved;
+use crate::{
+    call::{Call, Recipe, StepError},
+    error::{Code, Failure},
+    tack::{Board, Command, Document, Source},
+    tools::{Effect, ToolInfo},
+};
+
+const FLAG: &str = "--allow-board-admin";
+
+/// Create a board at an absolute path, with its folders. It does not switch to it.
+#[derive(Deserialize, JsonSchema)]
+pub struct BoardCreate {
+    path: String,
+}
+
+impl Recipe for BoardCreate {
+    const INFO: ToolInfo =
+        ToolInfo::write("board_create", "Create a board", Effect::Write).local_only();
+
+    async fn run(self, call: Call<'_>) -> Result<Document, StepError> {
+        call.on(board_at(&call, &self.path)?).step(Command::anonymous_write("init")).await
+    }
+}
+
+/// Switch every later call to the existing board at an absolute path. Claims on the old one stay.
+#[derive(Deserialize, JsonSchema)]
+pub struct BoardAttach {
+    path: String,
+}
+
+impl Recipe for BoardAttach {
+    const INFO: ToolInfo =
+        ToolInfo::write("board_attach", "Switch boards", Effect::IdempotentWrite).local_only();
+
+    async fn run(self, call: Call<'_>) -> Result<Document, StepError> {
+        let candidate = call.on(board_at(&call, &self.path)?);
+        if !Path::new(&self.path).is_file() {
+            return Err(
+                invalid(&self.path, "is no existing file; `board_create` makes a board").into()
+            );
+        }
+        let verdict: Value = candidate.step(Command::new("doctor")).await?.parse()?;
+        // As a write, so that the switch is on record before it happens.
+        let brief: Value =
+            candidate.step(Command::anonymous_write("board --brief")).await?.parse()?;
+        let path = resolved(Path::new(&self.path));
+        if call.board.db.as_ref().is_none_or(|db| resolved(Path::new(db)) != path) {
+            call.gateway.attach(candidate.board);
+        }
+        Ok(Document::own(json!({
+            "document": "board_attach",
+            "schema_version": 1,
+            "attached": true,
+            "board": {"path": path, "project": brief["project"]},
+            "warnings": verdict["warnings"],
+        })))
+    }
+}
+
+fn board_at(call: &Call<'_>, path: &str) -> Result<Arc<Board>, Failure> {
+    if !call.gateway.settings.allow_board_admin {
+        let message = format!(
+            "This tool is off. Start the server with {FLAG}, or TACKBOARD_MCP_ALLOW_ADMIN=1."
+        );
+        return Err(Failure::new(Code::BoardAdminDisabled, message)
+            .exited(Some(2))
+            .detail("flag", FLAG));
+    }
+    if !Path::new(path).is_absolute() || path.contains('\0') {
+        return Err(invalid(path, "must be absolute"));
+    }
+    Ok(Arc::new(Board::new(call.board.name.clone(), Some(path.into()), Source::Attached)))
+}
+
+fn invalid(path: &str, problem: &str) -> Failure {
+    Failure::new(Code::BoardPathInvalid, format!("The path {problem}."))
+        .exited(Some(2))
+        .detail("path", path)
+}
