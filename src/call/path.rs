@@ -40,7 +40,7 @@ impl Gateway {
         let progress = Mutex::new(Progress::Unannounced);
 
         let answer = async {
-            // Query up.
+            // Look up.
             let Some(tool) = self.catalogue.callable(name, caller) else { return Ok(None) };
             let info = &tool.info;
             entry.tool = Some(info.name);

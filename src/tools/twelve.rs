@@ -46,7 +46,7 @@ impl OneCommand for MemoRead {
     }
 }
 
-/// ToolInfo 460 bytes a task. No default limit, and clients cut long replies: filter or set
+/// About 460 bytes a task. No default limit, and clients cut long replies: filter or set
 /// limit. counts covers only the rows returned.
 #[derive(Deserialize, JsonSchema)]
 struct List {
