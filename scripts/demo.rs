@@ -9,7 +9,7 @@ mod client;
 mod daemon;
 #[path = "../tests/it/support/install.rs"]
 mod install;
-mod lively;
+mod page_demo;
 
 use std::process::Command;
 
@@ -40,7 +40,7 @@ fn main() -> std::io::Result<()> {
         server
     };
     if std::env::args().any(|argument| argument == "--ui") {
-        return lively::run(&board, server);
+        return page_demo::run(&board, server);
     }
     let mut client = Client::start(&mut server("demo"));
     let tools = client.tools();

@@ -96,7 +96,7 @@ fn plan() -> Value {
     ])
 }
 
-pub fn play_the_morning(planner: &mut Client, [one, two]: &mut [Client; 2], reviewer: &mut Client) {
+pub fn do_initial_work(planner: &mut Client, [one, two]: &mut [Client; 2], reviewer: &mut Client) {
     planner.call("create_many", json!({"tasks": plan()})).ok();
     let take_and = |agent: &mut Client, stage: &str, tool: &str, mut arguments: Value| {
         arguments["task_id"] =
