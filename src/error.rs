@@ -7,7 +7,7 @@ use serde_json::{Map, Value, json};
 /// What stops a command of ours: a message for the person who started it.
 pub type Fatal = Box<dyn std::error::Error + Send + Sync>;
 
-#[derive(Clone, Copy, Debug, PartialEq, thiserror::Error)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum Code {
     #[error("adapter_invalid_arguments")]
     InvalidArguments,
@@ -25,15 +25,13 @@ pub enum Code {
     Cancelled,
     #[error("adapter_denied")]
     Denied,
-    #[error("adapter_auth_required")]
-    AuthRequired,
-    #[error("adapter_conflict")]
-    Conflict,
-    // The Python package's own two.
-    #[error("board_admin_disabled")]
-    BoardAdminDisabled,
-    #[error("board_path_invalid")]
-    BoardPathInvalid,
+    // The extras' own codes, by the outcome that the audit log gives them.
+    #[error("{0}")]
+    ExtraDenied(&'static str),
+    #[error("{0}")]
+    ExtraInvalid(&'static str),
+    #[error("{0}")]
+    ExtraError(&'static str),
 }
 
 #[derive(Clone, Debug, thiserror::Error)]
@@ -43,7 +41,7 @@ pub struct Failure {
     pub message: String,
     exit_code: Option<i32>,
     retryable: bool,
-    details: Box<Map<String, Value>>,
+    pub details: Box<Map<String, Value>>,
 }
 
 impl Failure {

@@ -6,8 +6,6 @@
     clippy::print_stderr,
     clippy::print_stdout
 )]
-// A few items of the lower modules exist for `http` alone.
-#![cfg_attr(not(feature = "http"), allow(dead_code, unused_imports))]
 
 /// One line on stderr. Unlike `eprintln!`, it survives a client that has closed the pipe.
 macro_rules! say {
@@ -21,6 +19,7 @@ mod call;
 mod cli;
 mod doctor;
 mod error;
+mod extra;
 mod extras;
 mod guard;
 mod mcp;
@@ -28,7 +27,6 @@ mod paths;
 mod settings;
 mod tack;
 mod tools;
-mod toolsets;
 
 use std::{
     process::ExitCode,
@@ -37,10 +35,10 @@ use std::{
 
 /// Runs the command line of this process.
 pub fn main() -> ExitCode {
-    let cli = cli::Cli::read();
+    let settings = cli::read(extras::ALL);
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
     let outcome = runtime.map_err(Into::into).and_then(|runtime| {
-        let outcome = runtime.block_on(cli.run());
+        let outcome = runtime.block_on(cli::run(&settings));
         // An ordinary shutdown would wait for whatever still blocks a thread.
         runtime.shutdown_background();
         outcome
@@ -51,12 +49,12 @@ pub fn main() -> ExitCode {
     })
 }
 
-/// A call that panicked must not take later ones with it.
+/// Ignores poisoning, so that a call that panicked does not fail every later one.
 fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
-/// Those that are still alive. The rest are forgotten.
+/// Upgrades the weak references, and removes the dead ones from the list.
 fn living<T>(all: &mut Vec<Weak<T>>) -> Vec<Arc<T>> {
     all.retain(|one| one.strong_count() > 0);
     all.iter().filter_map(Weak::upgrade).collect()

@@ -1,18 +1,34 @@
 //! What tack's error cannot say for itself, whichever tool met it.
 
-use super::Call;
+use serde::Deserialize;
+use serde_json::Value;
+
+use super::{Call, Gateway, Tool};
 use crate::{
     paths::holds_variable,
     tack::{Document, UPGRADE, Version},
+    tools::schema,
 };
 
-pub async fn add(call: &Call<'_>, needs: Option<(String, Version)>, document: &mut Document) {
+pub(super) async fn add(call: &Call<'_>, tool: &Tool, arguments: &Value, document: &mut Document) {
     let advice = match document.error_code() {
         Some("not_found") => on_missing_board(call).await,
-        Some("usage") => on_older_tack(call, needs).await,
+        Some("usage") => on_older_tack(call, tool, arguments).await,
         _ => None,
     };
     advice.inspect(|advice| document.advise(advice));
+}
+
+/// Each argument that not every tack has, or `None` for the whole tool, with its first version.
+pub fn newer_parts<'a>(
+    gateway: &'a Gateway,
+    tool: &Tool,
+) -> impl Iterator<Item = (Option<&'a str>, Version)> {
+    let arguments =
+        schema::properties(gateway.catalogue.schema(tool)).filter_map(|(name, argument)| {
+            Some((Some(name.as_str()), Version::deserialize(&argument["since"]).ok()?))
+        });
+    tool.info.since.map(|since| (None, since)).into_iter().chain(arguments)
 }
 
 async fn on_missing_board(Call { gateway, board, .. }: &Call<'_>) -> Option<String> {
@@ -27,8 +43,15 @@ async fn on_missing_board(Call { gateway, board, .. }: &Call<'_>) -> Option<Stri
     Some(format!("No board is made here, because {misplaced}"))
 }
 
-async fn on_older_tack(call: &Call<'_>, needs: Option<(String, Version)>) -> Option<String> {
-    let (name, needed) = needs?;
+async fn on_older_tack(call: &Call<'_>, tool: &Tool, arguments: &Value) -> Option<String> {
+    let properties = &call.gateway.catalogue.schema(tool)["properties"];
+    let is_used = |name: &str| {
+        let given = &arguments[name];
+        !given.is_null() && Some(given) != schema::when_absent(&properties[name]).as_ref()
+    };
+    let used = newer_parts(call.gateway, tool).filter(|(argument, _)| argument.is_none_or(is_used));
+    let (argument, needed) = used.max_by_key(|(_, since)| *since)?;
+    let name = argument.unwrap_or(tool.info.name);
     let installed =
         call.gateway.launcher.version().await.ok().filter(|installed| *installed < needed)?;
     Some(format!(

@@ -9,7 +9,7 @@ use serde::Deserialize;
 use serde_json::Map;
 use tokio_util::sync::CancellationToken;
 
-use super::{Gateway, Request, Tool};
+use super::{Call, Gateway, Request, Tool};
 use crate::{
     error::{Code, Failure},
     guard::{Caller, Role},
@@ -45,58 +45,51 @@ fn server(board: &Board) -> Caller {
     Caller { agent: None, role: Some(Arc::new(role)), boards, credential: None }
 }
 
-impl Gateway {
-    pub async fn ensure_boards(self: &Arc<Self>) {
-        for board in self.boards_of(&self.guard.local) {
-            self.create_if_missing(&board).await;
-        }
+pub async fn at_start_up(gateway: &Arc<Gateway>) {
+    for board in gateway.boards_of(&gateway.guard.local) {
+        create_if_missing(gateway, &board).await;
     }
+}
 
-    /// Tried before each command until it has worked, because tack may arrive later than we do.
-    /// The command goes on either way, and tack then tells its caller what is wrong.
-    pub(super) fn ensure_board<'a>(
-        self: &'a Arc<Self>,
-        board: &'a Board,
-        tool: &ToolInfo,
-    ) -> BoxFuture<'a, ()> {
-        // A tool that takes a path is not about the board that is served.
-        if tool.name == Init::INFO.name || tool.local_only {
-            return async {}.boxed();
-        }
-        self.create_if_missing(board).boxed()
+/// Tried before each command until it has worked, because tack may be installed after we start.
+/// The command goes on either way, and tack then tells its caller what is wrong.
+pub(super) fn before_command<'a>(call: &'a Call<'_>) -> BoxFuture<'a, ()> {
+    // A tool that takes a path is not about the board that is served.
+    if call.info.name == Init::INFO.name || call.info.local_only {
+        return async {}.boxed();
     }
+    // Boxed, because making the board is a call inside a call.
+    create_if_missing(call.gateway, &call.board).boxed()
+}
 
-    async fn create_if_missing(self: &Arc<Self>, board: &Board) {
-        let is_forbidden = || self.settings.read_only || self.guard.is_paused();
-        if !self.settings.init || board.db.as_deref().is_some_and(holds_variable) || is_forbidden()
-        {
-            return;
+async fn create_if_missing(gateway: &Arc<Gateway>, board: &Board) {
+    let is_forbidden = || gateway.settings.read_only || gateway.guard.is_paused();
+    if !gateway.settings.init || board.db.as_deref().is_some_and(holds_variable) || is_forbidden() {
+        return;
+    }
+    let refused = |cause: String| Failure::new(Code::BadOutput, cause);
+    let create = async {
+        if gateway.launcher.finds(board).await {
+            return Ok(());
         }
-        let refused = |cause: String| Failure::new(Code::BadOutput, cause);
-        let create = async {
-            if self.launcher.finds(board).await {
-                return Ok(());
-            }
-            if let Some(misplaced) = self.launcher.misplaced(board).await {
-                return Err(refused(misplaced.to_string()));
-            }
-            // In a task of its own, so that it is still recorded if our caller is stopped.
-            let (gateway, request) =
-                (self.clone(), Request::new(server(board), CancellationToken::new()));
-            let _stop = request.stop.clone().drop_guard();
-            let call =
-                async move { gateway.call(&request, Init::INFO.name, &Map::new(), Ok).await };
-            let made = tokio::spawn(call).await.ok().flatten().transpose()?;
-            // Of several servers that start together, one makes the board and another may trip on it.
-            match made.filter(|document| document.failed()) {
-                Some(document) if !self.launcher.finds(board).await => {
-                    Err(refused(document.error["message"].to_string()))
-                }
-                _ => Ok(()),
-            }
-        };
-        if let Err(cause) = board.created.get(|()| true, create).await {
-            say!("--init could not create the board: {cause}");
+        if let Some(misplaced) = gateway.launcher.misplaced(board).await {
+            return Err(refused(misplaced.to_string()));
         }
+        // In a task of its own, so that it is still recorded if our caller is stopped.
+        let (owned, request) =
+            (gateway.clone(), Request::new(server(board), CancellationToken::new()));
+        let _stop = request.stop.clone().drop_guard();
+        let call = async move { owned.call(&request, Init::INFO.name, &Map::new(), Ok).await };
+        let made = tokio::spawn(call).await.ok().flatten().transpose()?;
+        // Of several servers that start together, one makes the board and another may trip on it.
+        match made.filter(|document| document.failed()) {
+            Some(document) if !gateway.launcher.finds(board).await => {
+                Err(refused(document.error["message"].to_string()))
+            }
+            _ => Ok(()),
+        }
+    };
+    if let Err(cause) = board.created.get(|()| true, create).await {
+        say!("--init could not create the board: {cause}");
     }
 }

@@ -1,98 +1,244 @@
 //! The one path that every call takes, whether for a tool, a resource or a completion.
+//!
+//! [`Call::tool`] runs once for each tool call. [`Call::send`] runs once for each tack command, and
+//! each of the twelve tools has one command.
 
 mod advice;
 mod catalogue;
-mod init;
-mod parse;
-mod path;
-mod runner;
+mod gateway;
+pub mod init;
+pub mod parse;
+mod recipe;
+mod toolset;
 
 use std::sync::{Arc, Mutex};
 
-use tokio::sync::watch;
-use tokio_util::{sync::CancellationToken, task::TaskTracker};
+use serde_json::{Map, Value};
 
+use self::parse::{Addressing, Parsed};
 pub use self::{
-    catalogue::{Catalogue, Toolsets},
-    runner::{Call, Plan, Recipe, StepError},
+    advice::newer_parts,
+    catalogue::Catalogue,
+    gateway::{Gateway, Request},
+    parse::Plan,
+    recipe::{Recipe, StepError},
+    toolset::{Switch, Toolset, how_to_serve},
 };
 use crate::{
-    guard::{Caller, Guard},
+    error::{Code, Failure},
+    guard::{Entry, Rule},
     lock,
-    settings::Settings,
-    tack::{Board, Launcher, Source},
+    tack::{Board, Command, Document, Intent},
+    tools::ToolInfo,
 };
 
 pub type Tool = crate::tools::Tool<Plan>;
 
-pub struct Gateway {
-    pub settings: Settings,
-    pub launcher: Launcher,
-    pub catalogue: Catalogue,
-    pub guard: Guard,
-    boards: Mutex<Vec<Arc<Board>>>,
-    running: TaskTracker,
-}
-
-/// Who is calling, and what can hold the call up or end it early.
+/// A tool call that the guards have admitted. Through it, a tool runs tack as its caller.
 #[derive(Clone)]
-pub struct Request {
-    pub caller: Caller,
-    /// Stops the call, and its process.
-    pub stop: CancellationToken,
-    /// Stops only a wait: the client or the server is about to go.
-    pub stop_waiting: CancellationToken,
-    /// True while the client is behind with its replies. No tack runs for it until it catches up.
-    pub is_behind: Option<watch::Receiver<bool>>,
+pub struct Call<'a> {
+    pub gateway: &'a Arc<Gateway>,
+    pub request: &'a Request,
+    pub info: &'a ToolInfo,
+    pub board: Arc<Board>,
+    pub addressing: &'a Addressing,
+    pub actor: Option<&'a str>,
+    /// `None` if there is no audit log.
+    entry: Option<&'a Entry>,
+    progress: &'a Mutex<Progress>,
 }
 
-impl Request {
-    pub fn new(caller: Caller, stop: CancellationToken) -> Self {
-        Self { caller, stop_waiting: stop.child_token(), stop, is_behind: None }
-    }
+/// How far a call has got with changing the board. It decides what a failure can promise.
+#[derive(Clone, PartialEq)]
+enum Progress {
+    NoWriteYet,
+    /// tack has a write's arguments, and has not answered.
+    Writing,
+    /// tack has answered a write, and a recipe may have more steps. It holds the task that changed.
+    Written(Option<String>),
 }
 
-impl Gateway {
-    pub fn new(settings: Settings, guard: Guard, toolsets: &'static Toolsets) -> Arc<Self> {
-        let board = |name, db| Arc::new(Board::new(name, db, Source::Settings));
-        let named = settings
-            .boards
-            .iter()
-            .map(|named| board(Some(named.name.clone()), Some(named.db.clone())));
-        let unnamed = settings.boards.is_empty().then(|| board(None, settings.db.clone()));
-        Arc::new(Self {
-            boards: Mutex::new(named.chain(unnamed).collect()),
-            catalogue: Catalogue::new(&settings, toolsets),
-            launcher: Launcher::new(&settings),
-            running: TaskTracker::new(),
-            settings,
-            guard,
-        })
+impl Call<'_> {
+    /// One tool call. `None` if there is no such tool. `shape` makes the reply.
+    async fn tool<T>(
+        gateway: &Arc<Gateway>,
+        request: &Request,
+        name: &str,
+        arguments: &Map<String, Value>,
+        shape: impl FnOnce(Document) -> Result<T, Failure>,
+    ) -> Option<Result<T, Failure>> {
+        let caller = &request.caller;
+        let mut entry = gateway.guard.audit.as_ref().map(|_| Entry::new(Some(caller)));
+        let progress = Mutex::new(Progress::NoWriteYet);
+
+        let answer = async {
+            // Look up, and parse.
+            let Some(tool) = gateway.catalogue.callable(name, caller) else { return Ok(None) };
+            let info = &tool.info;
+            entry.iter_mut().for_each(|entry| entry.tool = Some(info.name));
+            let default_board = gateway.boards_of(caller).into_iter().next();
+            let default_board = default_board
+                .ok_or_else(|| caller.denied(Rule::Boards, "You have no board here"))?;
+            let parsed = parse::parse(gateway, caller, tool, arguments, entry.as_mut());
+
+            // Authorise. A caller who may not use a tool is told that, and not how to call it.
+            let (board, intent) = match &parsed {
+                Ok(parsed) => (parsed.board.clone(), parsed.plan.intent().clone()),
+                Err(_) => (default_board, Intent::default()),
+            };
+            gateway.admits(caller, info, &board, &intent).inspect_err(|_| {
+                caller.credential.iter().for_each(|credential| credential.refused(info, &intent));
+            })?;
+            let Parsed { plan, addressing, actor, arguments, .. } = parsed?;
+
+            // Run.
+            let (addressing, actor, entry) = (&addressing, actor.as_deref(), entry.as_ref());
+            let progress = &progress;
+            let call = Call { gateway, request, info, board, addressing, actor, entry, progress };
+            let mut document = match plan {
+                Plan::Command(command) => call.attempt(*command).await?,
+                Plan::Recipe(_, steps) => steps(call.clone()).await?,
+            };
+            if document.failed() {
+                advice::add(&call, tool, &arguments, &mut document).await;
+            }
+            for extra in gateway.settings.extras {
+                let advice = (extra.advise)(&call, &intent, &document).await;
+                advice.inspect(|advice| document.advise(advice));
+            }
+            Ok(Some(document))
+        };
+        // Stopping drops the future, and with it the process.
+        let stopped =
+            || Failure::new(Code::Cancelled, "The call was cancelled, or the server is stopping.");
+        let answer =
+            request.stop.run_until_cancelled(answer).await.unwrap_or_else(|| Err(stopped()));
+
+        // Reply.
+        let progress = lock(&progress).clone();
+        let reply = answer.transpose().map(|answer| {
+            let document = answer.map_err(|failure| match progress {
+                Progress::Writing => failure.outcome_unknown(),
+                Progress::Written(Some(task))
+                    if [Code::Cancelled, Code::Timeout].contains(&failure.code) =>
+                {
+                    entry.iter_mut().for_each(|entry| entry.task_id = Some(task.clone()));
+                    failure.outcome_unknown()
+                }
+                _ => failure,
+            })?;
+            entry.iter_mut().for_each(|entry| entry.answered(&document));
+            shape(document)
+        });
+
+        // Record. The call can no longer be refused, so a failure to record only goes to stderr.
+        if let Some((audit, mut entry)) = gateway.guard.audit.as_ref().zip(entry) {
+            match &reply {
+                Some(Ok(_)) => {}
+                Some(Err(failure)) => entry.failed(failure),
+                None => entry.failed(&Failure::new(Code::InvalidArguments, "No such tool.")),
+            }
+            let _ = audit.append(&entry, false).await;
+        }
+        reply
     }
 
-    pub fn tools_of(&self, caller: &Caller) -> impl Iterator<Item = &'static Tool> {
-        self.catalogue.tools().filter(|tool| self.guard.offers(caller, &tool.info, None))
+    /// One tack command.
+    async fn send(&self, command: Command) -> Result<Document, Failure> {
+        let (Self { gateway, request, board, .. }, writes) = (self, command.intent.writes);
+        if gateway.settings.init {
+            init::before_command(self).await;
+        }
+
+        // Get a process ready. A remote caller first waits for its own share of them.
+        let _share = request.caller.take_share(writes).await?;
+        let with_actor =
+            command.clone().option("agent", self.actor.filter(|_| command.names_actor));
+        let ready = match gateway.launcher.ready(board, &with_actor).await? {
+            Ok(ready) => ready,
+            Err(refusal) => return Ok(refusal),
+        };
+        if let Some(mut is_behind) = request.is_behind.clone() {
+            let _ = is_behind.wait_for(|is_behind| !is_behind).await;
+        }
+
+        // Check again: a pause may have begun during those waits.
+        self.admitted(&command.intent)?;
+
+        // Audit the call's first write, and check once more, since the log's lock is a wait too.
+        if let Some((audit, entry)) = gateway.guard.audit.as_ref().zip(self.entry)
+            && writes
+            && *lock(self.progress) == Progress::NoWriteYet
+        {
+            audit.announce(&request.caller, entry).await?;
+            self.admitted(&command.intent)?;
+        }
+
+        // Send.
+        let running = ready.send()?;
+        if writes {
+            *lock(self.progress) = Progress::Writing;
+        }
+        let mut document = running.document().await?;
+        if writes {
+            *lock(self.progress) = Progress::Written(document.task["id"].as_str().map(Into::into));
+        }
+        document.advice = command.advice.and_then(|advice| advice(&document));
+        Ok(document)
     }
 
-    pub fn offers(&self, caller: &Caller, tool: &str, status: Option<&str>) -> bool {
-        self.catalogue.tool(tool).is_some_and(|tool| self.guard.offers(caller, &tool.info, status))
+    /// Runs one command through the guards, and gives tack's document, be it an error or not.
+    pub async fn attempt(&self, mut command: Command) -> Result<Document, Failure> {
+        let caller = &self.request.caller;
+        let limits_moves = caller.role.as_ref().is_some_and(|role| role.moves.is_some());
+        if let Intent { task: Some(id), to: Some(_), from: None, if_version, .. } = &command.intent
+            && limits_moves
+        {
+            // The guard needs the task's present status. We read it, and pin the command to that
+            // version, so that tack refuses the move if the task changes in between.
+            let shown = self.send(Command::new("show").task(id)).await?;
+            let version = shown.task["version"].as_i64();
+            command = match if_version {
+                _ if shown.failed() => return Ok(shown),
+                Some(_) if *if_version > version => {
+                    return Err(caller.denied(Rule::Moves, "`if_version` is ahead of the task"));
+                }
+                Some(_) => command,
+                None => command.if_version(version),
+            };
+            command.intent.from = Some(shown.task["status"].as_str().unwrap_or_default().into());
+        }
+        self.send(command).await
     }
 
-    /// The first is the caller's default.
-    pub fn boards_of(&self, caller: &Caller) -> Vec<Arc<Board>> {
-        let boards = lock(&self.boards);
-        boards.iter().filter(|board| caller.sees(board)).cloned().collect()
+    /// One step of a recipe. An error of tack's ends the recipe, unchanged and with its step named.
+    pub async fn step(&self, command: Command) -> Result<Document, StepError> {
+        let name = command.name().to_owned();
+        let mut document =
+            self.attempt(command).await.map_err(|failure| failure.detail("step", &*name))?;
+        if !document.failed() {
+            return Ok(document);
+        }
+        document.advise(&format!("`{}` stopped at its step `tack {name}`.", self.info.name));
+        Err(StepError::Tack(document.into()))
     }
 
-    /// Takes the place of the board with that name. Calls in flight keep the old one.
-    pub fn attach(&self, board: Arc<Board>) {
-        let mut boards = lock(&self.boards);
-        boards.iter_mut().filter(|old| old.name == board.name).for_each(|old| *old = board.clone());
+    /// Whether the guards would let this through now.
+    pub fn admitted(&self, intent: &Intent) -> Result<(), Failure> {
+        self.gateway.admits(&self.request.caller, self.info, &self.board, intent)
     }
 
-    /// Waits until every call has ended, and is recorded.
-    pub async fn settled(&self) {
-        self.running.close();
-        self.running.wait().await;
+    /// The same call, on another board.
+    pub fn on(&self, board: Arc<Board>) -> Self {
+        Self { board, ..self.clone() }
+    }
+
+    /// The board that the call named, or else all that its caller may see.
+    pub fn on_each_board(&self) -> Vec<Self> {
+        if self.addressing.board.is_some() {
+            return vec![self.clone()];
+        }
+        let boards = self.gateway.boards_of(&self.request.caller);
+        boards.into_iter().map(|board| self.on(board)).collect()
     }
 }

@@ -6,11 +6,11 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Map, Value};
 
-use super::{Gateway, Plan, Tool};
+use super::{Gateway, Tool, recipe::Steps};
 use crate::{
     error::Failure,
-    guard::{Caller, Entry, Rule},
-    tack::{Board, Intent, Version},
+    guard::{Caller, Entry},
+    tack::{Board, Command, Intent},
     tools::{
         lenient::{self, format},
         schema, typed,
@@ -27,93 +27,87 @@ pub struct Addressing {
     sub_agent: Option<Name>,
 }
 
-pub struct Parsed {
-    pub plan: Plan,
-    pub board: Arc<Board>,
-    pub addressing: Addressing,
-    /// The tool or argument in this call that came to tack last, and with which version.
-    pub needs: Option<(String, Version)>,
+/// What a call will do.
+pub enum Plan {
+    Command(Box<Command>),
+    Recipe(Intent, Steps),
 }
 
-impl Gateway {
-    /// A tool's schema on this server, for this caller.
-    pub fn schema(&self, caller: &Caller, tool: &Tool) -> Value {
-        let mut schema = self.catalogue.schema(tool).clone();
-        let max_wait = self.settings.max_wait;
-        for property in schema["properties"].as_object_mut().into_iter().flat_map(Map::values_mut) {
-            if format(property) == Some(Format::Wait) {
-                let description = property["description"].as_str().unwrap_or_default();
-                property["description"] = format!("{description}, at most {max_wait}").into();
-                property["maximum"] = max_wait.into();
-            }
+impl Plan {
+    pub fn intent(&self) -> &Intent {
+        match self {
+            Self::Command(command) => &command.intent,
+            Self::Recipe(intent, _) => intent,
         }
-        let added = &self.catalogue.addressing["properties"];
-        if self.settings.sub_agents && tool.info.writes() {
-            schema["properties"]["sub_agent"] = added["sub_agent"].clone();
+    }
+}
+
+impl From<Command> for Plan {
+    fn from(command: Command) -> Self {
+        Self::Command(command.into())
+    }
+}
+
+pub(super) struct Parsed {
+    pub plan: Plan,
+    pub board: Arc<Board>,
+    pub actor: Option<String>,
+    pub addressing: Addressing,
+    /// As they are after cleaning.
+    pub arguments: Value,
+}
+
+/// A tool's schema on this server, for this caller.
+pub fn schema_for(gateway: &Gateway, caller: &Caller, tool: &Tool) -> Value {
+    let mut schema = gateway.catalogue.schema(tool).clone();
+    let max_wait = gateway.settings.max_wait;
+    for property in schema["properties"].as_object_mut().into_iter().flat_map(Map::values_mut) {
+        if format(property) == Some(Format::Wait) {
+            let description = property["description"].as_str().unwrap_or_default();
+            property["description"] = format!("{description}, at most {max_wait}").into();
+            property["maximum"] = max_wait.into();
         }
-        if !self.settings.boards.is_empty() {
-            schema["properties"]["board"] = added["board"].clone();
-            schema["properties"]["board"]["enum"] = self.board_names(caller).into();
-        }
-        schema
     }
-
-    pub fn board_names(&self, caller: &Caller) -> Vec<String> {
-        self.boards_of(caller).iter().filter_map(|board| board.name.clone()).collect()
+    let added = |name: &str| schema::of::<Addressing>()["properties"][name].take();
+    if gateway.settings.sub_agents && tool.info.writes() {
+        schema["properties"]["sub_agent"] = added("sub_agent");
     }
-
-    /// Tells `entry` what it learns on the way, so that a refusal can be recorded too.
-    pub(super) fn parse(
-        &self,
-        caller: &Caller,
-        tool: &Tool,
-        sent: &Map<String, Value>,
-        entry: &mut Entry,
-    ) -> Result<Parsed, Failure> {
-        let boards = self.boards_of(caller);
-        let default =
-            boards.first().ok_or_else(|| caller.denied(Rule::Boards, "You have no board here"))?;
-        let mut parse = || {
-            let schema = self.schema(caller, tool);
-            let arguments = lenient::object(&schema, sent, "", &self.catalogue.ignored)?;
-            let addressing: Addressing = typed(&arguments)?;
-            let board = match &addressing.board {
-                Some(name) => boards.iter().find(|board| board.name.as_ref() == Some(name)),
-                None => Some(default),
-            };
-            let board = board.ok_or_else(|| {
-                let valid = self.board_names(caller);
-                Failure::argument("board", format!("must be one of {}", valid.join(", ")))
-                    .detail("valid", valid)
-            })?;
-            entry.board.clone_from(&board.name);
-            if let Some(sub_agent) = &addressing.sub_agent {
-                let unnamed =
-                    || Failure::argument("sub_agent", "needs an agent: set TACKBOARD_AGENT");
-                entry.actor =
-                    Some(format!("{}:{sub_agent}", caller.agent.as_ref().ok_or_else(unnamed)?));
-            }
-            let plan = (tool.plan)(&arguments)?;
-            entry.asks(&plan.intent, &schema, &arguments);
-
-            let is_used = |name: &str| {
-                let given = &arguments[name];
-                !given.is_null()
-                    && Some(given) != schema::when_absent(&schema["properties"][name]).as_ref()
-            };
-            let used = self
-                .catalogue
-                .newer_parts(tool)
-                .filter(|(argument, _)| argument.is_none_or(is_used));
-            let needs = used.max_by_key(|(_, since)| *since);
-            let needs =
-                needs.map(|(argument, since)| (argument.unwrap_or(tool.info.name).into(), since));
-            Ok(Parsed { plan, board: board.clone(), addressing, needs })
-        };
-        // Whoever may not use a tool is told that, and not how to call it.
-        parse().or_else(|invalid| {
-            self.guard.admits(caller, &tool.info, default, &Intent::default())?;
-            Err(invalid)
-        })
+    if !gateway.settings.boards.is_empty() {
+        schema["properties"]["board"] = added("board");
+        schema["properties"]["board"]["enum"] = gateway.board_names(caller).into();
     }
+    schema
+}
+
+/// Fills in the audit `entry` as it goes, so that a call that fails here is recorded well too.
+pub(super) fn parse(
+    gateway: &Gateway,
+    caller: &Caller,
+    tool: &Tool,
+    sent: &Map<String, Value>,
+    mut entry: Option<&mut Entry>,
+) -> Result<Parsed, Failure> {
+    let schema = schema_for(gateway, caller, tool);
+    let arguments = lenient::object(&schema, sent, "", &gateway.settings.ignore_args)?;
+    let addressing: Addressing = typed(&arguments)?;
+
+    let is_meant =
+        |board: &Arc<Board>| addressing.board.is_none() || board.name == addressing.board;
+    let board = gateway.boards_of(caller).into_iter().find(is_meant).ok_or_else(|| {
+        let valid = gateway.board_names(caller);
+        Failure::argument("board", format!("must be one of {}", valid.join(", ")))
+            .detail("valid", valid)
+    })?;
+    entry.iter_mut().for_each(|entry| entry.board.clone_from(&board.name));
+
+    let actor = match (&caller.agent, &addressing.sub_agent) {
+        (agent, None) => agent.clone(),
+        (Some(agent), Some(sub_agent)) => Some(format!("{agent}:{sub_agent}")),
+        _ => return Err(Failure::argument("sub_agent", "needs an agent: set TACKBOARD_AGENT")),
+    };
+    entry.iter_mut().for_each(|entry| entry.actor.clone_from(&actor));
+
+    let plan = (tool.plan)(&arguments)?;
+    entry.iter_mut().for_each(|entry| entry.asks(plan.intent(), &schema, &arguments));
+    Ok(Parsed { plan, board, actor, addressing, arguments })
 }

@@ -3,113 +3,94 @@
 pub mod doctor;
 pub mod serve;
 
-use crate::extras::{config, team::inbox::command as inbox};
-#[cfg(feature = "http")]
-use crate::extras::{http::token_command as token, page::ui};
-use std::{io::Write, process::ExitCode, sync::Arc};
+use std::{io::Write, process::ExitCode};
 
-use clap::{CommandFactory, FromArgMatches, error::ErrorKind, parser::ValueSource};
+use clap::{Args, CommandFactory, FromArgMatches, error::ErrorKind, parser::ValueSource};
 
 use crate::{
-    call::Gateway,
     error::Fatal,
-    settings::{GUARDS, Settings},
+    extra::Extra,
+    settings::{GUARDS, Settings, toolset_names, values},
 };
 
 /// An MCP server that gives AI assistants one tack project board. With no command, it serves.
 #[derive(clap::Parser)]
 #[command(version)]
-pub struct Cli {
-    #[command(subcommand)]
-    pub command: Option<Subcommand>,
+struct Cli {
     #[command(flatten)]
-    pub settings: Settings,
-    #[cfg(feature = "http")]
-    #[command(flatten)]
-    pub http: crate::extras::http::Options,
+    settings: Settings,
 }
 
-#[derive(clap::Subcommand)]
-pub enum Subcommand {
-    /// Check these settings, and say how to fix each problem; changes nothing
-    Doctor(doctor::Doctor),
-    /// Print these settings as a client's registration, or with --write add it to the client's file
-    Config(config::Config),
-    /// Manage the tokens of HTTP callers
-    #[cfg(feature = "http")]
-    #[command(subcommand, help_template = token::BRIEF_HELP)]
-    Token(token::TokenCommand),
-    /// List what waits for a person: questions, passed and unreviewed work, stale claims
-    Inbox(inbox::Inbox),
-    /// Serve the person's page on loopback, and print its link
-    #[cfg(feature = "http")]
-    Ui,
-    /// Print a shell's completion script
-    Completions { shell: clap_complete::Shell },
+/// Print a shell's completion script
+#[derive(Args)]
+struct Completions {
+    shell: clap_complete::Shell,
 }
 
-impl Cli {
-    pub fn read() -> Self {
-        // Clients pass a variable that was left blank as an empty string. That means unset, except
-        // for a guard's name or file, where it is more likely a slip that would leave the board open.
-        let command = Self::command().mut_args(|arg| {
-            let is_blank =
-                arg.get_env().and_then(std::env::var_os).is_some_and(|value| value.is_empty());
-            let names_a_guard =
-                arg.get_help_heading() == Some(GUARDS) && arg.get_action().takes_values();
-            if is_blank && !names_a_guard { arg.env(None) } else { arg }
-        });
-        let matches = command.get_matches();
-        let mut cli = Self::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
-        if !cli.settings.boards.is_empty() {
-            // TACKBOARD_DB is often set for tack's own sake, but a flag is meant for us.
-            if matches.value_source("db") == Some(ValueSource::CommandLine) {
-                Self::command()
-                    .error(ErrorKind::ArgumentConflict, "give --db, or --board, but not both")
-                    .exit();
-            }
-            cli.settings.db = None;
-        }
-        Self { settings: cli.settings.without_blanks(), ..cli }
-    }
+/// A subcommand whose help is the comment on `A`, and whose arguments are its fields.
+pub fn subcommand<A: Args>(name: &'static str) -> clap::Command {
+    A::augment_args(clap::Command::new(name))
+}
 
-    pub async fn run(mut self) -> Result<ExitCode, Fatal> {
-        match self.command.take() {
-            None => serve::run(&self).await,
-            Some(Subcommand::Doctor(doctor)) => doctor.run(&self).await,
-            #[cfg(feature = "http")]
-            Some(Subcommand::Config(config))
-                if self.http.http.is_some() && config.is_for_stdio() =>
-            {
-                Err("a server started with --http is registered with --url URL".into())
-            }
-            Some(Subcommand::Config(config)) => config.run(&self).await,
-            #[cfg(feature = "http")]
-            Some(Subcommand::Token(token)) => token.run(&self.settings, self.http.tokens),
-            Some(Subcommand::Inbox(inbox)) => inbox.run(&self.settings).await,
-            #[cfg(feature = "http")]
-            Some(Subcommand::Ui) => ui::run(&self).await,
-            Some(Subcommand::Completions { shell }) => {
-                let mut script = Vec::new();
-                clap_complete::generate(
-                    shell,
-                    &mut Self::command(),
-                    env!("CARGO_PKG_NAME"),
-                    &mut script,
-                );
-                std::io::stdout().write_all(&script)?;
-                Ok(ExitCode::SUCCESS)
-            }
-        }
-    }
+/// Every flag and subcommand.
+pub fn command(extras: &'static [Extra]) -> clap::Command {
+    let names = toolset_names(extras);
+    let help = format!(
+        "More tools, added to the twelve: {} (with commas between), or all",
+        names.join(", ")
+    );
+    let core = Cli::command()
+        .mut_arg("toolsets", |arg| {
+            arg.help(help).value_parser(move |name: &str| values::toolset(name, &names))
+        })
+        .subcommand(subcommand::<doctor::Doctor>("doctor"));
+    extras
+        .iter()
+        .fold(core, |command, extra| (extra.command_line)(command.next_help_heading(None)))
+        .subcommand(subcommand::<Completions>("completions"))
+}
 
-    /// What would be served, or why it would not start.
-    fn gateway(&self) -> Result<Arc<Gateway>, Fatal> {
-        #[cfg(feature = "http")]
-        return self.http.gateway(&self.settings);
-        #[cfg(not(feature = "http"))]
-        crate::toolsets::gateway(&self.settings, false)
+/// Parses this process's arguments and variables. A mistake in them ends the process.
+pub fn read(extras: &'static [Extra]) -> Settings {
+    // Clients pass a variable that was left blank as an empty string. That means unset, except
+    // for a guard's name or file, where it is more likely a slip that would leave the board open.
+    let mut command = command(extras).mut_args(|arg| {
+        let is_blank =
+            arg.get_env().and_then(std::env::var_os).is_some_and(|value| value.is_empty());
+        let names_a_guard =
+            arg.get_help_heading() == Some(GUARDS) && arg.get_action().takes_values();
+        if is_blank && !names_a_guard { arg.env(None) } else { arg }
+    });
+    let matches = command.get_matches_mut();
+    let mut settings = Settings::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
+    if !settings.boards.is_empty() {
+        // TACKBOARD_DB is often set for tack's own sake, but a flag is meant for us.
+        if matches.value_source("db") == Some(ValueSource::CommandLine) {
+            command
+                .error(ErrorKind::ArgumentConflict, "give --db, or --board, but not both")
+                .exit();
+        }
+        settings.db = None;
     }
+    let mut settings = Settings { extras, matches, ..settings.without_blanks() };
+    extras.iter().for_each(|extra| (extra.adjust)(&mut settings));
+    settings
+}
+
+pub async fn run(settings: &Settings) -> Result<ExitCode, Fatal> {
+    if let Some(job) = settings.extras.iter().rev().find_map(|extra| (extra.run)(settings)) {
+        return job.await;
+    }
+    if let Some(doctor::Doctor { json }) = settings.subcommand("doctor") {
+        return doctor::run(settings, json).await;
+    }
+    if let Some(Completions { shell }) = settings.subcommand("completions") {
+        let (mut command, mut script) = (command(settings.extras), Vec::new());
+        clap_complete::generate(shell, &mut command, env!("CARGO_PKG_NAME"), &mut script);
+        std::io::stdout().write_all(&script)?;
+        return Ok(ExitCode::SUCCESS);
+    }
+    serve::over_stdio(settings).await
 }
 
 /// Unlike `println!`, this does not panic on a closed pipe.

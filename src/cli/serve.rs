@@ -9,19 +9,35 @@ use std::{
 
 use tokio_util::sync::CancellationToken;
 
-use super::Cli;
-use crate::{call::Gateway, error::Fatal, mcp};
+use crate::{
+    call::{Gateway, init},
+    error::Fatal,
+    mcp,
+    settings::Settings,
+};
 
-/// What `--init` still gets at the end: enough for a sound tack, and less than clients wait.
+/// How long an unfinished `--init` may delay the exit. Clients kill a server that takes much longer.
 const INIT_AT_EXIT: Duration = Duration::from_secs(1);
 
-pub async fn run(cli: &Cli) -> Result<ExitCode, Fatal> {
-    let gateway = cli.gateway()?;
-    let stop = stop_on_signal()?;
-    alongside(&gateway, listen(cli, gateway.clone(), stop)).await
+/// What these settings would serve, or why they would not start.
+pub fn gateway(settings: &Settings) -> Result<Arc<Gateway>, Fatal> {
+    let gateway = Gateway::new(settings)?;
+    settings.extras.iter().try_for_each(|extra| (extra.check)(&gateway))?;
+    Ok(gateway)
 }
 
-/// What goes with serving on any transport.
+pub async fn over_stdio(settings: &Settings) -> Result<ExitCode, Fatal> {
+    let (gateway, stop) = (gateway(settings)?, stop_on_signal()?);
+    if io::stdin().is_terminal() {
+        say!(
+            "waiting for an MCP client to speak on stdin (Ctrl-C quits). To check your set-up, run \
+             `tackboard-mcp doctor`; to register with a client, `tackboard-mcp config CLIENT`."
+        );
+    }
+    alongside(&gateway, mcp::stdio::serve(gateway.clone(), stop)).await
+}
+
+/// Runs `serving` with the warnings, `--init` and orderly end that every transport needs.
 pub async fn alongside(
     gateway: &Arc<Gateway>,
     serving: impl Future<Output = Result<(), Fatal>>,
@@ -33,27 +49,12 @@ pub async fn alongside(
         say!("writes will be refused, because the audit log cannot be written: {error}");
     }
     let for_init = gateway.clone();
-    let mut init = tokio::spawn(async move { for_init.ensure_boards().await });
+    let mut init = tokio::spawn(async move { init::at_start_up(&for_init).await });
     let served = serving.await;
     let _ = tokio::time::timeout(INIT_AT_EXIT, &mut init).await;
     init.abort();
     gateway.settled().await;
     served.map(|()| ExitCode::SUCCESS)
-}
-
-#[cfg_attr(not(feature = "http"), allow(unused_variables))]
-async fn listen(cli: &Cli, gateway: Arc<Gateway>, stop: CancellationToken) -> Result<(), Fatal> {
-    #[cfg(feature = "http")]
-    if let Some(address) = cli.http.http {
-        return crate::extras::http::serve(gateway, address, &cli.http, stop).await;
-    }
-    if io::stdin().is_terminal() {
-        say!(
-            "waiting for an MCP client to speak on stdin (Ctrl-C quits). To check your set-up, run \
-             `tackboard-mcp doctor`; to register with a client, `tackboard-mcp config CLIENT`."
-        );
-    }
-    mcp::stdio::serve(gateway, stop).await
 }
 
 pub fn stop_on_signal() -> io::Result<CancellationToken> {

@@ -6,13 +6,11 @@ mod through_tack;
 
 use std::{path::Path, sync::Arc};
 
-use clap::ValueEnum;
-
 pub use self::report::{Level, Reader, Report};
 use crate::{
     call::Gateway,
     guard::{AuditLog, Caller},
-    settings::{Toolset, name_of},
+    settings::toolset_names,
     tack::Board,
 };
 
@@ -26,12 +24,11 @@ pub async fn check_up(
     boards: &[Arc<Board>],
 ) -> Report {
     let settings = &gateway.settings;
-    let toolsets =
-        Toolset::value_variants().iter().filter(|set| **set != Toolset::All && settings.has(**set));
+    let toolsets = toolset_names(settings.extras).into_iter().filter(|name| settings.has(name));
     let mut report = Report {
         reader,
         ok: true,
-        toolsets: toolsets.map(name_of).collect(),
+        toolsets: toolsets.map(Into::into).collect(),
         actor: caller.agent.clone(),
         role: caller.role_name().map(Into::into),
         ..Report::default()

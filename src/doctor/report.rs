@@ -51,7 +51,6 @@ pub enum Level {
 }
 
 impl Report {
-    #[cfg(feature = "oauth")]
     pub fn for_operator() -> Self {
         Self { reader: Reader::Operator, ok: true, ..Self::default() }
     }

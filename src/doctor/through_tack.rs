@@ -6,7 +6,7 @@ use serde_json::Value;
 
 use super::{Level, Reader, Report};
 use crate::{
-    call::{Gateway, Tool},
+    call::{Gateway, Tool, newer_parts},
     error::Failure,
     tack::{Board, Command, Installation, Launcher, Program, UPGRADE, Version},
 };
@@ -74,7 +74,7 @@ impl Report {
         self.fine("tack", format!("{program}, version {version}"));
         let mut lacking = Vec::new();
         for tool in tools {
-            let too_new = gateway.catalogue.newer_parts(tool).filter(|(_, since)| *since > version);
+            let too_new = newer_parts(gateway, tool).filter(|(_, since)| *since > version);
             lacking.extend(too_new.map(|(argument, since)| {
                 let argument = argument.map(|name| format!("'s {name}")).unwrap_or_default();
                 format!("{}{argument} (needs {since})", tool.info.name)

@@ -1,9 +1,24 @@
-//! Everything that is opt-in.
+//! The list of extras. To delete one, remove its folder and every line here that names it.
+//!
+//! An extra may use those above it in the list. Where two could answer, the lower one does.
 
-pub mod config;
+mod config;
 #[cfg(feature = "http")]
-pub mod http;
-pub mod links;
-pub mod page;
-pub mod team;
-pub mod toolsets;
+mod http;
+mod links;
+mod page;
+mod run;
+mod team;
+mod toolsets;
+
+#[rustfmt::skip]
+pub const ALL: &[crate::extra::Extra] = &[
+    config::EXTRA,
+    links::EXTRA,
+    toolsets::EXTRA,
+    team::EXTRA,
+    #[cfg(feature = "http")] http::EXTRA,
+    #[cfg(feature = "oauth")] http::oauth::EXTRA,
+    page::EXTRA,
+    run::EXTRA,
+];

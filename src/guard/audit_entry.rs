@@ -114,8 +114,8 @@ impl Entry {
     pub fn failed(&mut self, failure: &Failure) {
         let outcome = match failure.code {
             _ if failure.is_outcome_unknown() => Outcome::Unknown,
-            Code::Denied | Code::AuthRequired | Code::BoardAdminDisabled => Outcome::Denied,
-            Code::InvalidArguments | Code::BoardPathInvalid => Outcome::Invalid,
+            Code::Denied | Code::ExtraDenied(_) => Outcome::Denied,
+            Code::InvalidArguments | Code::ExtraInvalid(_) => Outcome::Invalid,
             Code::Timeout => Outcome::Timeout,
             Code::Cancelled => Outcome::Cancelled,
             _ => Outcome::Error,

@@ -9,16 +9,26 @@ use std::{
 
 use serde_json::Value;
 
-use super::Entry;
+use super::{Caller, Entry, Rule};
+use crate::error::Failure;
 
-/// Room for the records that `audit_recent` may ask for, among a day's polls by the page.
+/// Room for the records that `audit_recent` may ask for, among many that it passes over.
 const TAIL_BYTES: u64 = 8 << 20;
-const LOCK_PATIENCE: Duration = Duration::from_secs(5);
+const LOCK_TIMEOUT: Duration = Duration::from_secs(5);
 
 /// Opened anew for each record, so that the file can be rotated under a running server.
 pub struct AuditLog(pub PathBuf);
 
 impl AuditLog {
+    /// Puts a write on record before it runs, or refuses it.
+    pub async fn announce(&self, caller: &Caller, entry: &Entry) -> Result<(), Failure> {
+        self.append(entry, true).await.map_err(|error| {
+            let cause = format!("No write runs while the audit log cannot be written: {error}");
+            Failure::shortage("The audit log cannot be opened", &error)
+                .unwrap_or_else(|| caller.denied(Rule::Audit, &cause))
+        })
+    }
+
     /// With `durable`, the record is on disk when this returns.
     pub async fn append(&self, entry: &Entry, durable: bool) -> io::Result<()> {
         let (path, line) = (self.0.clone(), entry.line()?);
@@ -56,7 +66,7 @@ fn open(path: &Path) -> io::Result<File> {
     #[cfg(unix)]
     std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
     let file = options.read(true).append(true).create(true).open(path)?;
-    // Above all not /dev/stdout.
+    // A device such as /dev/stdout would put records into the protocol's stream.
     if file.metadata()?.is_file() {
         Ok(file)
     } else {
@@ -85,7 +95,7 @@ fn append(path: &Path, mut line: String, durable: bool) -> io::Result<()> {
 
 /// A server that was suspended while it held the lock must not hang the others.
 fn lock(file: &File) -> io::Result<()> {
-    let deadline = Instant::now() + LOCK_PATIENCE;
+    let deadline = Instant::now() + LOCK_TIMEOUT;
     loop {
         match file.try_lock() {
             Err(TryLockError::WouldBlock) if Instant::now() < deadline => {

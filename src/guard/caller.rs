@@ -5,7 +5,8 @@ use std::sync::Arc;
 use super::Role;
 use crate::{
     error::{Code, Failure},
-    tack::{Board, Slot, Slots},
+    tack::{Board, Intent, Slot, Slots},
+    tools::ToolInfo,
 };
 
 #[derive(Clone)]
@@ -15,7 +16,7 @@ pub struct Caller {
     pub role: Option<Arc<Role>>,
     /// The names of the boards that it may know of; `None` is all.
     pub boards: Option<Vec<String>>,
-    /// Set for every caller over HTTP.
+    /// Set for every remote caller.
     pub credential: Option<Arc<dyn Credential>>,
 }
 
@@ -24,6 +25,8 @@ pub trait Credential: Send + Sync {
     fn still_valid(&self) -> Result<(), Failure>;
     /// The caller's share of tack processes, if that is limited.
     fn slots(&self) -> Option<&Slots>;
+    /// Hears that the guards refused a call before any of it ran.
+    fn refused(&self, _tool: &ToolInfo, _intent: &Intent) {}
 }
 
 impl Caller {
@@ -70,22 +73,13 @@ pub enum Rule {
     Pause,
     #[error("audit")]
     Audit,
-    #[error("own_work")]
-    OwnWork,
     #[error("stdio_only")]
     StdioOnly,
-    #[error("host")]
-    Host,
-    #[error("role")]
-    Role,
     #[error("boards")]
     Boards,
-    #[cfg(feature = "oauth")]
-    #[error("access_list")]
-    AccessList,
-    #[cfg(feature = "oauth")]
-    #[error("scope")]
-    Scope,
+    /// An extra's own rule.
+    #[error("{0}")]
+    Extra(&'static str),
 }
 
 impl Rule {

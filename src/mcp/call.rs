@@ -6,7 +6,7 @@ use rmcp::{ErrorData, model};
 use serde_json::{Map, Value};
 
 use super::{Context, Handler, unknown};
-use crate::{error::Failure, tack::Document};
+use crate::{call::how_to_serve, error::Failure, tack::Document};
 
 const PROGRESS_EVERY: Duration = Duration::from_secs(2);
 
@@ -21,7 +21,7 @@ impl Handler {
     ) -> Result<Result<T, Failure>, ErrorData> {
         let mut request = self.request(context)?;
         request.stop = request.stop.child_token();
-        let stop = request.stop.clone();
+        let (stop, caller) = (request.stop.clone(), request.caller.clone());
         let waits = self.gateway.catalogue.tool(name).is_some_and(|tool| tool.info.waits);
         // rmcp fires its token when a connection drops, but before 2026-07-28 that does not mean
         // cancel. A wait still ends, since nobody could hear of its claim.
@@ -42,8 +42,15 @@ impl Handler {
             }
             std::future::pending().await
         };
+        let unknown_tool = || {
+            let mut error = unknown("tool", name);
+            if let Some(how) = how_to_serve(&self.gateway, &caller, name) {
+                error.message = format!("{} {how}", error.message).into();
+            }
+            error
+        };
         tokio::select! {
-            outcome = call => outcome?.ok_or_else(|| unknown("tool", name)),
+            outcome = call => outcome?.ok_or_else(unknown_tool),
             never = accompany => never,
         }
     }

@@ -7,16 +7,16 @@ mod reply;
 mod resources;
 pub mod stdio;
 pub mod wire;
+mod wording;
 
 use std::sync::Arc;
 
 use rmcp::{ErrorData, RoleServer, ServerHandler, model, service::RequestContext};
-use serde_json::Value;
 
 use self::prompts::Prompt;
-use crate::extras::page::app;
+pub use self::wording::{Script, Wording};
 use crate::{
-    call::{Gateway, Request, Tool},
+    call::{Gateway, Request, Tool, parse::schema_for},
     tools::{Effect, schema},
 };
 
@@ -85,8 +85,10 @@ impl ServerHandler for Handler {
         context: Context,
     ) -> Result<model::ListResourcesResult, ErrorData> {
         let caller = self.first_page(page, &context)?.caller;
-        let has_app = app::is_declared(&context) && self.gateway.offers(&caller, app::TOOL, None);
-        let resources = self.resources(&caller).into_iter().chain(has_app.then(app::listing));
+        let extras = self.gateway.settings.extras.iter();
+        let of_extras =
+            extras.flat_map(|extra| (extra.resources)(&self.gateway, &caller, &context));
+        let resources = self.resources(&caller).into_iter().chain(of_extras);
         Ok(model::ListResourcesResult::with_all_items(resources.collect()))
     }
 
@@ -104,10 +106,14 @@ impl ServerHandler for Handler {
         asked: model::ReadResourceRequestParams,
         context: Context,
     ) -> Result<model::ReadResourceResponse, ErrorData> {
-        let is_app = asked.uri == app::URI
-            && self.gateway.offers(&self.request(&context)?.caller, app::TOOL, None);
-        let contents =
-            if is_app { app::contents() } else { self.read(&asked.uri, &context).await? };
+        let (caller, mut extras) =
+            (self.request(&context)?.caller, self.gateway.settings.extras.iter());
+        let contents = match extras
+            .find_map(|extra| (extra.read_resource)(&self.gateway, &caller, &asked.uri))
+        {
+            Some(contents) => contents,
+            None => self.read(&asked.uri, &context).await?,
+        };
         Ok(model::ReadResourceResult::new(vec![contents]).into())
     }
 
@@ -135,20 +141,7 @@ impl ServerHandler for Handler {
         asked: model::GetPromptRequestParams,
         context: Context,
     ) -> Result<model::GetPromptResponse, ErrorData> {
-        let (prompt, caller) = (Prompt::named(&asked.name)?, self.request(&context)?.caller);
-        let subject = asked.arguments.as_ref().and_then(|given| given.get(prompt.argument[0]));
-        let version = self.gateway.launcher.version().await.ok();
-        let may = |name: &str, status: Option<&str>| {
-            let since = self.gateway.catalogue.tool(name).and_then(|tool| tool.info.since);
-            self.gateway.offers(&caller, name, status)
-                && version.is_none_or(|version| since <= Some(version))
-        };
-        let text = prompt.text(caller.agent.as_deref(), subject.and_then(Value::as_str), may);
-        Ok(model::GetPromptResult::new(vec![model::PromptMessage::new_text(
-            model::Role::User,
-            text,
-        )])
-        .into())
+        prompts::get(&self.gateway, &self.request(&context)?.caller, asked).await.map(Into::into)
     }
 }
 
@@ -185,14 +178,13 @@ impl Handler {
             .destructive(info.effect == Effect::Overwrite)
             .idempotent(info.effect != Effect::Write)
             .open_world(false);
-        let mut schema = schema::published(&self.gateway.schema(&request.caller, tool));
+        let mut schema = schema::published(&schema_for(&self.gateway, &request.caller, tool));
         let description = schema.shift_remove("description").unwrap_or_default();
         let description = description.as_str().unwrap_or_default().to_owned();
         let mut listing =
             model::Tool::new(info.name, description, schema).with_title(info.title).annotate(hints);
-        if info.name == app::TOOL {
-            listing.meta = app::meta(request, context);
-        }
+        let mut extras = self.gateway.settings.extras.iter();
+        listing.meta = extras.find_map(|extra| (extra.tool_meta)(info, request, context));
         listing
     }
 }

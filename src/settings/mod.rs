@@ -1,23 +1,28 @@
 //! The serving flags and their variables. They are global, so that `doctor` and `config` can be
 //! added anywhere in a command line that serves.
 
-mod values;
+pub mod values;
 
-use std::{path::PathBuf, time::Duration};
+use std::{path::PathBuf, sync::Arc, time::Duration};
 
-use clap::{ValueEnum, builder::BoolishValueParser};
+use clap::{ArgMatches, FromArgMatches, builder::BoolishValueParser};
 
 pub use self::values::is_name;
-use self::values::{command, link_base, named_board, seconds, toolset, word, yes};
-use crate::paths::{holds_variable, local_path};
+use self::values::{named_board, seconds, word};
+use crate::{
+    call::Switch,
+    extra::Extra,
+    paths::{holds_variable, local_path},
+    tack::{Board, Source},
+};
 
 const DEFAULT_TIMEOUT: &str = "45";
 const DEFAULT_MAX_WAIT: u64 = 50;
-/// Where `config --url` has a client look for its token.
+/// A secret that users may have in the environment. It is removed from tack's.
 pub const TOKEN_VARIABLE: &str = "TACKBOARD_TOKEN";
 pub const GUARDS: &str = "Guards";
 
-#[derive(clap::Args, Clone, Debug)]
+#[derive(clap::Args, Clone)]
 pub struct Settings {
     /// The board file, as tack sees it [default: from the nearest .tackboard.toml]
     #[arg(long, global = true, env = "TACKBOARD_DB", value_name = "PATH")]
@@ -55,9 +60,15 @@ pub struct Settings {
     #[arg(long, global = true, env = "TACKBOARD_MCP_TIMEOUT", value_name = "SECONDS", default_value = DEFAULT_TIMEOUT, value_parser = seconds)]
     pub timeout: Duration,
 
-    /// More tools, added to the twelve: plan, inspect, wait, team (with commas between), or all
-    #[arg(long, global = true, env = "TACKBOARD_MCP_TOOLSETS", value_name = "NAMES", value_delimiter = ',', value_parser = toolset)]
-    pub toolsets: Vec<Toolset>,
+    // Its help and its parser depend on the extras, so `cli::command` sets them.
+    #[arg(
+        long,
+        global = true,
+        env = "TACKBOARD_MCP_TOOLSETS",
+        value_name = "NAMES",
+        value_delimiter = ','
+    )]
+    pub toolsets: Vec<String>,
 
     /// Serve only these tools, from any toolset (with commas between)
     #[arg(long, global = true, env = "TACKBOARD_MCP_TOOLS", value_name = "NAMES", value_delimiter = ',', value_parser = word)]
@@ -70,18 +81,6 @@ pub struct Settings {
     /// Arguments that your client adds to every call, and that are to be ignored
     #[arg(long, global = true, env = "TACKBOARD_MCP_IGNORE_ARGS", value_name = "NAMES", value_delimiter = ',', value_parser = word)]
     pub ignore_args: Vec<String>,
-
-    /// Add board_info, board_create and board_attach, which take any path (stdio only)
-    #[arg(long, global = true, env = "TACKBOARD_MCP_ALLOW_ADMIN", value_parser = yes)]
-    pub allow_board_admin: bool,
-
-    /// Where the person's page is; replies then carry links to it
-    #[arg(long, global = true, env = "TACKBOARD_MCP_LINK_BASE", value_name = "URL", value_parser = link_base)]
-    pub link_base: Option<String>,
-
-    /// Run this when something waits for a person, with one JSON line on stdin (no shell runs it)
-    #[arg(long, global = true, env = "TACKBOARD_MCP_NOTIFY_CMD", value_name = "COMMAND", value_parser = command)]
-    pub notify_cmd: Option<String>,
 
     /// Let writes name a `sub_agent`, which then acts as AGENT:SUB_AGENT
     #[arg(long, global = true, env = "TACKBOARD_MCP_SUB_AGENTS", value_parser = BoolishValueParser::new())]
@@ -106,15 +105,18 @@ pub struct Settings {
     /// Record every call here, as JSON lines without free text
     #[arg(long, global = true, env = "TACKBOARD_MCP_AUDIT_LOG", value_name = "FILE", value_parser = local_path, help_heading = GUARDS)]
     pub audit_log: Option<PathBuf>,
-}
 
-#[derive(ValueEnum, Clone, Copy, Debug, PartialEq)]
-pub enum Toolset {
-    Plan,
-    Inspect,
-    Wait,
-    Team,
-    All,
+    #[arg(skip)]
+    pub extras: &'static [Extra],
+    /// The whole command line, from which the extras read their part.
+    #[arg(skip)]
+    pub matches: ArgMatches,
+    /// Set by an extra that serves over the network, in place of stdio.
+    #[arg(skip)]
+    pub is_remote: bool,
+    /// Set by an extra that gives each caller a role, so that `--policy` needs no `--role`.
+    #[arg(skip)]
+    pub callers_have_own_roles: bool,
 }
 
 #[derive(Clone, Debug)]
@@ -123,9 +125,14 @@ pub struct NamedBoard {
     pub db: String,
 }
 
-/// An option's value as the user writes it.
-pub fn name_of(value: &impl ValueEnum) -> String {
-    value.to_possible_value().unwrap_or_default().get_name().into()
+/// What `--toolsets` accepts, besides `all`.
+pub fn toolset_names(extras: &[Extra]) -> Vec<&'static str> {
+    let toolsets = extras.iter().flat_map(|extra| extra.toolsets);
+    toolsets
+        .filter_map(
+            |toolset| if let Switch::Name(name) = toolset.switch { Some(name) } else { None },
+        )
+        .collect()
 }
 
 impl Settings {
@@ -140,8 +147,33 @@ impl Settings {
         self
     }
 
-    pub fn has(&self, toolset: Toolset) -> bool {
-        self.toolsets.iter().any(|chosen| [toolset, Toolset::All].contains(chosen))
+    /// An extra's flags, which it added in [`Extra::command_line`].
+    pub fn flags<F: FromArgMatches>(&self) -> F {
+        F::from_arg_matches(&self.matches).unwrap_or_else(|error| error.exit())
+    }
+
+    /// The subcommand's arguments, if it is the one that was given.
+    pub fn subcommand<A: FromArgMatches>(&self, name: &str) -> Option<A> {
+        let given = self.matches.subcommand_matches(name)?;
+        Some(A::from_arg_matches(given).unwrap_or_else(|error| error.exit()))
+    }
+
+    pub fn has(&self, toolset: &str) -> bool {
+        self.toolsets.iter().any(|chosen| chosen == toolset || chosen == "all")
+    }
+
+    /// Those of `--board`, or else the one of `--db`.
+    pub fn served_boards(&self) -> Result<Vec<Arc<Board>>, String> {
+        let board = |name, db| Arc::new(Board::new(name, db, Source::Settings));
+        let mut boards =
+            Vec::from_iter(self.boards.is_empty().then(|| board(None, self.db.clone())));
+        for NamedBoard { name, db } in &self.boards {
+            if boards.iter().any(|earlier| earlier.name.as_ref() == Some(name)) {
+                return Err(format!("--board names `{name}` twice"));
+            }
+            boards.push(board(Some(name.clone()), Some(db.clone())));
+        }
+        Ok(boards)
     }
 
     /// The directory in which tack runs.
@@ -166,15 +198,16 @@ impl Settings {
             tools,
             max_wait,
             ignore_args,
-            allow_board_admin,
-            link_base,
-            notify_cmd,
             sub_agents,
             read_only,
             role,
             policy,
             pause_file,
             audit_log,
+            extras,
+            matches: _,
+            is_remote: _,
+            callers_have_own_roles: _,
         } = self;
         let path = |path: &Option<PathBuf>| path.as_ref().map(|path| path.display().to_string());
         let joined = |items: Vec<String>| Some(items.join(",")).filter(|items| !items.is_empty());
@@ -185,12 +218,10 @@ impl Settings {
             ("--policy", path(policy)),
             ("--pause-file", path(pause_file)),
             ("--audit-log", path(audit_log)),
-            ("--toolsets", joined(toolsets.iter().map(name_of).collect())),
+            ("--toolsets", joined(toolsets.clone())),
             ("--tools", joined(tools.clone())),
             ("--max-wait", (*max_wait != DEFAULT_MAX_WAIT).then(|| max_wait.to_string())),
             ("--ignore-args", joined(ignore_args.clone())),
-            ("--link-base", link_base.clone()),
-            ("--notify-cmd", notify_cmd.clone()),
             ("--timeout", timeout.filter(|timeout| timeout != DEFAULT_TIMEOUT)),
         ];
         let switches = [
@@ -198,7 +229,6 @@ impl Settings {
             ("--quote-args", quote_args),
             ("--no-prestart", no_prestart),
             ("--sub-agents", sub_agents),
-            ("--allow-board-admin", allow_board_admin),
             ("--read-only", read_only),
         ];
         let variables = [("TACKBOARD_DB", db), ("TACKBOARD_AGENT", agent), ("TACK_CMD", tack_cmd)];
@@ -209,7 +239,8 @@ impl Settings {
         let switches = switches.into_iter().filter(|(_, on)| **on).map(|(flag, _)| flag.into());
         let variables =
             variables.into_iter().filter_map(|(name, value)| Some((name, value.clone()?)));
-        (variables.collect(), values.flatten().chain(switches).collect())
+        let of_extras = extras.iter().flat_map(|extra| (extra.spelled)(self));
+        (variables.collect(), values.flatten().chain(of_extras).chain(switches).collect())
     }
 
     /// A sentence for each setting that holds a variable which nobody expanded.

@@ -185,7 +185,7 @@ async fn within<T>(
 ) -> Result<T, Failure> {
     tokio::time::timeout(deadline, work).await.unwrap_or_else(|_| {
         let message = format!(
-            "tack did not {verb} in {} s and was stopped. Query for a process that holds the \
+            "tack did not {verb} in {} s and was stopped. Look for a process that holds the \
              board's lock or a TACK_CMD that hangs, or raise --timeout.",
             deadline.as_secs_f64()
         );

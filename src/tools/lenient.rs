@@ -12,6 +12,10 @@ use crate::{error::Failure, settings::is_name};
 /// The largest integer that a JSON number holds exactly in every client.
 const MAX_EXACT: f64 = 9_007_199_254_740_991.0;
 
+/// Arguments that Gemini CLI, Cline, Cursor and n8n add to every call for their own use.
+const CLIENTS_OWN: &str =
+    "wait_for_previous task_progress random_string tool toolCallId sessionId action chatInput";
+
 /// `path` leads the name of a nested argument. Unknown arguments are refused, unless `ignored`.
 pub fn object(
     schema: &Value,
@@ -19,8 +23,11 @@ pub fn object(
     path: &str,
     ignored: &[String],
 ) -> Result<Value, Failure> {
-    let is_unknown =
-        |name: &&String| schema["properties"][name].is_null() && !ignored.contains(name);
+    let is_clients_own =
+        |name: &str| path.is_empty() && CLIENTS_OWN.split(' ').any(|own| own == name);
+    let is_unknown = |name: &&String| {
+        schema["properties"][name].is_null() && !ignored.contains(name) && !is_clients_own(name)
+    };
     if let Some(name) = sent.keys().find(is_unknown) {
         let valid: Vec<_> = properties(schema).map(|(name, _)| name.as_str()).collect();
         let takes = if valid.is_empty() { "no arguments".into() } else { valid.join(", ") };

@@ -54,6 +54,8 @@ pub struct ToolInfo {
     pub waits: bool,
     /// It takes a path, which no remote caller may name.
     pub local_only: bool,
+    /// It gives an error of its own while it is off, instead of being unknown.
+    pub callable_when_off: bool,
 }
 
 impl ToolInfo {
@@ -65,7 +67,18 @@ impl ToolInfo {
     /// The owner's alone, until [`Self::for_roles`] says otherwise.
     pub const fn write(name: &'static str, title: &'static str, effect: Effect) -> Self {
         let (asks_for, since) = (None, None);
-        Self { name, title, effect, roles: &[], asks_for, since, waits: false, local_only: false }
+        let [waits, local_only, callable_when_off] = [false; 3];
+        Self {
+            name,
+            title,
+            effect,
+            roles: &[],
+            asks_for,
+            since,
+            waits,
+            local_only,
+            callable_when_off,
+        }
     }
 
     pub const fn for_roles(self, roles: &'static [BuiltInRole]) -> Self {
@@ -86,6 +99,10 @@ impl ToolInfo {
 
     pub const fn local_only(self) -> Self {
         Self { local_only: true, ..self }
+    }
+
+    pub const fn callable_when_off(self) -> Self {
+        Self { callable_when_off: true, ..self }
     }
 
     pub fn writes(&self) -> bool {

@@ -11,14 +11,25 @@ mod write;
 
 use std::{path::Path, process::ExitCode};
 
+use clap::ValueEnum;
+use futures_util::FutureExt;
+
 use self::{client::Client, snippet::Snippet};
-use crate::cli::Cli;
 use crate::{
+    cli::subcommand,
     error::Fatal,
+    extra::Extra,
     paths::holds_variable,
-    settings::{Settings, TOKEN_VARIABLE, name_of},
+    settings::{Settings, TOKEN_VARIABLE},
 };
 
+pub const EXTRA: Extra = Extra {
+    command_line: |command| command.subcommand(subcommand::<Config>("config")),
+    run: |settings| Some(settings.subcommand::<Config>("config")?.run(settings).boxed_local()),
+    ..Extra::NONE
+};
+
+/// Print these settings as a client's registration, or with --write add it to the client's file
 #[derive(clap::Args)]
 pub struct Config {
     client: Client,
@@ -46,18 +57,17 @@ pub struct Config {
 }
 
 impl Config {
-    pub fn is_for_stdio(&self) -> bool {
-        self.url.is_none() && self.registers()
-    }
-
     fn registers(&self) -> bool {
         self.write || !self.permissions
     }
 
-    pub async fn run(self, cli: &Cli) -> Result<ExitCode, Fatal> {
-        let tools = served::tool_names(&cli.settings, self.url.is_some())?;
+    pub async fn run(self, settings: &Settings) -> Result<ExitCode, Fatal> {
+        if settings.is_remote && self.url.is_none() && self.registers() {
+            return Err("a server started with --http is registered with --url URL".into());
+        }
+        let tools = served::tool_names(settings, self.url.is_some())?;
         let rules = self.permissions.then(|| self.rules(tools)).transpose()?;
-        let mut settings = cli.settings.clone();
+        let mut settings = settings.clone();
         let registration = match &self.url {
             _ if !self.registers() => None,
             Some(url) => Some(self.remote(url, &settings)?),
@@ -80,7 +90,7 @@ impl Config {
         }
         if self.write && self.url.is_none() {
             // What was registered is checked, since it may name an actor that the flags do not.
-            return crate::cli::doctor::run(&Cli { settings, ..Cli::read() }, false).await;
+            return crate::cli::doctor::run(&settings, false).await;
         }
         Ok(ExitCode::SUCCESS)
     }
@@ -153,7 +163,7 @@ impl Config {
         if self.unattended {
             allowed.append(&mut asked);
         }
-        let snippet = rules::rules(self.client, &allowed, &asked, &crate::toolsets::names());
+        let snippet = rules::rules(self.client, &allowed, &asked, &tools.all);
         let snippet = snippet.ok_or_else(|| {
             let name = name_of(&self.client);
             format!("{name} has no file of permission rules; approve tools in its own interface")
@@ -171,6 +181,11 @@ impl Config {
         }
         Ok(snippet)
     }
+}
+
+/// An option's value as the user writes it.
+fn name_of(value: &impl ValueEnum) -> String {
+    value.to_possible_value().unwrap_or_default().get_name().into()
 }
 
 fn is_actor(name: &str) -> bool {

@@ -1,25 +1,29 @@
 //! What a command line would serve, for the commands that describe it to a client.
 
 use crate::{
+    call::Gateway,
     error::Fatal,
     settings::Settings,
     tack::{Board, Launcher, Source},
-    toolsets,
 };
 
 pub struct ToolNames {
+    /// Served or not.
+    pub all: Vec<&'static str>,
     pub reads: Vec<&'static str>,
     pub writes: Vec<&'static str>,
 }
 
 /// The tools that these settings and their role offer.
 pub fn tool_names(settings: &Settings, is_remote: bool) -> Result<ToolNames, Fatal> {
-    let gateway = toolsets::gateway(settings, is_remote)?;
+    let gateway =
+        Gateway::new(&Settings { callers_have_own_roles: is_remote, ..settings.clone() })?;
     let names = |writes| {
         let tools = gateway.tools_of(&gateway.guard.local).map(|tool| tool.info);
         tools.filter(|tool| tool.writes() == writes).map(|tool| tool.name).collect()
     };
-    Ok(ToolNames { reads: names(false), writes: names(true) })
+    let all = gateway.catalogue.all().iter().map(|tool| tool.name).collect();
+    Ok(ToolNames { all, reads: names(false), writes: names(true) })
 }
 
 /// The same set-up, made to work from any directory and with a bare PATH.

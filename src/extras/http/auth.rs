@@ -13,6 +13,7 @@ use axum::{
 #[cfg(feature = "oauth")]
 use super::oauth::{HOW_TO_SIGN_IN, OAuth};
 use super::{
+    AUTH_REQUIRED,
     refusal::Refusal,
     tokens::{self, Cause, Token, TokenFile},
 };
@@ -101,7 +102,7 @@ impl Auth {
 
     fn refusal(&self, failure: Failure, had_token: bool) -> Refusal {
         match failure.code {
-            Code::AuthRequired => {
+            AUTH_REQUIRED => {
                 let error = if had_token { r#", error="invalid_token""# } else { "" };
                 let challenge = Some(match &self.admission {
                     #[cfg(feature = "oauth")]
@@ -144,14 +145,14 @@ impl Auth {
                 let cause =
                     hash.map_or("This request has no token", |_| "This token is from another run");
                 return Err(Failure::new(
-                    Code::AuthRequired,
+                    AUTH_REQUIRED,
                     format!("{cause}. {}", self.how_to_sign_in()),
                 ));
             }
         };
         let Token { agent, role, boards, .. } = valid_token(&file, &hash)?;
         let role = guard.role(&role).map_err(|_| {
-            Rule::Role.denies(
+            Rule::Extra("role").denies(
                 None,
                 &format!("This token's role `{role}` is not in the server's --policy"),
             )
@@ -174,8 +175,7 @@ const HOW_TO_GET_A_TOKEN: &str = "The board's operator makes a token with `tackb
 
 /// Reads the file anew each time, so that revocation needs no restart.
 fn valid_token(file: &TokenFile, hash: &str) -> Result<Token, Failure> {
-    let required =
-        |cause| Failure::new(Code::AuthRequired, format!("{cause}. {HOW_TO_GET_A_TOKEN}"));
+    let required = |cause| Failure::new(AUTH_REQUIRED, format!("{cause}. {HOW_TO_GET_A_TOKEN}"));
     let tokens = file.read().map_err(|unreadable| {
         if let Cause::Io(error) = &unreadable.cause
             && let Some(busy) = Failure::shortage("The token file cannot be opened", error)

@@ -10,7 +10,7 @@ use axum::{
 };
 
 use super::{Options, refusal::Refusal};
-use crate::{guard::Rule, settings::Settings};
+use crate::{extras::links::Links, guard::Rule, settings::Settings};
 
 pub struct Hosts {
     /// One without a port stands for every port.
@@ -23,14 +23,15 @@ impl Hosts {
     pub fn new(options: &Options, settings: &Settings, bound: SocketAddr) -> Arc<Self> {
         let loopback = ["localhost", "127.0.0.1", "[::1]"].map(String::from);
         let own_origins = loopback.iter().map(|host| format!("http://{host}:{}", bound.port()));
+        let serves_page = options.page.is_some();
         let page =
-            settings.link_base.iter().filter(|_| options.ui).filter_map(|url| origin(url).ok());
+            Links::of(settings).link_base.filter(|_| serves_page).and_then(|url| origin(&url).ok());
         let origins = own_origins.chain(options.allow_origin.clone()).chain(page).collect();
         let hosts = [&loopback[..], &[bound.to_string()], &options.allow_host].concat();
         #[cfg(feature = "oauth")]
         let hosts = [hosts, Vec::from_iter(options.oauth.public_host())].concat();
         let hosts = hosts.iter().filter_map(|host| host.parse().ok()).collect();
-        Arc::new(Self { hosts, origins, serves_page: options.ui })
+        Arc::new(Self { hosts, origins, serves_page })
     }
 
     pub async fn check(
@@ -42,7 +43,7 @@ impl Hosts {
             return Ok(next.run(request).await);
         }
         let cause = "The Host or Origin header is not allowed; see --allow-host and --allow-origin";
-        Err(Refusal::new(StatusCode::FORBIDDEN, Rule::Host.denies(None, cause)))
+        Err(Refusal::new(StatusCode::FORBIDDEN, Rule::Extra("host").denies(None, cause)))
     }
 
     fn admit(&self, headers: &HeaderMap) -> Option<()> {

@@ -3,16 +3,13 @@
 use std::{
     net::{Ipv4Addr, SocketAddr, ToSocketAddrs},
     path::PathBuf,
-    sync::Arc,
 };
 
-use axum::http::uri::Authority;
+use axum::{Router, http::uri::Authority};
 use clap::builder::BoolishValueParser;
 
 use super::{TokenFile, hosts::origin};
-use crate::{
-    call::Gateway, error::Fatal, extras::page, paths::local_path, settings::Settings, toolsets,
-};
+use crate::{error::Fatal, paths::local_path, settings::Settings};
 
 #[derive(clap::Args, Clone)]
 #[command(next_help_heading = "HTTP")]
@@ -29,9 +26,9 @@ pub struct Options {
     #[arg(long, global = true, env = "TACKBOARD_MCP_NO_AUTH", value_parser = BoolishValueParser::new())]
     pub no_auth: bool,
 
-    /// Serve the person's page at /; this adds the team and inspect toolsets
-    #[arg(long, global = true, env = "TACKBOARD_MCP_UI", value_parser = BoolishValueParser::new())]
-    pub ui: bool,
+    /// Routes that another extra serves beside `/mcp`, with no token.
+    #[arg(skip)]
+    pub page: Option<Router>,
 
     /// More names that clients may use in the Host header, such as board.example.com
     #[arg(long, global = true, env = "TACKBOARD_MCP_ALLOW_HOST", value_name = "HOSTS", value_delimiter = ',', value_parser = host)]
@@ -47,21 +44,14 @@ pub struct Options {
 }
 
 impl Options {
-    /// What these flags would serve, or why they would not start.
-    pub fn gateway(&self, settings: &Settings) -> Result<Arc<Gateway>, Fatal> {
-        self.check(settings)?;
+    /// Why these flags would not start.
+    pub fn check(&self, settings: &Settings) -> Result<(), Fatal> {
+        self.check_combination(settings)?;
         if let Some(path) = &self.tokens {
             let tokens = TokenFile(path.clone()).read();
             tokens.map_err(|cause| format!("{cause}; see `tackboard-mcp token new`"))?;
         }
-        let mut settings = settings.clone();
-        if self.ui {
-            settings.toolsets.extend(page::TOOLSETS);
-        }
-        let gateway = toolsets::gateway(&settings, self.names_callers())?;
-        #[cfg(feature = "oauth")]
-        self.oauth.check(&gateway.guard)?;
-        Ok(gateway)
+        Ok(())
     }
 
     /// Whether each caller has its own actor and role.
@@ -74,11 +64,11 @@ impl Options {
     }
 
     /// Refuses each combination that would be more open than it looks.
-    fn check(&self, settings: &Settings) -> Result<(), &'static str> {
+    fn check_combination(&self, settings: &Settings) -> Result<(), &'static str> {
         let has_tokens = self.names_callers();
         Err(match self.http {
-            None if has_tokens || self.no_auth || self.ui => {
-                "--tokens, --oauth-issuer, --no-auth and --ui apply only with --http"
+            None if has_tokens || self.no_auth => {
+                "--tokens, --oauth-issuer and --no-auth apply only with --http"
             }
             Some(_) if has_tokens && self.no_auth => {
                 "--no-auth contradicts --tokens and --oauth-issuer"

@@ -1,20 +1,34 @@
 //! `token`: issuing, listing and revoking the tokens of HTTP callers.
 
-use std::{path::PathBuf, process::ExitCode};
+use std::process::ExitCode;
 
+use clap::Subcommand;
 use jiff::{Span, SpanRelativeTo, Timestamp};
 use qrcode::{QrCode, render::unicode::Dense1x2};
 
-use crate::extras::page::ui::sign_in_link;
 use crate::{
+    call::Gateway,
     error::Fatal,
-    extras::http::{TokenFile, tokens::Token},
+    extras::{
+        http::{
+            Options, TokenFile,
+            tokens::{Token, sign_in_link},
+        },
+        links::Links,
+    },
     settings::{Settings, is_name},
-    toolsets,
 };
 
 /// Without the serving flags, which every subcommand inherits.
-pub const BRIEF_HELP: &str = "{about}\n\n{usage-heading} {usage}\n\n{subcommands}";
+const BRIEF_HELP: &str = "{about}\n\n{usage-heading} {usage}\n\n{subcommands}";
+
+pub fn command() -> clap::Command {
+    TokenCommand::augment_subcommands(clap::Command::new("token"))
+        .about("Manage the tokens of HTTP callers")
+        .help_template(BRIEF_HELP)
+        .subcommand_required(true)
+        .arg_required_else_help(true)
+}
 
 // `agent` and `role` are declared again so that they never come from the environment.
 #[derive(clap::Subcommand)]
@@ -45,16 +59,17 @@ pub enum TokenCommand {
 }
 
 impl TokenCommand {
-    pub fn run(self, settings: &Settings, file: Option<PathBuf>) -> Result<ExitCode, Fatal> {
+    pub fn run(self, settings: &Settings) -> Result<ExitCode, Fatal> {
+        let file = settings.flags::<Options>().tokens;
         let file = TokenFile(file.ok_or("name the token file with --tokens FILE")?);
         match self {
             Self::New { agent, role, expires, confined_to, link } => {
-                toolsets::gateway(settings, true)?.guard.role(&role)?;
+                let settings = Settings { callers_have_own_roles: true, ..settings.clone() };
+                Gateway::new(&settings)?.guard.role(&role)?;
                 let page = link
                     .then(|| {
-                        settings
+                        Links::of(&settings)
                             .link_base
-                            .as_ref()
                             .ok_or("--link needs the page's URL, as --link-base URL")
                     })
                     .transpose()?;
@@ -67,7 +82,7 @@ impl TokenCommand {
                 let (token, secret) = Token::issue(agent, role, confined_to, expires)?;
                 file.update(|tokens| add(tokens, token))?;
                 crate::cli::print(&secret)?;
-                if let Some(link) = page.map(|page| sign_in_link(page, &secret)) {
+                if let Some(link) = page.map(|page| sign_in_link(&page, &secret)) {
                     // Light on dark, as most terminals are. Phones read either.
                     let code = QrCode::new(&link)
                         .map_err(|error| error.to_string())?

@@ -128,3 +128,8 @@ impl TokenFile {
         Ok(())
     }
 }
+
+/// A browser sends a fragment to no server, in no log and in no referrer.
+pub fn sign_in_link(base: &str, secret: &str) -> String {
+    format!("{base}/#token={secret}")
+}

@@ -1,17 +1,67 @@
-//! Links to the person's page. They hold no secret.
+//! `--link-base`: links to the person's page, in replies and refusals. They hold no secret.
 
-use crate::{settings::Settings, tack::Board, tools::values::task_id};
+use clap::Args;
 
-pub struct Links(Option<String>);
+use crate::{
+    error::Failure,
+    extra::Extra,
+    guard::Rule,
+    settings::Settings,
+    tack::{Board, Intent},
+    tools::values::task_id,
+};
+
+pub const EXTRA: Extra = Extra {
+    command_line: Links::augment_args,
+    spelled: |settings| {
+        Links::of(settings)
+            .link_base
+            .into_iter()
+            .flat_map(|url| ["--link-base".into(), url])
+            .collect()
+    },
+    explain_denial: with_link,
+    ..Extra::NONE
+};
+
+#[derive(Args)]
+pub struct Links {
+    /// Where the person's page is; replies then carry links to it
+    #[arg(long, global = true, env = "TACKBOARD_MCP_LINK_BASE", value_name = "URL", value_parser = link_base)]
+    pub link_base: Option<String>,
+}
 
 impl Links {
     pub fn of(settings: &Settings) -> Self {
-        Self(settings.link_base.clone())
+        settings.flags()
     }
 
     /// `None` without `--link-base`, and for what is no task's id.
     pub fn to_task(&self, board: &Board, id: &str) -> Option<String> {
         let board = board.name.as_ref().map(|name| format!("{name}/")).unwrap_or_default();
-        Some(format!("{}/#/task/{board}{}", self.0.as_ref()?, task_id(id)?))
+        Some(format!("{}/#/task/{board}{}", self.link_base.as_ref()?, task_id(id)?))
     }
+}
+
+/// What a role may not do to a task, a person may.
+fn with_link(settings: &Settings, board: &Board, intent: &Intent, denial: Failure) -> Failure {
+    let is_by_role = [Rule::Tools, Rule::Statuses, Rule::Moves, Rule::Force]
+        .iter()
+        .any(|rule| denial.details.get("rule").is_some_and(|named| *named == rule.to_string()));
+    let task = intent.task.as_ref().filter(|_| is_by_role);
+    match task.and_then(|id| Links::of(settings).to_task(board, id)) {
+        Some(url) => denial
+            .adding(&format!("Leave this decision to a person, and give them {url}"))
+            .detail("url", url),
+        None => denial,
+    }
+}
+
+fn link_base(text: &str) -> Result<String, &'static str> {
+    let url = text.trim().trim_end_matches('/');
+    let rest = url.strip_prefix("https://").or(url.strip_prefix("http://"));
+    // A pasted sign-in link would put its token into every reply.
+    rest.filter(|rest| !rest.contains(['#', '?', '@', ' '])).map(|_| url.into()).ok_or(
+        "expected the page's URL, such as https://board.example.com, with no `#`, `?` or `@`",
+    )
 }

@@ -3,20 +3,28 @@
 use rmcp::model;
 use serde_json::{Map, json};
 
-use crate::mcp::Context;
-use crate::{call::Request, extras::page};
+use crate::{
+    call::{Gateway, Request},
+    extras::page,
+    guard::Caller,
+    mcp::Context,
+    tools::ToolInfo,
+};
 
-pub const URI: &str = "ui://tackboard/page";
-pub const TOOL: &str = "inbox";
+const URI: &str = "ui://tackboard/page";
+const TOOL: &str = "inbox";
 const MIME_TYPE: &str = "text/html;profile=mcp-app";
 const EXTENSION: &str = "io.modelcontextprotocol/ui";
 
-pub fn is_declared(context: &Context) -> bool {
+fn is_declared(context: &Context) -> bool {
     json!(context.client_capabilities())["extensions"][EXTENSION].is_object()
 }
 
 /// The `_meta` of the tool that carries the page.
-pub fn meta(request: &Request, context: &Context) -> Option<model::MetaObject> {
+pub fn meta(tool: &ToolInfo, request: &Request, context: &Context) -> Option<model::MetaObject> {
+    if tool.name != TOOL {
+        return None;
+    }
     // With a handshake and no session, a request over HTTP does not say what its client can do.
     let is_unknown = request.caller.is_remote() && context.meta.protocol_version().is_none();
     let mut meta = Map::from_iter([("ui".into(), json!({"resourceUri": URI}))]);
@@ -27,12 +35,14 @@ pub fn meta(request: &Request, context: &Context) -> Option<model::MetaObject> {
     (is_unknown || is_declared(context)).then_some(model::MetaObject(meta))
 }
 
-pub fn listing() -> model::Resource {
-    model::Resource::new(URI, "page")
+pub fn listing(gateway: &Gateway, caller: &Caller, context: &Context) -> Vec<model::Resource> {
+    let page = model::Resource::new(URI, "page")
         .with_description("The person's page")
-        .with_mime_type(MIME_TYPE)
+        .with_mime_type(MIME_TYPE);
+    Vec::from_iter((is_declared(context) && gateway.offers(caller, TOOL, None)).then_some(page))
 }
 
-pub fn contents() -> model::ResourceContents {
-    model::ResourceContents::text(page::html(), URI).with_mime_type(MIME_TYPE)
+pub fn contents(gateway: &Gateway, caller: &Caller, uri: &str) -> Option<model::ResourceContents> {
+    (uri == URI && gateway.offers(caller, TOOL, None))
+        .then(|| model::ResourceContents::text(page::html(), URI).with_mime_type(MIME_TYPE))
 }

@@ -1,6 +1,6 @@
 //! The person's page: one HTML document, which is only another MCP client.
 
-pub mod app;
+mod app;
 #[cfg(feature = "http")]
 mod routes;
 #[cfg(feature = "http")]
@@ -8,12 +8,23 @@ pub mod ui;
 
 use std::sync::LazyLock;
 
-#[cfg(feature = "http")]
-pub use self::routes::routes;
-use crate::settings::Toolset;
+use crate::extra::Extra;
 
-/// The page calls the tools of these.
-pub const TOOLSETS: [Toolset; 2] = [Toolset::Team, Toolset::Inspect];
+/// Without the `http` feature there is only the MCP App.
+pub const EXTRA: Extra = Extra {
+    #[cfg(feature = "http")]
+    command_line: ui::command_line,
+    #[cfg(feature = "http")]
+    adjust: ui::adjust,
+    #[cfg(feature = "http")]
+    run: ui::run,
+    #[cfg(feature = "http")]
+    check: ui::check,
+    tool_meta: app::meta,
+    resources: app::listing,
+    read_resource: app::contents,
+    ..Extra::NONE
+};
 
 /// A browser hashes text with LF line endings, whichever the checkout has.
 macro_rules! joined {

@@ -249,7 +249,7 @@ impl<'a> Desk<'a> {
     /// The task is not in a state for this. `problem` follows its id.
     pub fn conflict(&self, problem: &str) -> Failure {
         let failure = Failure::new(
-            Code::Conflict,
+            super::CONFLICT,
             format!("{} {problem}. Nothing has changed.", self.task.id),
         );
         failure.detail("status", self.task.status.as_str())

@@ -15,8 +15,13 @@ const PATIENCE: Duration = Duration::from_secs(30);
 const TO_TAKE_THE_LINE: Duration = Duration::from_millis(200);
 static RUNNING: Semaphore = Semaphore::const_new(16);
 
+pub fn command(text: &str) -> Result<String, &'static str> {
+    let words = command_words(text).ok().filter(|(program, _)| !program.as_os_str().is_empty());
+    words.map(|_| text.into()).ok_or("expected a file, or shell words")
+}
+
 pub async fn notify(settings: &Settings, line: Value) {
-    if let Some(command) = &settings.notify_cmd
+    if let Some(command) = &settings.flags::<super::TeamFlags>().notify_cmd
         && let Err(error) = start(command, format!("{line}\n")).await
     {
         say!("--notify-cmd cannot start: {error}");

@@ -11,8 +11,7 @@ use super::{
 };
 use crate::{
     call::{Call, Recipe, StepError},
-    error::{Code, Failure},
-    guard::Rule,
+    error::Failure,
     tack::Document,
     tools::{
         BuiltInRole::Reviewer,
@@ -51,7 +50,7 @@ impl Recipe for Verdict {
         let story = &desk.story;
         if story.is_work_of(me) {
             let cause = "This is your own work, or your sub-agent's; somebody else reviews it";
-            return Err(call.request.caller.denied(Rule::OwnWork, cause).into());
+            return Err(call.request.caller.denied(super::OWN_WORK, cause).into());
         }
         let noted = story.repeated(kind, me, reason);
         if noted.is_some_and(|noted| story.verdict().is_some_and(|verdict| verdict.id == noted.id))
@@ -85,7 +84,7 @@ impl Recipe for Verdict {
                 "{} has changed since you took it, so your pass is not recorded. Call `take`, and review it as it is now.",
                 desk.task.id
             );
-            return Err(Failure::new(Code::Conflict, message).detail("status", "review").into());
+            return Err(Failure::new(super::CONFLICT, message).detail("status", "review").into());
         }
         if kind == Kind::Changes {
             desk.may(desk.sending_back(reason).await?)?;

@@ -1,6 +1,6 @@
 //! `board_create` and `board_attach`, as the Python package has them.
 
-use std::{path::Path, sync::Arc};
+use std::{convert::Infallible, path::Path, sync::Arc};
 
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -10,11 +10,30 @@ use super::board_info::resolved;
 use crate::{
     call::{Call, Recipe, StepError},
     error::{Code, Failure},
+    settings::Settings,
     tack::{Board, Command, Document, Source},
     tools::{Effect, ToolInfo},
 };
 
-const FLAG: &str = "--allow-board-admin";
+pub const FLAG: &str = "--allow-board-admin";
+const DISABLED: Code = Code::ExtraDenied("board_admin_disabled");
+const PATH_INVALID: Code = Code::ExtraInvalid("board_path_invalid");
+
+#[derive(clap::Args)]
+pub struct AdminFlags {
+    /// Add board_info, board_create and board_attach, which take any path (stdio only)
+    #[arg(long, global = true, env = "TACKBOARD_MCP_ALLOW_ADMIN", value_parser = yes)]
+    allow_board_admin: bool,
+}
+
+/// As the Python package reads its variable: any other value is off.
+fn yes(text: &str) -> Result<bool, Infallible> {
+    Ok(["1", "true", "yes"].contains(&text.trim().to_lowercase().as_str()))
+}
+
+pub fn is_on(settings: &Settings) -> bool {
+    settings.flags::<AdminFlags>().allow_board_admin
+}
 
 /// Create a board at an absolute path, with its folders. It does not switch to it.
 #[derive(Deserialize, JsonSchema)]
@@ -23,8 +42,9 @@ pub struct BoardCreate {
 }
 
 impl Recipe for BoardCreate {
-    const INFO: ToolInfo =
-        ToolInfo::write("board_create", "Create a board", Effect::Write).local_only();
+    const INFO: ToolInfo = ToolInfo::write("board_create", "Create a board", Effect::Write)
+        .local_only()
+        .callable_when_off();
 
     async fn run(self, call: Call<'_>) -> Result<Document, StepError> {
         call.on(board_at(&call, &self.path)?).step(Command::anonymous_write("init")).await
@@ -39,7 +59,9 @@ pub struct BoardAttach {
 
 impl Recipe for BoardAttach {
     const INFO: ToolInfo =
-        ToolInfo::write("board_attach", "Switch boards", Effect::IdempotentWrite).local_only();
+        ToolInfo::write("board_attach", "Switch boards", Effect::IdempotentWrite)
+            .local_only()
+            .callable_when_off();
 
     async fn run(self, call: Call<'_>) -> Result<Document, StepError> {
         let candidate = call.on(board_at(&call, &self.path)?);
@@ -67,13 +89,11 @@ impl Recipe for BoardAttach {
 }
 
 fn board_at(call: &Call<'_>, path: &str) -> Result<Arc<Board>, Failure> {
-    if !call.gateway.settings.allow_board_admin {
+    if !is_on(&call.gateway.settings) {
         let message = format!(
             "This tool is off. Start the server with {FLAG}, or TACKBOARD_MCP_ALLOW_ADMIN=1."
         );
-        return Err(Failure::new(Code::BoardAdminDisabled, message)
-            .exited(Some(2))
-            .detail("flag", FLAG));
+        return Err(Failure::new(DISABLED, message).exited(Some(2)).detail("flag", FLAG));
     }
     if !Path::new(path).is_absolute() || path.contains('\0') {
         return Err(invalid(path, "must be absolute"));
@@ -82,7 +102,5 @@ fn board_at(call: &Call<'_>, path: &str) -> Result<Arc<Board>, Failure> {
 }
 
 fn invalid(path: &str, problem: &str) -> Failure {
-    Failure::new(Code::BoardPathInvalid, format!("The path {problem}."))
-        .exited(Some(2))
-        .detail("path", path)
+    Failure::new(PATH_INVALID, format!("The path {problem}.")).exited(Some(2)).detail("path", path)
 }

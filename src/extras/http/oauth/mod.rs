@@ -16,6 +16,8 @@ pub mod url;
 use std::sync::Arc;
 
 use axum::{Router, extract::State, http::header::CONTENT_TYPE, response::IntoResponse, routing};
+use clap::Args;
+use futures_util::FutureExt;
 use serde_json::json;
 
 pub use self::flags::Flags;
@@ -26,13 +28,43 @@ use self::{
     scope::Scope,
     url::Url,
 };
-use super::auth::SignedIn;
+use super::{AUTH_REQUIRED, auth::SignedIn};
 use crate::{
     call::Gateway,
-    error::{Code, Failure},
+    cli::doctor::{self, Doctor},
+    error::Failure,
+    extra::{Extra, Job},
     guard::{Caller, Rule},
+    settings::Settings,
 };
 
+pub const EXTRA: Extra = Extra {
+    command_line: |command| command.mut_subcommand("doctor", RemoteDoctor::augment_args),
+    run: remote_doctor,
+    check: |gateway| gateway.settings.flags::<Flags>().check(&gateway.guard),
+    diagnose: |settings, gateway, report| settings.flags::<Flags>().check_up(gateway, report),
+    ..Extra::NONE
+};
+
+#[derive(Args)]
+struct RemoteDoctor {
+    /// Check the server at this URL instead, as a client would, with any token in TACKBOARD_TOKEN
+    #[arg(long)]
+    url: Option<String>,
+}
+
+fn remote_doctor(settings: &Settings) -> Option<Job<'_>> {
+    let url = settings.subcommand::<RemoteDoctor>("doctor")?.url?;
+    let Doctor { json } = settings.subcommand("doctor")?;
+    let job = async move {
+        // Parsed here, because clap would repeat a sign-in link, token and all.
+        let url = Url::endpoint(&url).map_err(|cause| format!("--url: {cause}"))?;
+        doctor::print(&remote_check::check_up(&url), json, "Ready to connect.")
+    };
+    Some(job.boxed_local())
+}
+
+const ACCESS_LIST: Rule = Rule::Extra("access_list");
 const METADATA: &str = "oauth-protected-resource";
 pub const HOW_TO_SIGN_IN: &str = "Sign in through the browser with a client that speaks OAuth; the \
     WWW-Authenticate header of a 401 from /mcp leads it to the provider.";
@@ -106,7 +138,7 @@ impl OAuth {
             if oauth.listed(&claims)?.has_rights_of(&person) {
                 return Ok(());
             }
-            Err(Rule::AccessList.denies(None, "Your entry has changed; send the call again"))
+            Err(ACCESS_LIST.denies(None, "Your entry has changed; send the call again"))
         });
         Ok((SignedIn { caller, key, still_valid }, grant))
     }
@@ -123,11 +155,11 @@ impl OAuth {
                 "You are signed in, but not on this server's access list. Its operator needs: {}",
                 claims.identity()
             );
-            Rule::AccessList.denies(None, &cause)
+            ACCESS_LIST.denies(None, &cause)
         })
     }
 }
 
 fn invalid_token(cause: &str) -> Failure {
-    Failure::new(Code::AuthRequired, format!("This token {cause}. {HOW_TO_SIGN_IN}"))
+    Failure::new(AUTH_REQUIRED, format!("This token {cause}. {HOW_TO_SIGN_IN}"))
 }

@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 
 use crate::{
     doctor::{Level, Report},
-    error::Code,
+    extras::http::AUTH_REQUIRED,
     extras::http::oauth::{
         fetch::{self, Trouble},
         provider::Provider,
@@ -57,9 +57,7 @@ fn knock(url: &Url, report: &mut Report) -> Result<Response<String>, Stop> {
             format!("Start it with --allow-host {}, and have any proxy pass Host on.", url.host);
         return Err(("host", Trouble::new("the server refuses the Host that reaches it", fix)));
     }
-    if body["error"]["code"] != Code::AuthRequired.to_string()
-        && !body["result"]["tools"].is_array()
-    {
+    if body["error"]["code"] != AUTH_REQUIRED.to_string() && !body["result"]["tools"].is_array() {
         let fix = match response.status().as_u16() {
             300..=399 => {
                 format!("Use the URL that it leads to: {}", text_of(&response, header::LOCATION))

@@ -57,21 +57,22 @@ impl OAuth {
         let tool = gateway.catalogue.tool(call["name"].as_str()?)?;
         (message["method"] == "tools/call").then_some(())?;
         let sent = call["arguments"].as_object().cloned().unwrap_or_default();
-        let schema = gateway.schema(&grant.as_listed, tool);
-        let plan = lenient::object(&schema, &sent, "", &gateway.catalogue.ignored)
+        let schema = crate::call::parse::schema_for(gateway, &grant.as_listed, tool);
+        let plan = lenient::object(&schema, &sent, "", &gateway.settings.ignore_args)
             .and_then(|arguments| (tool.plan)(&arguments));
-        let intent = plan.map_or_else(|_| Intent::default(), |plan| plan.intent);
+        let intent = plan.map_or_else(|_| Intent::default(), |plan| plan.intent().clone());
         let board = gateway.boards_of(&grant.as_listed).into_iter().next()?;
         let enough = Scope::ALL.into_iter().find(|scope| {
             let caller = Scope::narrow(Some(*scope), &grant.as_listed, &gateway.guard);
-            gateway.guard.admits(&caller, &tool.info, &board, &intent).is_ok()
+            gateway.admits(&caller, &tool.info, &board, &intent).is_ok()
         });
         enough.filter(|scope| Some(*scope) > grant.scope)
     }
 
     fn ask_for(&self, scope: Scope, grant: &Grant) -> Response {
         let cause = format!("This needs the scope {}; sign in again and grant it", scope.name());
-        let failure = grant.as_listed.denied(Rule::Scope, &cause).detail("scope", scope.name());
+        let failure =
+            grant.as_listed.denied(Rule::Extra("scope"), &cause).detail("scope", scope.name());
         let directions = self.directions_to(scope);
         let challenge = Some(format!(r#"{CHALLENGE}, error="insufficient_scope", {directions}"#));
         Refusal { status: StatusCode::FORBIDDEN, failure, challenge }.into_response()

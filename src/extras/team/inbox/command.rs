@@ -6,10 +6,9 @@ use serde_json::{Map, Value};
 use tokio_util::sync::CancellationToken;
 
 use crate::{
-    call::Request,
+    call::{Gateway, Request},
     error::Fatal,
-    settings::{Settings, Toolset},
-    toolsets,
+    settings::Settings,
 };
 
 const SECTIONS: [[&str; 2]; 4] = [
@@ -19,6 +18,7 @@ const SECTIONS: [[&str; 2]; 4] = [
     ["stale", "Stale"],
 ];
 
+/// List what waits for a person: questions, passed and unreviewed work, stale claims
 #[derive(clap::Args)]
 pub struct Inbox {
     /// Print the tool's JSON document
@@ -33,12 +33,12 @@ pub struct Inbox {
 impl Inbox {
     pub async fn run(self, settings: &Settings) -> Result<ExitCode, Fatal> {
         let settings = Settings {
-            toolsets: vec![Toolset::Team],
+            toolsets: vec!["team".into()],
             tools: Vec::new(),
             init: false,
             ..settings.clone()
         };
-        let gateway = toolsets::gateway(&settings, false)?;
+        let gateway = Gateway::new(&settings)?;
         let request = Request::new(gateway.guard.local.clone(), CancellationToken::new());
         let arguments = Map::from_iter([("limit".into(), self.limit.into())]);
         let (text, failed) =

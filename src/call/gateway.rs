@@ -1,0 +1,117 @@
+//! What all calls share: the settings, the tools, the guards, the boards and the way to tack.
+
+use std::sync::{Arc, Mutex};
+
+use serde_json::{Map, Value};
+use tokio::sync::watch;
+use tokio_util::{sync::CancellationToken, task::TaskTracker};
+
+use super::{Call, Catalogue, Tool, toolset};
+use crate::{
+    error::{Failure, Fatal},
+    guard::{self, Caller, Guard},
+    lock,
+    settings::Settings,
+    tack::{Board, Document, Intent, Launcher},
+    tools::ToolInfo,
+};
+
+pub struct Gateway {
+    pub settings: Settings,
+    pub launcher: Launcher,
+    pub catalogue: Catalogue,
+    pub guard: Guard,
+    boards: Mutex<Vec<Arc<Board>>>,
+    running: TaskTracker,
+}
+
+/// Who is calling, and what can hold the call up or end it early.
+#[derive(Clone)]
+pub struct Request {
+    pub caller: Caller,
+    /// Stops the call, and its process.
+    pub stop: CancellationToken,
+    /// Stops only a wait: the client or the server is about to go.
+    pub stop_waiting: CancellationToken,
+    /// True while the client is behind with its replies. No tack runs for it until it catches up.
+    pub is_behind: Option<watch::Receiver<bool>>,
+}
+
+impl Request {
+    pub fn new(caller: Caller, stop: CancellationToken) -> Self {
+        Self { caller, stop_waiting: stop.child_token(), stop, is_behind: None }
+    }
+}
+
+impl Gateway {
+    /// What these settings would serve, or why they would not start.
+    pub fn new(settings: &Settings) -> Result<Arc<Self>, Fatal> {
+        let catalogue = toolset::catalogue(settings)?;
+        Ok(Arc::new(Self {
+            boards: Mutex::new(settings.served_boards()?),
+            guard: guard::load(settings, &catalogue.all())?,
+            launcher: Launcher::new(settings),
+            running: TaskTracker::new(),
+            settings: settings.clone(),
+            catalogue,
+        }))
+    }
+
+    /// Calls a tool. `None` if there is no such tool. `shape` makes the reply, and may refuse one
+    /// that is too large; it runs before the call is recorded, so that the log agrees with it.
+    pub async fn call<T>(
+        self: &Arc<Self>,
+        request: &Request,
+        name: &str,
+        arguments: &Map<String, Value>,
+        shape: impl FnOnce(Document) -> Result<T, Failure>,
+    ) -> Option<Result<T, Failure>> {
+        self.running.track_future(Call::tool(self, request, name, arguments, shape)).await
+    }
+
+    /// Whether this may reach tack at this moment.
+    pub fn admits(
+        &self,
+        caller: &Caller,
+        tool: &ToolInfo,
+        board: &Board,
+        intent: &Intent,
+    ) -> Result<(), Failure> {
+        let (settings, extras) = (&self.settings, self.settings.extras.iter());
+        self.guard.admits(caller, tool, intent).map_err(|denial| {
+            extras.fold(denial, |denial, extra| {
+                (extra.explain_denial)(settings, board, intent, denial)
+            })
+        })
+    }
+
+    pub fn tools_of(&self, caller: &Caller) -> impl Iterator<Item = &Tool> {
+        self.catalogue.tools().filter(|tool| self.guard.offers(caller, &tool.info, None))
+    }
+
+    /// Whether `tool` is served to `caller`, who may ask it for `status`.
+    pub fn offers(&self, caller: &Caller, tool: &str, status: Option<&str>) -> bool {
+        self.catalogue.tool(tool).is_some_and(|tool| self.guard.offers(caller, &tool.info, status))
+    }
+
+    /// The first is the caller's default.
+    pub fn boards_of(&self, caller: &Caller) -> Vec<Arc<Board>> {
+        lock(&self.boards).iter().filter(|board| caller.sees(board)).cloned().collect()
+    }
+
+    pub fn board_names(&self, caller: &Caller) -> Vec<String> {
+        self.boards_of(caller).iter().filter_map(|board| board.name.clone()).collect()
+    }
+
+    /// Takes the place of the board with that name. Calls in flight keep the old one.
+    pub fn attach(&self, board: Arc<Board>) {
+        let mut boards = lock(&self.boards);
+        boards.iter_mut().filter(|old| old.name == board.name).for_each(|old| *old = board.clone());
+    }
+
+    /// Waits until every call has ended, and is recorded.
+    pub async fn settled(&self) {
+        self.running.close();
+        self.running.wait().await;
+    }
+}
