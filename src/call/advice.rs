@@ -6,7 +6,7 @@ use serde_json::Value;
 use super::{Call, Gateway, Tool};
 use crate::{
     paths::holds_variable,
-    tack::{Document, UPGRADE, Version},
+    tack::{self, Document, Version},
     tools::schema,
 };
 
@@ -36,10 +36,10 @@ async fn on_missing_board(Call { gateway, board, .. }: &Call<'_>) -> Option<Stri
         return Some("Nothing expanded the variable in TACKBOARD_DB. Write the path out in this server's registration.".into());
     }
     // A missing task has the same code.
-    if gateway.launcher.finds(board).await {
+    if tack::board_exists(&gateway.launcher, board).await {
         return None;
     }
-    let misplaced = gateway.launcher.misplaced(board).await?;
+    let misplaced = tack::misplaced(&gateway.launcher, board).await?;
     Some(format!("No board is made here, because {misplaced}"))
 }
 
@@ -54,7 +54,6 @@ async fn on_older_tack(call: &Call<'_>, tool: &Tool, arguments: &Value) -> Optio
     let name = argument.unwrap_or(tool.info.name);
     let installed =
         call.gateway.launcher.version().await.ok().filter(|installed| *installed < needed)?;
-    Some(format!(
-        "`{name}` needs tack {needed} or later, and {installed} is installed. Upgrade with {UPGRADE}."
-    ))
+    let upgrade = tack::upgrade_advice(&*call.gateway.launcher.installation().await.ok()?);
+    Some(format!("`{name}` needs tack {needed} or later, and {installed} is installed. {upgrade}"))
 }

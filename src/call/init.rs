@@ -14,7 +14,7 @@ use crate::{
     error::{Code, Failure},
     guard::{Caller, Role},
     paths::holds_variable,
-    tack::{Board, Command},
+    tack::{self, Board, Command},
     tools::{Effect, OneCommand, ToolInfo},
 };
 
@@ -69,10 +69,10 @@ async fn create_if_missing(gateway: &Arc<Gateway>, board: &Board) {
     }
     let refused = |cause: String| Failure::new(Code::BadOutput, cause);
     let create = async {
-        if gateway.launcher.finds(board).await {
+        if tack::board_exists(&gateway.launcher, board).await {
             return Ok(());
         }
-        if let Some(misplaced) = gateway.launcher.misplaced(board).await {
+        if let Some(misplaced) = tack::misplaced(&gateway.launcher, board).await {
             return Err(refused(misplaced.to_string()));
         }
         // In a task of its own, so that it is still recorded if our caller is stopped.
@@ -83,7 +83,7 @@ async fn create_if_missing(gateway: &Arc<Gateway>, board: &Board) {
         let made = tokio::spawn(call).await.ok().flatten().transpose()?;
         // Of several servers that start together, one makes the board and another may trip on it.
         match made.filter(|document| document.failed()) {
-            Some(document) if !gateway.launcher.finds(board).await => {
+            Some(document) if !tack::board_exists(&gateway.launcher, board).await => {
                 Err(refused(document.error["message"].to_string()))
             }
             _ => Ok(()),

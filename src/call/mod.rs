@@ -118,7 +118,10 @@ impl Call<'_> {
         let progress = lock(&progress).clone();
         let reply = answer.transpose().map(|answer| {
             let document = answer.map_err(|failure| match progress {
-                Progress::Writing => failure.outcome_unknown(),
+                // tack can also fail to start after it was sent the command.
+                Progress::Writing if failure.code != Code::TackNotFound => {
+                    failure.outcome_unknown()
+                }
                 Progress::Written(Some(task))
                     if [Code::Cancelled, Code::Timeout].contains(&failure.code) =>
                 {
@@ -151,9 +154,9 @@ impl Call<'_> {
         }
 
         // Get a process ready. A remote caller first waits for its own share of them.
-        let _share = request.caller.take_share(writes).await?;
+        let _share = request.caller.take_share(writes.then_some(&*self.board)).await?;
         let with_actor =
-            command.clone().option("agent", self.actor.filter(|_| command.names_actor));
+            command.clone().option("agent", self.actor.filter(|_| command.takes_agent));
         let ready = match gateway.launcher.ready(board, &with_actor).await? {
             Ok(ready) => ready,
             Err(refusal) => return Ok(refusal),

@@ -7,13 +7,13 @@ use crate::{
     call::Gateway,
     error::Failure,
     paths::holds_variable,
-    tack::{Board, Command, Source, UPGRADE},
+    tack::{self, Board, Command, Source},
 };
 
 impl Report {
     /// Gives the board's path, if that is known.
     pub(super) async fn place(&mut self, gateway: &Gateway, board: &Board) -> Option<String> {
-        let (path, config) = match gateway.launcher.locate(board).await {
+        let (path, config) = match tack::locate(&gateway.launcher, board).await {
             Some(file) => (Some(file.path.display().to_string()), file.config),
             None => (board.db.clone(), None),
         };
@@ -42,12 +42,13 @@ impl Report {
         board: &Board,
         path: &str,
     ) -> Result<bool, Failure> {
-        let misplaced = gateway.launcher.misplaced(board).await;
+        let misplaced = tack::misplaced(&gateway.launcher, board).await;
         if let Some(misplaced) = &misplaced {
             self.problem("board", Level::Warning, &misplaced.cause, &misplaced.fix);
         }
         let document = gateway.launcher.read(board, &Command::new("doctor")).await?;
         let verdict: Value = document.parse()?;
+        let upgrade = tack::upgrade_advice(&*gateway.launcher.installation().await?);
         let will_init =
             gateway.settings.init && !gateway.settings.read_only && !holds_variable(path);
         let listed = |key: &str| verdict[key].as_array().into_iter().flatten();
@@ -61,7 +62,7 @@ impl Report {
                 (None, true) if will_init => {
                     (Level::Warning, "--init creates it on start-up.".into())
                 }
-                _ => (level, fix(finding, &shell_words::quote(path))),
+                _ => (level, fix(finding, &shell_words::quote(path), &upgrade)),
             };
             self.problem("health", level, says(finding), &fix);
         }
@@ -73,7 +74,7 @@ impl Report {
     }
 }
 
-fn fix(finding: &Value, db: &str) -> String {
+fn fix(finding: &Value, db: &str, upgrade: &str) -> String {
     let is_old = finding["found"].as_u64() < finding["supported"].as_u64();
     match finding["code"].as_str().unwrap_or_default() {
         "missing_database" => format!("Run `tack init --db {db}`, or serve with --init."),
@@ -81,7 +82,7 @@ fn fix(finding: &Value, db: &str) -> String {
             "Set TACKBOARD_DB, or point --dir at a folder with a .tackboard.toml.".into()
         }
         "schema_version" if is_old => format!("Run `tack migrate --db {db}`."),
-        "schema_version" => format!("Upgrade with {UPGRADE}."),
+        "schema_version" => upgrade.into(),
         "usage" => "If TACK_CMD hands its arguments to a shell, add --quote-args.".into(),
         "stale_claim" => {
             let task = finding["task_id"].as_str().unwrap_or("ID");

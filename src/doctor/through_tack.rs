@@ -8,7 +8,7 @@ use super::{Level, Reader, Report};
 use crate::{
     call::{Gateway, Tool, newer_parts},
     error::Failure,
-    tack::{Board, Command, Installation, Launcher, Program, UPGRADE, Version},
+    tack::{self, Board, Command, Installation, Launcher, Program, Version},
 };
 
 impl Report {
@@ -27,15 +27,16 @@ impl Report {
         }
         let tack = launcher.installation().await?;
         let shown = match self.reader {
-            Reader::Operator => tack.program.spelled(),
+            Reader::Operator => tack.program.to_tack_cmd(),
             Reader::Agent => tack.program.path.display().to_string(),
         };
         self.tack = Some(shown.clone());
         let requoted =
             Installation::of(Program { quoted: !tack.program.quoted, ..tack.program.clone() });
-        let version = match launcher.version_of(&tack).await {
+        let version = match tack::version_of(launcher, &tack).await {
             Err(_)
-                if gateway.settings.quote_args && launcher.version_of(&requoted).await.is_ok() =>
+                if gateway.settings.quote_args
+                    && tack::version_of(launcher, &requoted).await.is_ok() =>
             {
                 let message = "no shell reads tack's arguments, so the quotes stay on them";
                 self.problem("text", Level::Error, message, "Leave out --quote-args.");
@@ -43,15 +44,8 @@ impl Report {
             }
             version => version?,
         };
-        self.version(gateway, &shown, version, tools);
-        let forks = match launcher.forks_with(&tack) {
-            Ok(python) if launcher.can_fork(&tack).await? => {
-                format!("on: this is tackboard's own script, run by {}", python.path.display())
-            }
-            Ok(_) => "off: this tack cannot be imported ahead of a call".into(),
-            Err(reason) => format!("off: {reason}"),
-        };
-        self.fine("prestart", forks);
+        self.version(gateway, &tack, &shown, version, tools);
+        self.fine("prestart", tack::prestart_status(launcher, &tack).await?);
         let mut sound = None;
         for (board, path) in boards.iter().zip(paths) {
             let first = self.checks.len();
@@ -69,7 +63,14 @@ impl Report {
         Ok(())
     }
 
-    fn version(&mut self, gateway: &Gateway, program: &str, version: Version, tools: &[&Tool]) {
+    fn version(
+        &mut self,
+        gateway: &Gateway,
+        tack: &Installation,
+        program: &str,
+        version: Version,
+        tools: &[&Tool],
+    ) {
         self.tack_version = Some(version.to_string());
         self.fine("tack", format!("{program}, version {version}"));
         let mut lacking = Vec::new();
@@ -82,7 +83,7 @@ impl Report {
         }
         if !lacking.is_empty() {
             let message = format!("tack {version} cannot serve {}", lacking.join(", "));
-            self.problem("tools", Level::Warning, message, &format!("Upgrade with {UPGRADE}."));
+            self.problem("tools", Level::Warning, message, &tack::upgrade_advice(tack));
         }
     }
 
@@ -109,7 +110,7 @@ impl Report {
         tack: &Installation,
         requoted: &Installation,
     ) {
-        match launcher.keeps_text(tack, board).await {
+        match tack::keeps_text(launcher, tack, board).await {
             Ok(Ok(true)) => self.fine("text", "awkward text reaches tack intact"),
             Ok(Err(error)) => {
                 let message = format!("could not be tried. {}", says(&error));
@@ -117,7 +118,7 @@ impl Report {
             }
             // A shell's complaint about our text is not a document.
             Ok(Ok(false)) | Err(_) => {
-                let fix = match launcher.keeps_text(requoted, board).await {
+                let fix = match tack::keeps_text(launcher, requoted, board).await {
                     Ok(Ok(true)) if requoted.program.quoted => {
                         "Add --quote-args: a shell reads the arguments again, and a note could run as a command."
                     }

@@ -39,9 +39,9 @@ impl Caller {
     }
 
     /// Waits for a place in its own share of tack processes, if that is limited.
-    pub async fn take_share(&self, for_write: bool) -> Result<Option<Slot<'_>>, Failure> {
+    pub async fn take_share(&self, writes_to: Option<&Board>) -> Result<Option<Slot>, Failure> {
         match self.credential.as_ref().and_then(|credential| credential.slots()) {
-            Some(slots) => slots.take(for_write).await.map(Some),
+            Some(slots) => slots.take(writes_to).await.map(Some),
             None => Ok(None),
         }
     }

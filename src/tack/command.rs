@@ -1,15 +1,16 @@
-//! A tack command as data: its words, and what it means to a guard.
+//! A tack command as data: its arguments, and what the guards need to know about it.
 
 use std::fmt::Display;
 
-use super::Document;
+use super::{Document, command_line::CommandLine};
+use crate::error::Failure;
 
 /// What a call or a command is about to do, as guards and the audit log need to know it.
 #[derive(Clone, Default)]
 pub struct Intent {
     pub writes: bool,
     pub task: Option<String>,
-    /// The status that it asks for.
+    /// The status that it moves the task to.
     pub to: Option<String>,
     /// The status that the task has at `if_version`, if that is known.
     pub from: Option<String>,
@@ -20,18 +21,17 @@ pub struct Intent {
 #[derive(Clone, Default)]
 pub struct Command {
     pub intent: Intent,
-    /// Whether it takes `--agent`.
-    pub names_actor: bool,
-    /// Explains a document that would mislead.
+    pub takes_agent: bool,
+    /// Gives a sentence to send beside a document that could be misread.
     pub advice: Option<fn(&Document) -> Option<String>>,
     pub(super) words: Vec<String>,
     pub(super) options: Vec<(String, Text)>,
     pub(super) operands: Vec<Text>,
     pub(super) stdin: Option<String>,
-    pub(super) max_output: Option<usize>,
+    pub(super) output_limit: Option<usize>,
 }
 
-/// A value, and the name under which a refusal speaks of it.
+/// A value, and the name of the tool's argument that it came from, for error messages.
 #[derive(Clone)]
 pub(super) struct Text {
     pub argument: &'static str,
@@ -39,7 +39,7 @@ pub(super) struct Text {
 }
 
 impl Command {
-    /// `words` are ours, never a user's: `"next --claim"`.
+    /// `words` is fixed text such as `"next --claim"`, and never a user's.
     pub fn new(words: &str) -> Self {
         Self::default().words(words)
     }
@@ -49,13 +49,13 @@ impl Command {
     }
 
     pub fn writing(mut self) -> Self {
-        (self.intent.writes, self.names_actor) = (true, true);
+        (self.intent.writes, self.takes_agent) = (true, true);
         self
     }
 
     /// Guarded and recorded as a write, though it takes no actor.
     pub fn anonymous_write(words: &str) -> Self {
-        Self { names_actor: false, ..Self::write(words) }
+        Self { takes_agent: false, ..Self::write(words) }
     }
 
     pub fn name(&self) -> &str {
@@ -71,7 +71,7 @@ impl Command {
         if is_on { self.words(flag) } else { self }
     }
 
-    /// Once for each value, under the argument's own name: `min_priority` is `--min-priority`.
+    /// Adds the option once for each value. The argument `min_priority` becomes `--min-priority`.
     pub fn option(self, argument: &'static str, values: impl IntoIterator<Item: Display>) -> Self {
         self.option_as(argument, &format!("--{}", argument.replace('_', "-")), values)
     }
@@ -97,7 +97,7 @@ impl Command {
         self.operand("task_id", id)
     }
 
-    pub fn asking_for(mut self, status: Option<impl Display>) -> Self {
+    pub fn target_status(mut self, status: Option<impl Display>) -> Self {
         self.intent.to = status.map(|status| status.to_string());
         self
     }
@@ -108,7 +108,7 @@ impl Command {
         self.option("if_version", version)
     }
 
-    /// The only way in which `--force` is ever sent.
+    /// All uses of `--force` go through here, so that the guards see them.
     pub fn forced(mut self, reason: Option<impl Display>) -> Self {
         self.intent.forced = reason.is_some();
         self.switch("--force", reason.is_some()).option("reason", reason)
@@ -118,11 +118,16 @@ impl Command {
         Self { stdin: Some(text.into()), ..self }
     }
 
-    pub fn printing_up_to(self, bytes: usize) -> Self {
-        Self { max_output: Some(bytes), ..self }
+    pub fn output_limit(self, bytes: usize) -> Self {
+        Self { output_limit: Some(bytes), ..self }
     }
 
-    pub fn advising(self, advice: fn(&Document) -> Option<String>) -> Self {
+    pub fn with_advice(self, advice: fn(&Document) -> Option<String>) -> Self {
         Self { advice: Some(advice), ..self }
+    }
+
+    /// Lets a recipe refuse a later step's text before its first step runs.
+    pub fn ensure_it_fits(&self) -> Result<(), Failure> {
+        CommandLine::of(self, None, false).map(drop)
     }
 }

@@ -4,8 +4,8 @@ use std::{fs::File, io::Read, path::PathBuf};
 
 use super::Program;
 
-const IMPORT: &str = "from tackboard.cli import main";
-/// How the other lines start. A script that does anything more is somebody's wrapper.
+pub const IMPORT: &str = "from tackboard.cli import main";
+/// How the script's other lines start. A script that does anything more counts as a wrapper.
 const BOILERPLATE: &[&str] =
     &["#", "if __name__ ==", "if sys.argv[0].", "elif sys.argv[0].", "sys.argv[0] ="];
 /// How uv names the script's folder in a relocatable environment.
@@ -41,6 +41,8 @@ pub fn interpreter(program: &Program) -> Option<Python> {
     if words.is_empty() || !text.contains(IMPORT) || !lines.all(usual) {
         return None;
     }
-    let python = program.path.canonicalize().ok()?.parent()?.join(words.remove(0));
-    python.exists().then_some(Python { path: python, options: words })
+    let name = PathBuf::from(words.remove(0));
+    let path = program.path.canonicalize().ok()?.parent()?.join(&name);
+    // A bare name that is not beside the script is one that sh would look up on PATH.
+    (name.is_absolute() || path.exists()).then_some(Python { path, options: words })
 }

@@ -1,9 +1,9 @@
-//! What tack printed, known to be one JSON object and otherwise untouched.
+//! What tack printed, checked to be one JSON object and otherwise unchanged.
 
 use serde::{Deserialize, de::DeserializeOwned};
 use serde_json::Value;
 
-use super::process::Output;
+use super::{errors, process::Output};
 use crate::error::{Code, Failure};
 
 #[derive(Debug)]
@@ -14,7 +14,7 @@ pub struct Document {
     pub error: Value,
     /// The `task` that it is about, or null.
     pub task: Value,
-    /// What the document cannot say for itself. It travels beside the text, never in it.
+    /// The server's own explanation, which is sent beside the text and never in it.
     pub advice: Option<String>,
 }
 
@@ -32,13 +32,13 @@ impl Document {
         let text = str::from_utf8(&output.stdout).unwrap_or_default();
         let head = serde_json::from_str::<Head>(text).ok();
         let Some(Head { error, task }) = head.filter(|_| text.trim_start().starts_with('{')) else {
-            return Err(bad_output(&output));
+            return Err(errors::no_document(&output));
         };
         let text = text.strip_suffix("\r\n").or(text.strip_suffix('\n')).unwrap_or(text).into();
         Ok(Self { text, exit_code: output.exit_code(), error, task, advice: None })
     }
 
-    /// An answer that the adapter made itself.
+    /// A document that the server made itself.
     pub fn own(value: Value) -> Self {
         let task = value["task"].clone();
         Self { text: value.to_string(), exit_code: Some(0), error: Value::Null, task, advice: None }
@@ -63,18 +63,4 @@ impl Document {
             Failure::new(Code::BadOutput, message).exited(self.exit_code)
         })
     }
-}
-
-pub(super) fn bad_output(output: &Output) -> Failure {
-    let [stdout, stderr] = output.excerpts();
-    let message = format!(
-        "The command did not answer as tack does ({}; stdout {stdout:?}; stderr {stderr:?}). Check \
-         that TACK_CMD runs tackboard's tack and that nothing else prints to its stdout; \
-         `tackboard-mcp doctor` tries it.",
-        output.status.map_or("no exit status".into(), |status| status.to_string())
-    );
-    Failure::new(Code::BadOutput, message)
-        .exited(output.exit_code())
-        .detail("stdout", stdout)
-        .detail("stderr", stderr)
 }

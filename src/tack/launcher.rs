@@ -1,4 +1,5 @@
-//! Getting a tack process ready, by fork or by spawn, and running it under a deadline.
+//! Running tack in two steps: get a process ready, and then send it the command. Between the two,
+//! the caller can still check its guards and give up.
 
 use std::{
     path::{Path, PathBuf},
@@ -6,12 +7,14 @@ use std::{
     time::Duration,
 };
 
+use tokio::time::timeout;
+
 use super::{
-    Board, Cached, Command, Document, Installation, Slots,
-    console_script::Python,
-    line::Line,
+    Board, Cached, Command, Document, Installation, Program, Slot, Slots, Version,
+    command_line::CommandLine,
+    discovery, errors, probe,
     process::{Output, Process},
-    slots::Slot,
+    spawn, version_of,
 };
 use crate::{
     error::{Code, Failure},
@@ -19,74 +22,81 @@ use crate::{
     settings::Settings,
 };
 
-const PROCESSES: usize = 16;
-
-/// One for the whole server, however many boards it has.
+/// The server has one, however many boards it serves.
 pub struct Launcher {
     pub slots: Slots,
     pub(super) tack_cmd: Option<String>,
     pub(super) quote_args: bool,
-    pub(super) installed: Cached<Arc<Installation>>,
+    pub(super) no_prestart: bool,
     dir: Option<PathBuf>,
-    no_prestart: bool,
-    deadline: Duration,
+    timeout: Duration,
+    installed: Cached<Arc<Installation>>,
     #[cfg(unix)]
     forker: super::fork::Forker,
 }
 
-/// A place to run, and a process that has no arguments yet. Dropping it changes nothing.
-pub struct Ready<'a> {
-    /// `None` if it is spawned only on sending, since that needs the arguments.
+/// A command that is about to run. Dropping it leaves the board unchanged.
+pub struct Ready {
+    /// With `None`, `send` spawns a process, since that needs the arguments.
     forked: Option<Process>,
-    program: PathBuf,
-    line: Line,
+    program: Program,
+    line: CommandLine,
     dir: PathBuf,
-    deadline: Duration,
-    slot: Slot<'a>,
+    timeout: Duration,
+    slot: Slot,
 }
 
-/// A process that may have acted. Dropping it kills it.
-pub struct Running<'a> {
+/// A process that has its command, and may have changed the board. Dropping it kills it.
+pub struct Running {
     process: Process,
     input: String,
-    max_output: usize,
-    deadline: Duration,
-    _slot: Slot<'a>,
+    output_limit: usize,
+    timeout: Duration,
+    _slot: Slot,
 }
 
 impl Launcher {
     pub fn new(settings: &Settings) -> Self {
         Self {
-            slots: Slots::new(PROCESSES),
+            slots: Slots::new(16),
             tack_cmd: settings.tack_cmd.clone(),
             quote_args: settings.quote_args,
-            installed: Cached::default(),
-            dir: settings.dir.clone(),
             no_prestart: settings.no_prestart,
-            deadline: settings.timeout,
+            dir: settings.dir.clone(),
+            timeout: settings.timeout,
+            installed: Cached::default(),
             #[cfg(unix)]
             forker: Default::default(),
         }
     }
 
-    /// The inner error is tack's own, where it refused a question that had to come first.
+    /// A failure is not cached, so tack may be installed while the server runs.
+    pub async fn installation(&self) -> Result<Arc<Installation>, Failure> {
+        self.installed.get(|tack| tack.is_current(), discovery::find(self)).await
+    }
+
+    pub async fn version(&self) -> Result<Version, Failure> {
+        version_of(self, &*self.installation().await?).await
+    }
+
+    /// The inner error is tack's answer to the stdin check that a wrapper needs first.
     pub async fn ready(
         &self,
         board: &Board,
         command: &Command,
-    ) -> Result<Result<Ready<'_>, Document>, Failure> {
+    ) -> Result<Result<Ready, Document>, Failure> {
         let tack = self.installation().await?;
-        let line = Line::of(command, board.db.as_deref(), tack.program.quoted)?;
+        let line = CommandLine::of(command, board.db.as_deref(), tack.program.quoted)?;
         if line.stdin.is_some()
             && tack.python.is_none()
-            && let Err(refusal) = self.ensure_stdin_arrives(&tack, board).await?
+            && let Err(refusal) = probe::ensure_stdin_arrives(self, &tack, board).await?
         {
             return Ok(Err(refusal));
         }
-        self.prepare(&tack, line, self.directory(Some(board))?, command.intent.writes).await.map(Ok)
+        self.prepare(&tack, line, Some(board), command.intent.writes).await.map(Ok)
     }
 
-    /// Runs a read of the server's own, which no guard judges.
+    /// Runs a read for the server itself, with no guard and no audit record.
     pub async fn read(&self, board: &Board, command: &Command) -> Result<Document, Failure> {
         match self.ready(board, command).await? {
             Ok(ready) => ready.send()?.document().await,
@@ -97,98 +107,72 @@ impl Launcher {
     pub(super) async fn prepare(
         &self,
         tack: &Installation,
-        mut line: Line,
-        dir: PathBuf,
+        line: CommandLine,
+        board: Option<&Board>,
         writes: bool,
-    ) -> Result<Ready<'_>, Failure> {
-        let slot = self.slots.take(writes).await?;
-        let forked = within(self.deadline, "start", self.fork(tack, &dir)).await?;
-        line.args.splice(..0, tack.program.args.clone());
-        Ok(Ready {
-            forked,
-            program: tack.program.path.clone(),
-            line,
-            dir,
-            deadline: self.deadline,
-            slot,
-        })
+    ) -> Result<Ready, Failure> {
+        let dir = self.directory(board)?;
+        let slot = self.slots.take(board.filter(|_| writes)).await?;
+        let forked = timeout(self.timeout, self.fork(tack, &dir)).await;
+        let forked = forked.map_err(|_| errors::timed_out("start", self.timeout))??;
+        Ok(Ready { forked, program: tack.program.clone(), line, dir, timeout: self.timeout, slot })
     }
 
-    /// The Python from which calls are forked, or why they are spawned plainly.
-    pub fn forks_with<'a>(&self, tack: &'a Installation) -> Result<&'a Python, &'static str> {
-        match &tack.python {
-            _ if self.no_prestart => Err("--no-prestart is set"),
-            Some(python) if cfg!(unix) => Ok(python),
-            _ => Err("this is not tackboard's own Python script, as pip, pipx and uv write it"),
-        }
-    }
-
+    /// A child of the warm parent, or `None` if tack has to be spawned.
     #[cfg_attr(not(unix), allow(unused_variables))]
     pub(super) async fn fork(
         &self,
         tack: &Installation,
         dir: &Path,
     ) -> Result<Option<Process>, Failure> {
-        match self.forks_with(tack) {
-            // The child is told its directory in JSON.
+        match &tack.python {
+            // The child gets its directory in JSON, which holds only Unicode.
             #[cfg(unix)]
-            Ok(python) if dir.to_str().is_some() => {
-                self.forker.child(python, &tack.program.path, dir, self.deadline).await
+            Some(python) if !self.no_prestart && dir.to_str().is_some() => {
+                self.forker.child(python, &tack.program.path, dir, self.timeout).await
             }
             _ => Ok(None),
         }
     }
 
-    /// Where tack runs. It fails without a directory even if it needs none, and ours may be deleted.
+    /// tack's working directory. tack always needs one, and the server's may have been deleted.
     pub(super) fn directory(&self, board: Option<&Board>) -> Result<PathBuf, Failure> {
         let is_absolute = |db: &str| expand_home(db).is_absolute();
-        let needs_none = board.is_none_or(|board| board.db.as_deref().is_some_and(is_absolute));
+        let any_will_do = board.is_none_or(|board| board.db.as_deref().is_some_and(is_absolute));
         let cause = match (&self.dir, std::env::current_dir()) {
             (Some(dir), _) if dir.is_dir() => return Ok(dir.clone()),
             (Some(dir), _) => format!("{}, which is no directory. Correct --dir", dir.display()),
             (None, Ok(dir)) => return Ok(dir),
-            (None, Err(_)) if needs_none => return Ok(std::path::MAIN_SEPARATOR_STR.into()),
+            (None, Err(_)) if any_will_do => return Ok(std::path::MAIN_SEPARATOR_STR.into()),
             (None, Err(_)) => "a directory that was deleted. Give --db an absolute path".into(),
         };
         Err(Failure::new(Code::TackNotFound, format!("tack cannot run in {cause}.")))
     }
 }
 
-impl<'a> Ready<'a> {
-    /// After an error, tack has still done nothing.
-    pub fn send(self) -> Result<Running<'a>, Failure> {
-        let Self { forked, program, line, dir, deadline, slot } = self;
+impl Ready {
+    /// If this fails, tack has done nothing.
+    pub fn send(self) -> Result<Running, Failure> {
+        let Self { forked, program, line, dir, timeout, slot } = self;
         let stdin = line.stdin.unwrap_or_default();
         let (process, input) = match forked {
             Some(process) => (process, format!("{}\n{stdin}", serde_json::json!([dir, line.args]))),
-            None => (Process::spawn(&program, &line.args, &dir)?, stdin),
+            None => (spawn::spawn(&program, &line.args, &dir)?, stdin),
         };
-        Ok(Running { process, input, max_output: line.max_output, deadline, _slot: slot })
+        Ok(Running { process, input, output_limit: line.output_limit, timeout, _slot: slot })
     }
 }
 
-impl Running<'_> {
+impl Running {
+    /// A failure with `Code::TackNotFound` means that tack never started on the command.
     pub async fn document(self) -> Result<Document, Failure> {
         Document::read(self.output().await?)
     }
 
     pub(super) async fn output(self) -> Result<Output, Failure> {
-        let finish = self.process.finish(self.input.as_bytes(), self.max_output);
-        within(self.deadline, "finish", finish).await
+        let finish = self.process.finish(self.input.as_bytes(), self.output_limit);
+        timeout(self.timeout, finish)
+            .await
+            .map_err(|_| errors::timed_out("finish", self.timeout))?
     }
-}
-
-async fn within<T>(
-    deadline: Duration,
-    verb: &str,
-    work: impl Future<Output = Result<T, Failure>>,
-) -> Result<T, Failure> {
-    tokio::time::timeout(deadline, work).await.unwrap_or_else(|_| {
-        let message = format!(
-            "tack did not {verb} in {} s and was stopped. Look for a process that holds the \
-             board's lock or a TACK_CMD that hangs, or raise --timeout.",
-            deadline.as_secs_f64()
-        );
-        Err(Failure::new(Code::Timeout, message))
-    })
 }

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use super::{Board, BoardFile, Launcher};
+use super::{Board, BoardFile, Launcher, location::local_file};
 use crate::paths::expand_home;
 
 #[derive(Debug, thiserror::Error)]
@@ -12,35 +12,31 @@ pub struct Misplaced {
     pub fix: String,
 }
 
-impl Launcher {
-    pub async fn misplaced(&self, board: &Board) -> Option<Misplaced> {
-        if self.installation().await.is_ok_and(|tack| tack.program.is_remote()) {
-            return None;
-        }
-        let file = self.configured(board)?;
-        let db = &file.written.0;
-        if let Some(kind) = foreign_kind(db) {
-            return Some(Misplaced {
-                cause: format!("`{db}` is {kind}, and here it means {}", file.path.display()),
-                fix: "Write the board's path as this system does, with nothing around it.".into(),
-            });
-        }
-        let shared = in_main_worktree(&file)?;
-        let named_by = file.config.as_deref().unwrap_or(Path::new("--db")).display();
-        Some(Misplaced {
-            cause: format!(
-                "{named_by} has the relative path `{db}`, so this git worktree gets a board of its \
-                 own, which agents in other worktrees never see"
-            ),
-            fix: format!(
-                "Give every worktree one absolute path, such as --db {}.",
-                shared.display()
-            ),
-        })
+pub async fn misplaced(launcher: &Launcher, board: &Board) -> Option<Misplaced> {
+    if launcher.installation().await.is_ok_and(|tack| tack.program.is_remote()) {
+        return None;
     }
+    let file = local_file(launcher, board)?;
+    let db = &file.written;
+    if let Some(kind) = foreign_kind(db) {
+        return Some(Misplaced {
+            cause: format!("`{db}` is {kind}, and here it means {}", file.path.display()),
+            fix: "Write the board's path as this system does, with nothing around it.".into(),
+        });
+    }
+    let shared = in_main_worktree(&file)?;
+    let named_by = file.config.as_deref().unwrap_or(Path::new("--db")).display();
+    Some(Misplaced {
+        cause: format!(
+            "{named_by} has the relative path `{db}`, so this git worktree gets a board of its \
+                 own, which agents in other worktrees never see"
+        ),
+        fix: format!("Give every worktree one absolute path, such as --db {}.", shared.display()),
+    })
 }
 
-fn foreign_kind(db: &str) -> Option<&'static str> {
+/// What `db` looks like, if it is no ordinary path of this system.
+pub(super) fn foreign_kind(db: &str) -> Option<&'static str> {
     let has_drive =
         matches!(db.as_bytes(), [letter, b':', b'\\' | b'/', ..] if letter.is_ascii_alphabetic());
     let is_windows_path =
@@ -54,9 +50,9 @@ fn foreign_kind(db: &str) -> Option<&'static str> {
     })
 }
 
-/// What the same path means in the main worktree, if this is a linked one and that differs.
+/// In a linked git worktree: the other file that the same path names in the main worktree.
 fn in_main_worktree(file: &BoardFile) -> Option<PathBuf> {
-    let (db, base) = (expand_home(&file.written.0), &file.written.1);
+    let (db, base) = (expand_home(&file.written), &file.base);
     let root = base.ancestors().find(|dir| dir.join(".git").exists())?;
     let link = std::fs::read_to_string(root.join(".git")).ok()?;
     let git_dir = root.join(link.strip_prefix("gitdir:")?.trim());
@@ -69,16 +65,4 @@ fn in_main_worktree(file: &BoardFile) -> Option<PathBuf> {
         Some(existing.canonicalize().ok()?.join(path.strip_prefix(existing).ok()?))
     };
     (resolved(&shared) != resolved(&file.path)).then_some(shared)
-}
-
-#[cfg(all(test, unix))]
-#[test]
-fn only_the_start_of_a_path_makes_it_foreign() {
-    for db in [r"C:\boards\a.db", "d:/a.db", r"\\host\a.db", "sqlite:///a.db", "\"/a.db\"", "a.db "]
-    {
-        assert!(foreign_kind(db).is_some(), "{db}");
-    }
-    for db in ["/boards/a.db", r"odd\name/a.db", "ab:/c.db", "~/it's.db"] {
-        assert_eq!(foreign_kind(db), None, "{db}");
-    }
 }

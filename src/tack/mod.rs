@@ -1,34 +1,50 @@
-//! The installation of tack, the launcher that runs it, and the boards that it is run on.
+//! The only place that runs tack.
 
+// What every call passes through.
 mod board;
-mod cached;
+mod cache;
 mod command;
-mod console_script;
+mod command_line;
 mod document;
-mod environment;
 #[cfg(unix)]
 mod fork;
 mod installation;
 mod launcher;
-mod line;
+mod process;
+mod slots;
+
+// Finding and starting tack.
+mod console_script;
+mod discovery;
+#[cfg(unix)]
+mod preload;
+mod program;
+mod spawn;
+
+// Error messages, advice and checks.
+mod errors;
+mod location;
 mod misplaced;
 mod probe;
-mod process;
-mod program;
-mod slots;
+mod upgrade;
 mod version;
 
+#[cfg(test)]
+mod tests;
+
 pub use self::{
-    board::{Board, BoardFile, Source, Stamp},
-    cached::Cached,
+    board::{Board, Source},
+    cache::Cached,
     command::{Command, Intent},
+    command_line::MAX_REPLY_BYTES,
     document::Document,
     installation::Installation,
     launcher::Launcher,
-    program::{Program, UPGRADE},
+    location::{BoardFile, Stamp, board_exists, config_file, locate},
+    misplaced::misplaced,
+    probe::{keeps_text, prestart_status},
+    program::Program,
     slots::{Slot, Slots},
-    version::Version,
+    upgrade::upgrade_advice,
+    version::{Version, version_of},
 };
-
-/// TypeScript clients drop the connection at a line of 10 MiB.
-pub const MAX_REPLY_BYTES: usize = 8 << 20;

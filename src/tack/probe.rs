@@ -1,62 +1,72 @@
-//! Harmless questions that show how tack is run, and what a wrapper does to its input.
+//! Harmless commands that show how tack is run, and what a wrapper does to its input.
 
 use serde_json::Value;
 
-use super::{Board, Command, Document, Installation, Launcher, line::Line, process::Output};
+use super::{
+    Board, Command, Document, Installation, Launcher, command_line::CommandLine, process::Output,
+};
 use crate::error::Failure;
 
-/// Any shell changes this, and none is harmed by it.
+/// Any shell would change this text, and it makes no shell do harm.
 const AWKWARD: &str = "-two  spaces 'a\nb' \"c\" \\d $HOME $(echo e) {f,g} é日本🦀";
 const NEEDS_STDIN: &str = "can reach tack only on stdin (it is very long, is exactly `--`, or holds \
     NUL), and TACK_CMD drops stdin. Change the text, or add `-i` to `docker exec`";
 
-impl Launcher {
-    pub async fn can_fork(&self, tack: &Installation) -> Result<bool, Failure> {
-        Ok(self.fork(tack, &self.directory(None)?).await?.is_some())
-    }
-
-    /// Has tack echo awkward text. The inner error is tack's own, where it could not.
-    pub async fn keeps_text(
-        &self,
-        tack: &Installation,
-        board: &Board,
-    ) -> Result<Result<bool, Value>, Failure> {
-        let echo = Command::new("memo --dry-run").option("append", [AWKWARD]);
-        let document = Document::read(self.probe(tack, board, echo).await?)?;
-        if document.failed() && document.error_code() != Some("usage") {
-            return Ok(Err(document.error));
+/// For `doctor`: whether calls are forked from a warm parent, and why.
+pub async fn prestart_status(launcher: &Launcher, tack: &Installation) -> Result<String, Failure> {
+    let forks = launcher.fork(tack, &launcher.directory(None)?).await?.is_some();
+    Ok(match tack.python.as_ref().filter(|_| cfg!(unix)) {
+        _ if launcher.no_prestart => "off: --no-prestart is set".into(),
+        None => {
+            "off: this is not tackboard's own Python script, as pip, pipx and uv write it".into()
         }
-        let echoed = document.parse::<Value>()?;
-        Ok(Ok(echoed["memo"]["text"].as_str().is_some_and(|memo| memo.ends_with(AWKWARD))))
-    }
-
-    /// Behind a wrapper that drops stdin, tack would store an empty description and report success.
-    pub(super) async fn ensure_stdin_arrives(
-        &self,
-        tack: &Installation,
-        board: &Board,
-    ) -> Result<Result<(), Document>, Failure> {
-        let dry_run = || Command::new("memo --dry-run --force --reason=probe");
-        let piped = self.probe(tack, board, dry_run().words("--file=-").stdin("x")).await?;
-        if piped.exit_code() == Some(0) {
-            return Ok(Ok(()));
+        Some(_) if !forks => "off: this tack cannot be imported ahead of a call".into(),
+        Some(python) => {
+            format!("on: this is tackboard's own script, run by {}", python.path.display())
         }
-        let without =
-            Document::read(self.probe(tack, board, dry_run().operand("text", "x")).await?)?;
-        if without.failed() {
-            Ok(Err(without))
-        } else {
-            Err(Failure::argument("description", NEEDS_STDIN))
-        }
-    }
+    })
+}
 
-    async fn probe(
-        &self,
-        tack: &Installation,
-        board: &Board,
-        command: Command,
-    ) -> Result<Output, Failure> {
-        let line = Line::of(&command, board.db.as_deref(), tack.program.quoted)?;
-        self.prepare(tack, line, self.directory(Some(board))?, false).await?.send()?.output().await
+/// Whether awkward text reaches tack unchanged. The inner error is tack's, if it refused the test.
+pub async fn keeps_text(
+    launcher: &Launcher,
+    tack: &Installation,
+    board: &Board,
+) -> Result<Result<bool, Value>, Failure> {
+    let echo = Command::new("memo --dry-run").option("append", [AWKWARD]);
+    let document = Document::read(run(launcher, tack, board, echo).await?)?;
+    if document.failed() && document.error_code() != Some("usage") {
+        return Ok(Err(document.error));
     }
+    let echoed = document.parse::<Value>()?;
+    Ok(Ok(echoed["memo"]["text"].as_str().is_some_and(|memo| memo.ends_with(AWKWARD))))
+}
+
+/// Behind a wrapper that drops stdin, tack would store an empty description and report success.
+/// The inner error is tack's, if it refused the test for another reason.
+pub(super) async fn ensure_stdin_arrives(
+    launcher: &Launcher,
+    tack: &Installation,
+    board: &Board,
+) -> Result<Result<(), Document>, Failure> {
+    let dry_run = || Command::new("memo --dry-run --force --reason=probe");
+    let by_stdin = run(launcher, tack, board, dry_run().words("--file=-").stdin("x")).await?;
+    if by_stdin.exit_code() == Some(0) {
+        return Ok(Ok(()));
+    }
+    let by_argument = run(launcher, tack, board, dry_run().operand("text", "x")).await?;
+    match Document::read(by_argument)? {
+        refusal if refusal.failed() => Ok(Err(refusal)),
+        _ => Err(Failure::argument("description", NEEDS_STDIN)),
+    }
+}
+
+async fn run(
+    launcher: &Launcher,
+    tack: &Installation,
+    board: &Board,
+    command: Command,
+) -> Result<Output, Failure> {
+    let line = CommandLine::of(&command, board.db.as_deref(), tack.program.quoted)?;
+    launcher.prepare(tack, line, Some(board), false).await?.send()?.output().await
 }

@@ -5,25 +5,24 @@ use std::{
     path::{Path, PathBuf},
 };
 
+use super::errors::not_found;
 use crate::{
-    error::{Code, Failure},
+    error::Failure,
     paths::{command_words, expand_home},
 };
-
-pub const UPGRADE: &str = "`uv tool upgrade tackboard` (or however you installed tack)";
 
 #[derive(Clone)]
 pub struct Program {
     pub path: PathBuf,
     /// A wrapper's own arguments, which go before ours.
     pub args: Vec<String>,
-    /// Whether a shell will read our arguments again.
+    /// Whether our arguments are quoted, because a shell will parse them again.
     pub quoted: bool,
 }
 
 impl Program {
-    pub(super) fn at(path: PathBuf, quoted: bool) -> Self {
-        Self { path, args: Vec::new(), quoted }
+    pub(super) fn at(path: PathBuf) -> Self {
+        Self { path, args: Vec::new(), quoted: false }
     }
 
     pub(super) fn named(tack_cmd: &str, quote_args: bool) -> Result<Self, Failure> {
@@ -47,7 +46,7 @@ impl Program {
     }
 
     /// The `TACK_CMD` that finds this program from anywhere.
-    pub fn spelled(&self) -> String {
+    pub fn to_tack_cmd(&self) -> String {
         let path = self.path.display().to_string();
         if self.args.is_empty() {
             path
@@ -59,7 +58,8 @@ impl Program {
 
 /// Every program called `tack`, best first. Not all of them are tackboard's.
 pub(super) fn candidates() -> impl Iterator<Item = PathBuf> {
-    // uv links us from its `bin` into the environment that holds tack, and macOS names the link.
+    // uv puts a link to this program in its `bin`, and the real file beside tack. On macOS
+    // `current_exe` gives the link.
     let us = env::current_exe().and_then(|us| if cfg!(unix) { us.canonicalize() } else { Ok(us) });
     let beside_us = us.ok().and_then(|us| Some(us.parent()?.to_owned()));
     let places = beside_us.into_iter().chain(places()).filter(|place| place.is_absolute());
@@ -78,17 +78,18 @@ fn places() -> impl Iterator<Item = PathBuf> {
         .chain(usual)
 }
 
-/// Links are left as they are: a virtual environment's `python` is one.
+/// Links are not resolved: a virtual environment's `python` works only through its link.
 fn search(name: &Path, places: impl Iterator<Item = PathBuf>) -> impl Iterator<Item = PathBuf> {
     let here = env::current_dir().unwrap_or_default();
     let found = places.filter_map(move |place| which::which_in(name, Some(place), &here).ok());
     found.filter_map(|path| std::path::absolute(path).ok())
 }
 
-pub(super) fn not_found(cause: &str) -> Failure {
-    let message = format!(
-        "{cause}. Install tack with `uv tool install tackboard --python 3.12`, or set TACK_CMD to \
-         the command that runs it."
-    );
-    Failure::new(Code::TackNotFound, message)
+/// Quotes a word for any remote shell. `shell_words::quote` would leave `{a,b}` for bash to expand.
+/// Backslashes go outside the quotes, because fish interprets them inside quotes too.
+pub(super) fn quote(word: &str) -> String {
+    format!(
+        "'{}'",
+        word.split('\'').map(|part| part.replace('\\', r"'\\'")).collect::<Vec<_>>().join(r"'\''")
+    )
 }

@@ -89,7 +89,7 @@ impl OneCommand for List {
 
     fn command(self) -> Result<Command, Failure> {
         let list = self.filters.command().option("limit", self.limit).switch("--full", self.full);
-        Ok(list.advising(may_be_cut))
+        Ok(list.with_advice(may_be_cut))
     }
 }
 
@@ -238,7 +238,7 @@ impl OneCommand for Status {
 }
 
 pub fn set_status(task: &str, status: &str) -> Command {
-    Command::write("status").task(task).operand("status", status).asking_for(Some(status))
+    Command::write("status").task(task).operand("status", status).target_status(Some(status))
 }
 
 /// Send a review back to in_progress, held by its author (by you before tack 0.9). Before 0.7:
@@ -322,7 +322,7 @@ impl OneCommand for Release {
     fn command(self) -> Result<Command, Failure> {
         let release = Command::new("release").task(self.task_id).forced(self.reason);
         let release = release.if_version(self.if_version);
-        Ok(if release.intent.forced { release.advising(needless_force) } else { release })
+        Ok(if release.intent.forced { release.with_advice(needless_force) } else { release })
     }
 }
 
@@ -363,6 +363,6 @@ impl OneCommand for Create {
             .option_as("labels", "--label", self.labels)
             .option("depends_on", self.depends_on)
             .option("status", &self.status)
-            .asking_for(self.status))
+            .target_status(self.status))
     }
 }

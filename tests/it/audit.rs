@@ -6,7 +6,7 @@ use std::{
 
 use serde_json::{Value, json};
 
-use crate::{doctor::assert_problem, processes::started, support::*};
+use crate::{doctor::assert_problem, processes::hanging_write, support::*};
 
 const LOG: &str = "--audit-log=audit";
 
@@ -79,10 +79,7 @@ fn a_write_is_recorded_before_it_runs_and_however_it_ends() {
         ("TERM", "adapter_cancelled"),
     ] {
         let board = Board::missing();
-        let timeout = if ending == "time-out" { "--timeout=2" } else { "--timeout=600" };
-        let mut client = board.client_of_stand_in("hang", &[LOG, timeout]);
-        let id = client.begin("next_claim", json!({}));
-        started(&board, 1);
+        let (mut client, id, _) = hanging_write(&board, ending, &[LOG]);
         assert_eq!(records(&board)[0]["outcome"], "started");
         match ending {
             "cancel" => client.cancel(id),

@@ -30,7 +30,7 @@ fn each_call_goes_to_its_board_through_one_parent() {
     let creates: Vec<_> =
         records(&board).into_iter().filter(|record| record["tool"] == "create").collect();
     assert_eq!(each(&creates.into(), "board"), ["shop", "shop", "site", "site"]);
-    eventually("one parent is left", || descendants(client.child.id()).len() == 1);
+    eventually("one parent is left", || children(client.child.id()).len() == 1);
     assert!(!board.db.exists(), "TACKBOARD_DB is passed over");
 
     let read =

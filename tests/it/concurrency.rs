@@ -51,7 +51,9 @@ fn a_held_lock_is_tacks_locked_and_reads_go_on_meanwhile() {
     let mut client = board.client(&[]);
     let writes =
         [(); 20].map(|()| client.begin("note", json!({"task_id": "T-000001", "text": "t"})));
-    eventually("16 writes wait beside their parent", || descendants(client.child.id()).len() == 17);
+    eventually("16 writes wait beside the parent and its spare", || {
+        descendants(client.child.id()).len() == 16 + 2
+    });
     let read = client.begin("show", json!({"task_id": "T-000001"}));
     assert_eq!(
         client.line().parse::<serde_json::Value>().unwrap()["id"],
@@ -64,12 +66,31 @@ fn a_held_lock_is_tacks_locked_and_reads_go_on_meanwhile() {
 }
 
 #[test]
+fn writes_that_wait_on_a_locked_board_hold_up_no_write_to_another() {
+    let (locked, healthy) = (Board::new(), Board::new());
+    let mut holder = hold_lock(&locked);
+    let second = format!("--board=healthy={}", healthy.db.display());
+    let mut client = locked.client(&["--board=locked=board.db", &second, "--timeout=600"]);
+    let stuck = [(); 20].map(|()| client.begin("create", json!({"title": "t"})));
+    eventually("16 writes wait", || descendants(client.child.id()).len() == 16 + 2);
+    client.call("create", json!({"title": "t", "board": "healthy"})).ok();
+    assert!(!stuck.iter().any(|call| client.is_answered(*call)));
+    holder.wait().unwrap();
+    stuck.into_iter().for_each(|call| _ = client.finish(call).ok());
+    assert_eq!((locked.history().len(), healthy.history().len()), (20, 1));
+}
+
+#[test]
 fn a_shortage_of_file_handles_is_busy_and_not_a_missing_tack() {
     let board = Board::new();
     let mut server = board.command("sh");
     server.args(["-c", r#"ulimit -n 32 && exec "$0" --no-prestart"#, SERVER]);
     let mut client = Client::start(&mut server);
+    // The lock keeps the first calls' file handles in use until a later call is refused.
+    let mut holder = hold_lock(&board);
     let calls = [(); 16].map(|()| client.begin("create", json!({"title": "t"})));
+    eventually("one is refused", || calls.iter().any(|call| client.is_answered(*call)));
+    holder.wait().unwrap();
     let (refused, served): (Vec<_>, Vec<_>) =
         calls.map(|call| client.finish(call)).into_iter().partition(|reply| reply.failed());
     assert!(!refused.is_empty());

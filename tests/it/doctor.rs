@@ -33,7 +33,7 @@ fn a_good_set_up_is_described_and_left_unchanged() {
     assert_mentions(&text, &facts);
     assert_mentions(&text, &["ada", "no errors", "intact"]);
     assert_eq!(text.contains("reject (needs 0.7.0), note's refs"), !has_reject());
-    assert_eq!(text.contains("uv tool upgrade tackboard"), !has_reject());
+    assert_eq!(text.contains("--upgrade tackboard"), !has_reject());
     let report = report(&mut board.server(&[]));
     assert_eq!(report["verdict"], board.tack(&["doctor"]));
     assert!(before == std::fs::read(&board.db).unwrap());

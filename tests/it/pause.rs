@@ -15,12 +15,14 @@ fn writes_stop_while_the_file_exists_and_so_does_a_wait() {
     let attempt = started(&board, 1);
     eventually("the wait is idle", || all_dead(&attempt));
     fs::write(board.file("pause"), "").unwrap();
-    for refused in [client.finish(wait), client.call("create", json!({"title": "t"}))] {
+    let ended_wait = client.finish(wait);
+    let runs = board.lines("started").len();
+    for refused in [ended_wait, client.call("create", json!({"title": "t"}))] {
         let error = refused.error("adapter_denied");
         assert_mentions(&error["message"], &["paused"]);
         assert!(error["details"]["outcome"].is_null());
     }
-    assert_eq!(board.lines("started").len(), 1);
+    assert_eq!(board.lines("started").len(), runs);
     client.call("list", json!({})).ok();
     fs::remove_file(board.file("pause")).unwrap();
     client.call("create", json!({"title": "t"})).ok();

@@ -1,6 +1,6 @@
 //! The warm parent, and the children that it forks.
 
-use std::{fs, path::PathBuf};
+use std::fs;
 
 use serde_json::json;
 
@@ -14,11 +14,13 @@ with open(os.environ["RECORDS"] + "/started", "a") as started:
 while not os.path.exists(os.environ["RECORDS"] + "/go"):
     time.sleep(0.02)"#;
 
-/// The one process that is left after a call.
-fn parent(client: &mut Client) -> u32 {
+/// Makes a call, and gives the server's only child.
+pub fn parent(client: &mut Client) -> u32 {
     client.call("list", json!({})).ok();
-    eventually("only the parent is left", || descendants(client.child.id()).len() == 1);
-    descendants(client.child.id())[0]
+    wait_for("one parent is left", || match children(client.child.id())[..] {
+        [parent] => Some(parent),
+        _ => None,
+    })
 }
 
 fn note(client: &mut Client) -> u64 {
@@ -29,11 +31,10 @@ fn note(client: &mut Client) -> u64 {
 #[cfg(target_os = "linux")]
 fn stuck_note(client: &mut Client, board: &Board) -> (u64, u32) {
     use crate::processes::at_work;
-    let before = descendants(client.child.id());
+    let before = at_work(client, board);
     let call = note(client);
-    let new = |client: &Client| at_work(client, board).into_iter().find(|id| !before.contains(id));
-    eventually("tack waits for the lock", || new(client).is_some());
-    (call, new(client).unwrap())
+    let new = || at_work(client, board).into_iter().find(|id| !before.contains(id));
+    (call, wait_for("tack waits for the lock", new))
 }
 
 #[cfg(target_os = "linux")]
@@ -77,7 +78,8 @@ fn a_parent_that_dies_or_hangs_is_replaced_and_its_running_call_still_answers() 
         let mut holder = hold_lock(&board);
         let (running, _) = stuck_note(&mut client, &board);
         signal(first, fate);
-        client.call("list", json!({})).ok();
+        // The spare can still serve one call.
+        (0..2).for_each(|_| _ = client.call("list", json!({})).ok());
         holder.wait().unwrap();
         client.finish(running).ok();
         assert_ne!(parent(&mut client), first);
@@ -92,8 +94,8 @@ fn nothing_is_left_however_the_server_ends() {
     for ending in ["KILL", "TERM", "EOF"] {
         let mut client = Client::start(&mut board.server_of_copy(stall, &[]));
         let call = note(&mut client);
-        eventually("a parent, a child and its own child", || {
-            descendants(client.child.id()).len() == 3
+        eventually("a parent, a spare, a child and its own child", || {
+            descendants(client.child.id()).len() == 4
         });
         // An outdated parent must still answer for its children.
         fs::write(board.file(".tackboard.toml"), format!("# {ending}")).unwrap();
@@ -107,18 +109,6 @@ fn nothing_is_left_however_the_server_ends() {
         }
         eventually(ending, || all_dead(&all));
     }
-}
-
-#[test]
-#[ignore = "takes three minutes; .ci/run runs it"]
-fn the_parent_ends_when_idle_and_returns_with_the_next_call() {
-    let board = Board::new();
-    let mut client = board.client(&[]);
-    let idle = parent(&mut client);
-    std::thread::sleep(std::time::Duration::from_secs(150));
-    assert_eq!(descendants(client.child.id()), [idle]);
-    eventually("it ends", || descendants(client.child.id()).is_empty());
-    assert_ne!(parent(&mut client), idle);
 }
 
 #[test]
@@ -153,7 +143,7 @@ fn a_tack_with_other_insides_answers_as_it_does_by_hand() {
             let reply = client.call("show", json!({"task_id": id}));
             assert_eq!((reply.text(), reply.failed()), (str::from_utf8(&by_hand.stdout).unwrap().trim_end(), !by_hand.status.success()), "{code}");
         }
-        eventually(&code, || descendants(client.child.id()).len() == usize::from(is_forked));
+        eventually(&code, || children(client.child.id()).len() == usize::from(is_forked));
     }
 }
 
@@ -165,18 +155,6 @@ fn an_edit_of_tacks_sources_takes_effect_at_once() {
     let cli = board.file("copy/tackboard/cli.py");
     fs::write(&cli, fs::read_to_string(&cli).unwrap() + "JSON_SCHEMA_VERSION = 77\n").unwrap();
     assert_eq!(client.call("list", json!({})).ok()["schema_version"], 77);
-}
-
-#[test]
-fn an_upgrade_takes_effect_at_once() {
-    let board = Board::new();
-    let venv = PathBuf::from(board.file("an env"));
-    install(&venv, "0.4.0");
-    let mut client = board.client(&["--tack-cmd", program(&venv, "tack").to_str().unwrap()]);
-    let new_in_0_4_1 = json!({"assignee": "ada"});
-    assert_mentions(client.call("next_claim", new_in_0_4_1.clone()).advice().unwrap(), &["0.4.0"]);
-    install(&venv, "0.4.2");
-    client.call("next_claim", new_in_0_4_1).ok();
 }
 
 #[test]

@@ -1,6 +1,7 @@
 //! However a call ends, nothing of it is left running.
 
 use std::{
+    fs,
     io::{BufRead, BufReader},
     process::{Child, Command, Stdio},
 };
@@ -45,17 +46,42 @@ fn end_call(client: &mut Client, id: u64, ending: &str) {
     }
 }
 
-fn timeout_for(ending: &str) -> &'static str {
-    if ending == "time-out" { "--timeout=5" } else { "--timeout=600" }
+/// Begins a write on the server that `start` makes from a `--timeout` flag, and waits until
+/// `running` gives the write's processes. Where the write is to time out, a busy machine may not
+/// get that far in time, so it is tried again with twice the time.
+pub fn running_write(
+    ending: &str,
+    start: impl Fn(&str) -> Client,
+    running: impl Fn(&Client) -> Option<Vec<u32>>,
+) -> (Client, u64, Vec<u32>) {
+    let timeouts = if ending == "time-out" { &[1, 2, 4, 8, 16, 30][..] } else { &[600] };
+    let attempt = |seconds| {
+        let mut client = start(&format!("--timeout={seconds}"));
+        let id = client.begin("next_claim", json!({}));
+        let processes = wait_for("the write runs or ends", || match running(&client) {
+            None => client.is_answered(id).then_some(None),
+            found => Some(found),
+        });
+        Some((client, id, processes?))
+    };
+    timeouts.iter().find_map(attempt).expect("the write never ran")
+}
+
+/// [`running_write`] with the stand-in that hangs.
+pub fn hanging_write(board: &Board, ending: &str, flags: &[&str]) -> (Client, u64, Vec<u32>) {
+    let start = |timeout: &str| {
+        // Left by an earlier attempt.
+        ["started", "audit"].into_iter().for_each(|name| _ = fs::remove_file(board.file(name)));
+        board.client_of_stand_in("hang", &[flags, &[timeout]].concat())
+    };
+    running_write(ending, start, |_| (board.lines("started").len() == 2).then(|| started(board, 2)))
 }
 
 #[test]
 fn every_ending_kills_the_whole_tree() {
     for ending in ENDINGS {
         let board = Board::missing();
-        let mut client = board.client_of_stand_in("hang", &[timeout_for(ending)]);
-        let id = client.begin("create", json!({"title": "t"}));
-        let tree = started(&board, 2);
+        let (mut client, id, tree) = hanging_write(&board, ending, &[]);
         end_call(&mut client, id, ending);
         eventually(ending, || all_dead(&tree));
         client.close_stdin();
@@ -67,7 +93,7 @@ fn every_ending_kills_the_whole_tree() {
 #[cfg(target_os = "linux")]
 pub fn at_work(client: &Client, board: &Board) -> Vec<u32> {
     let has_it_open = |id: &u32| {
-        let files = std::fs::read_dir(format!("/proc/{id}/fd")).into_iter().flatten().flatten();
+        let files = fs::read_dir(format!("/proc/{id}/fd")).into_iter().flatten().flatten();
         files.filter_map(|file| file.path().read_link().ok()).any(|path| path == board.db)
     };
     descendants(client.child.id()).into_iter().filter(has_it_open).collect()
@@ -75,18 +101,19 @@ pub fn at_work(client: &Client, board: &Board) -> Vec<u32> {
 
 #[cfg(target_os = "linux")]
 fn every_ending_kills_the_real_tack(flags: &[&str]) {
-    let board = Board::new();
+    let board = Board::with_tasks(1);
     let mut holder = hold_lock(&board);
     for ending in ENDINGS {
-        let mut client = board.client(&[flags, &[timeout_for(ending)]].concat());
-        let id = client.begin("create", json!({"title": "t"}));
-        eventually("tack waits for the lock", || !at_work(&client, &board).is_empty());
-        let tack = at_work(&client, &board)[0];
+        let (mut client, id, tack) = running_write(
+            ending,
+            |timeout| board.client(&[flags, &[timeout]].concat()),
+            |client| Some(at_work(client, &board)).filter(|found| !found.is_empty()),
+        );
         end_call(&mut client, id, ending);
-        eventually(ending, || all_dead(&[tack]));
+        eventually(ending, || all_dead(&tack));
     }
     holder.wait().unwrap();
-    assert!(board.history().is_empty());
+    assert_eq!(board.history().len(), 1, "nothing was claimed");
 }
 
 #[cfg(target_os = "linux")]
@@ -114,7 +141,7 @@ fn a_child_never_sees_the_protocols_stdin() {
     let mut client = board.client_of_stand_in("record", &[]);
     let calls = [client.begin("list", json!({})), client.begin("list", json!({}))];
     calls.into_iter().for_each(|id| _ = client.finish(id).ok());
-    assert_eq!(std::fs::read(board.file("stdin")).unwrap(), b"");
+    assert_eq!(fs::read(board.file("stdin")).unwrap(), b"");
 }
 
 #[test]

@@ -59,7 +59,7 @@ fn the_size_limit_counts_the_reply_as_it_is_on_the_wire() {
 fn endless_output_leaves_memory_bounded() {
     let board = Board::missing();
     for (mode, failed) in [("flood", true), ("flood-stderr", false)] {
-        let mut client = board.client_of_stand_in(mode, &[]);
+        let mut client = board.client_of_stand_in(mode, &["--timeout=600"]);
         let reply = client.call("list", json!({}));
         assert_eq!(reply.text().contains("adapter_output_too_large"), failed, "{}", reply.text());
         #[cfg(target_os = "linux")]

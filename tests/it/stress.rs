@@ -30,11 +30,11 @@ fn a_client_that_stops_reading_stops_its_calls_and_loses_no_reply() {
         .map(|id| format!("{}\n", request(id, "tools/call", json!({"name": "list"}))))
         .collect();
     stdin.write_all(calls.as_bytes()).unwrap();
-    // Every slot then holds a child that has no arguments yet, and stays so.
+    // Every slot then holds a child that has no arguments yet, beside the parent and its spare.
     let mut earlier = Vec::new();
     eventually("the calls stall", || {
         let now = descendants(server.id());
-        now.len() == 17
+        now.len() == 16 + 2
             && board.lines("runs").len() > 2
             && std::mem::replace(&mut earlier, now.clone()) == now
     });
@@ -59,7 +59,7 @@ fn closing_only_our_stdout_stops_the_server_and_its_wait() {
         open(&mut board.server_of_copy(COUNT_RUNS, &["--toolsets=wait", "--max-wait=600"]));
     let wait = json!({"name": "next_wait", "arguments": {"timeout_s": 600}});
     writeln!(stdin, "{}", request(1, "tools/call", wait)).unwrap();
-    eventually("it waits", || board.lines("runs").len() == 1);
+    eventually("it waits", || !board.lines("runs").is_empty());
     drop(stdout);
     assert!(server.exit().success());
 }

@@ -4,7 +4,7 @@ use crate::{
     call::Gateway,
     error::Fatal,
     settings::Settings,
-    tack::{Board, Launcher, Source},
+    tack::{self, Board, Launcher, Source},
 };
 
 pub struct ToolNames {
@@ -34,7 +34,7 @@ pub async fn anchored(settings: &Settings, client: &str) -> Settings {
     // A wrapper such as `uv run` depends on the directory. So does a .tackboard.toml, from which
     // tack reads stale_claim_after even with --db.
     let is_wrapped = tack.as_ref().is_some_and(|tack| !tack.program.args.is_empty());
-    let has_config = launcher.config_file().is_some();
+    let has_config = tack::config_file(&launcher).is_some();
     let mut needs_dir = is_wrapped || has_config;
     if settings.db.is_none() && settings.boards.is_empty() {
         needs_dir = true;
@@ -45,8 +45,8 @@ pub async fn anchored(settings: &Settings, client: &str) -> Settings {
     for db in settings.db.iter_mut().chain(settings.boards.iter_mut().map(|board| &mut board.db)) {
         let board = Board::new(None, Some(db.clone()), Source::Settings);
         // Made absolute, a mistaken path would no longer be recognised.
-        let misplaced = launcher.misplaced(&board).await;
-        match (misplaced, launcher.locate(&board).await) {
+        let misplaced = tack::misplaced(&launcher, &board).await;
+        match (misplaced, tack::locate(&launcher, &board).await) {
             (None, Some(file)) => *db = file.path.display().to_string(),
             (misplaced, _) => {
                 misplaced.inspect(|misplaced| say!("{misplaced}"));
@@ -57,7 +57,7 @@ pub async fn anchored(settings: &Settings, client: &str) -> Settings {
     if needs_dir {
         settings.dir = Some(settings.working_dir());
     }
-    settings.tack_cmd = tack.map(|tack| tack.program.spelled()).or(settings.tack_cmd);
+    settings.tack_cmd = tack.map(|tack| tack.program.to_tack_cmd()).or(settings.tack_cmd);
     settings.agent.get_or_insert_with(|| {
         say!("no actor is set, so writes will be recorded as {client}; pass --agent to choose");
         client.into()

@@ -51,7 +51,7 @@ impl Recipe for Approve {
                 story.events.iter().filter(|event| event.id > self.seen && !is_own_step(event));
             news.take(EVENTS_SHOWN).map(|event| row(event, usize::MAX)).collect()
         };
-        let complete = desk.command("complete").asking_for(Some("done"));
+        let complete = desk.command("complete").target_status(Some("done"));
         if desk.task.status == "done" {
             return Ok(desk.reply(json!({"unseen": news(&desk.story)})));
         }

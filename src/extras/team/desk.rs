@@ -185,7 +185,7 @@ impl<'a> Desk<'a> {
         }
         // The prefix keeps a reason of exactly `--` from being lost.
         let reason = clip(&format!("{}{reason}", Kind::Changes.prefix()), REJECT_REASON_BYTES);
-        Ok(self.command("reject").option("reason", [reason]).asking_for(Some("in_progress")))
+        Ok(self.command("reject").option("reason", [reason]).target_status(Some("in_progress")))
     }
 
     /// The route comes first, so that nobody else can take the task on its way.

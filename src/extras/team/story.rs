@@ -42,7 +42,7 @@ pub async fn events(call: &Call<'_>, history: Command) -> Result<Vec<Event>, Ste
         items: Vec<Event>,
     }
     let mut events =
-        call.step(history.printing_up_to(MAX_LIST_BYTES)).await?.parse::<History>()?.items;
+        call.step(history.output_limit(MAX_LIST_BYTES)).await?.parse::<History>()?.items;
     events.sort_by_key(|event| event.id);
     Ok(events)
 }

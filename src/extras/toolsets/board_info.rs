@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 use crate::{
     call::{Call, Recipe, StepError},
     doctor::{Reader, check_up},
-    tack::{Command, Document, Source},
+    tack::{self, Command, Document, Source},
     tools::ToolInfo,
 };
 
@@ -30,7 +30,7 @@ impl Recipe for BoardInfo {
             }
             brief => brief.and_then(|brief| Ok(brief.parse::<Value>()?)),
         };
-        let file = gateway.launcher.locate(board).await;
+        let file = tack::locate(&gateway.launcher, board).await;
         let path = match (&brief, &board.db) {
             (Err(_), None) => None,
             (Ok(brief), _) if brief["database"].is_string() => {
@@ -54,7 +54,7 @@ impl Recipe for BoardInfo {
         let exists =
             path.as_ref().map(|_| brief.is_ok() || file.is_some_and(|file| file.path.exists()));
 
-        let _share = request.caller.take_share(false).await?;
+        let _share = request.caller.take_share(None).await?;
         let mut info = json!(
             check_up(gateway, Reader::Agent, &request.caller, std::slice::from_ref(board)).await
         );

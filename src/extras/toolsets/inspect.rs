@@ -41,7 +41,7 @@ impl OneCommand for History {
 
     fn command(self) -> Result<Command, Failure> {
         let history = self.task_id.into_iter().fold(Command::new("history"), Command::task);
-        Ok(history.option("limit", self.limit).option("since", self.since).advising(may_be_cut))
+        Ok(history.option("limit", self.limit).option("since", self.since).with_advice(may_be_cut))
     }
 }
 

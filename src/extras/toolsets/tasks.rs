@@ -56,7 +56,7 @@ impl Task {
 }
 
 pub async fn list(call: &Call<'_>, command: Command) -> Result<Vec<Task>, StepError> {
-    Ok(call.step(command.printing_up_to(MAX_LIST_BYTES)).await?.parse::<Listing>()?.tasks)
+    Ok(call.step(command.output_limit(MAX_LIST_BYTES)).await?.parse::<Listing>()?.tasks)
 }
 
 /// One spelling for all cases and encodings of a text. Turkish has four letters i, which fold to one.

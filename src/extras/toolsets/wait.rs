@@ -16,7 +16,7 @@ use super::tasks::{Listing, MAX_LIST_BYTES, Task};
 use crate::{
     call::{Call, Gateway, StepError},
     living, lock,
-    tack::{Board, BoardFile, Command, Document, Intent, Stamp},
+    tack::{self, Board, BoardFile, Command, Document, Intent, Stamp},
 };
 
 const LOOK_EVERY: Duration = Duration::from_millis(50);
@@ -110,7 +110,7 @@ pub async fn wait<F: Future<Output = Result<Document, StepError>>>(
 impl Watcher {
     async fn of(call: &Call<'_>) -> Arc<Self> {
         static ALL: Mutex<Vec<Weak<Watcher>>> = Mutex::new(Vec::new());
-        let file = call.gateway.launcher.locate(&call.board).await;
+        let file = tack::locate(&call.gateway.launcher, &call.board).await;
         let mut all = lock(&ALL);
         if let Some(watcher) =
             living(&mut all).into_iter().find(|w| Arc::ptr_eq(&w.board, &call.board))
@@ -188,7 +188,7 @@ impl Watcher {
                 Query::Held => "list --status=in_progress",
             });
             let listed =
-                self.gateway.launcher.read(&self.board, &list.printing_up_to(MAX_LIST_BYTES)).await;
+                self.gateway.launcher.read(&self.board, &list.output_limit(MAX_LIST_BYTES)).await;
             tasks.extend(listed.ok()?.parse::<Listing>().ok()?.tasks);
         }
         Some(tasks)

@@ -62,18 +62,30 @@ impl Client {
         self.lines.recv_timeout(PATIENCE).expect("the server did not answer")
     }
 
-    /// Every line on the way must be JSON-RPC, so each test also shows that stdout is clean.
     pub fn response(&mut self, id: u64) -> Value {
         while !self.early.contains_key(&id) {
             let line = self.line();
-            let message: Value = serde_json::from_str(&line).expect(&line);
-            assert_eq!(message["jsonrpc"], "2.0");
-            match message["id"].as_u64() {
-                Some(id) => _ = self.early.insert(id, message),
-                None => self.notifications.push(message),
-            }
+            self.keep(&line);
         }
         self.early.remove(&id).unwrap()
+    }
+
+    /// Does not wait, and leaves the answer for `finish`.
+    pub fn is_answered(&mut self, id: u64) -> bool {
+        while let Ok(line) = self.lines.try_recv() {
+            self.keep(&line);
+        }
+        self.early.contains_key(&id)
+    }
+
+    /// Every line must be JSON-RPC, so each test also shows that stdout is clean.
+    fn keep(&mut self, line: &str) {
+        let message: Value = serde_json::from_str(line).expect(line);
+        assert_eq!(message["jsonrpc"], "2.0");
+        match message["id"].as_u64() {
+            Some(id) => _ = self.early.insert(id, message),
+            None => self.notifications.push(message),
+        }
     }
 
     pub fn request(&mut self, method: &str, params: Value) -> Value {
@@ -177,8 +189,17 @@ pub fn stateless(mut params: Value) -> Value {
 
 #[track_caller]
 pub fn eventually(what: &str, mut holds: impl FnMut() -> bool) {
+    wait_for(what, || holds().then_some(()));
+}
+
+/// Repeats `find` until it gives a value.
+#[track_caller]
+pub fn wait_for<T>(what: &str, mut find: impl FnMut() -> Option<T>) -> T {
     let start = Instant::now();
-    while !holds() {
+    loop {
+        if let Some(found) = find() {
+            return found;
+        }
         assert!(start.elapsed() < PATIENCE, "never happened: {what}");
         std::thread::sleep(Duration::from_millis(20));
     }

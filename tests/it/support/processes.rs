@@ -36,6 +36,10 @@ pub fn descendants(root: u32) -> Vec<u32> {
     tree(root).iter().skip(1).map(|process| process.id).collect()
 }
 
+pub fn children(parent: u32) -> Vec<u32> {
+    living().iter().filter(|process| process.parent == parent).map(|process| process.id).collect()
+}
+
 #[cfg(target_os = "linux")]
 pub fn peak_kib(id: u32) -> u64 {
     let status = std::fs::read_to_string(format!("/proc/{id}/status")).unwrap();

@@ -188,10 +188,7 @@ fn belongs(
 }
 
 fn stale_after(call: &Call<'_>) -> SignedDuration {
-    let configured = call
-        .gateway
-        .launcher
-        .config_file()
+    let configured = crate::tack::config_file(&call.gateway.launcher)
         .and_then(|file| file.get("stale_claim_after")?.trim().parse::<Span>().ok());
     configured
         .and_then(|span| span.to_duration(SpanRelativeTo::days_are_24_hours()).ok())

@@ -1,4 +1,4 @@
-//! A value that is slow to get, kept for as long as it holds.
+//! A cache for one value that is slow to get.
 
 use std::time::Instant;
 
@@ -6,7 +6,7 @@ use tokio::sync::Mutex;
 
 use crate::error::Failure;
 
-/// The last attempt's end and outcome.
+/// When the last attempt ended, and its outcome.
 pub struct Cached<T>(Mutex<Option<(Instant, Result<T, Failure>)>>);
 
 impl<T> Default for Cached<T> {
@@ -16,17 +16,17 @@ impl<T> Default for Cached<T> {
 }
 
 impl<T: Clone> Cached<T> {
-    /// A failure is tried again by the next caller. Those who arrive during an attempt share its
-    /// outcome, so slow failures do not add up.
+    /// Runs `attempt` unless a valid value is cached. A failure is not cached, but callers who
+    /// arrive during an attempt share its outcome, so that slow failures do not add up.
     pub async fn get(
         &self,
-        still_holds: impl FnOnce(&T) -> bool,
+        is_valid: impl FnOnce(&T) -> bool,
         attempt: impl Future<Output = Result<T, Failure>>,
     ) -> Result<T, Failure> {
         let asked = Instant::now();
         let mut last = self.0.lock().await;
         if let Some((ended, outcome)) = &*last
-            && outcome.as_ref().map_or(*ended > asked, still_holds)
+            && outcome.as_ref().map_or(*ended > asked, is_valid)
         {
             return outcome.clone();
         }

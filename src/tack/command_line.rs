@@ -1,40 +1,34 @@
 //! A command's arguments, in the one form that argparse cannot misread.
 
 use super::{
-    MAX_REPLY_BYTES,
     command::{Command, Text},
+    program::quote,
 };
 use crate::error::Failure;
 
+/// TypeScript clients drop the connection at a line of 10 MiB.
+pub const MAX_REPLY_BYTES: usize = 8 << 20;
 /// Linux takes 128 KiB in one argument, and Windows 32,767 characters in a whole command line.
 const MAX_LINE_BYTES: usize = if cfg!(windows) { 30_000 } else { 120 * 1024 };
 
 /// What one tack process is given.
-pub(super) struct Line {
+pub(super) struct CommandLine {
     pub args: Vec<String>,
     pub stdin: Option<String>,
-    pub max_output: usize,
+    pub output_limit: usize,
 }
 
-impl Line {
-    pub fn plain(word: &str, quoted: bool) -> Self {
-        let word = if quoted { quote(word) } else { word.into() };
-        Self { args: vec![word], stdin: None, max_output: MAX_REPLY_BYTES }
+impl CommandLine {
+    pub fn new(args: Vec<String>) -> Self {
+        Self { args, stdin: None, output_limit: MAX_REPLY_BYTES }
     }
 
-    /// Arguments carry everything that they can, because some wrappers drop stdin.
+    /// Uses stdin only for a description that no argument can carry, since some wrappers drop it.
     pub fn of(command: &Command, db: Option<&str>, quoted: bool) -> Result<Self, Failure> {
-        spell(command, db, quoted).or_else(|refusal| match with_description_on_stdin(command) {
-            Some(command) => spell(&command, db, quoted),
+        build(command, db, quoted).or_else(|refusal| match with_description_on_stdin(command) {
+            Some(command) => build(&command, db, quoted),
             None => Err(refusal),
         })
-    }
-}
-
-impl Command {
-    /// Lets a recipe refuse a later step's text before its first step runs.
-    pub fn ensure_it_fits(&self) -> Result<(), Failure> {
-        Line::of(self, None, false).map(drop)
     }
 }
 
@@ -45,7 +39,7 @@ fn with_description_on_stdin(command: &Command) -> Option<Command> {
     Some(command.words("--description-file=-").stdin(description.value))
 }
 
-fn spell(command: &Command, db: Option<&str>, quoted: bool) -> Result<Line, Failure> {
+fn build(command: &Command, db: Option<&str>, quoted: bool) -> Result<CommandLine, Failure> {
     let Command { words, options, operands, .. } = command;
     let refuse = |text: &Text, problem: &str| Err(Failure::argument(text.argument, problem));
     let texts = || options.iter().map(|(_, text)| text).chain(operands);
@@ -85,46 +79,6 @@ fn spell(command: &Command, db: Option<&str>, quoted: bool) -> Result<Line, Fail
         let problem = format!("is too long: a command line takes {MAX_LINE_BYTES} bytes in all");
         return refuse(text, &problem);
     }
-    let max_output = command.max_output.unwrap_or(MAX_REPLY_BYTES);
-    Ok(Line { args, stdin: command.stdin.clone(), max_output })
-}
-
-/// `shell_words::quote` would leave `{a,b}` for bash to expand. Backslashes go outside the quotes,
-/// because fish reads them inside too.
-fn quote(word: &str) -> String {
-    format!(
-        "'{}'",
-        word.split('\'').map(|part| part.replace('\\', r"'\\'")).collect::<Vec<_>>().join(r"'\''")
-    )
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    fn spelled(command: Command) -> Option<(String, Option<String>)> {
-        Line::of(&command, None, false).ok().map(|line| (line.args.join(" "), line.stdin))
-    }
-
-    #[test]
-    fn text_is_never_where_an_option_could_be() {
-        let note = |text| spelled(Command::new("note").task("T-1").operand("text", text));
-        assert_eq!(note("--help"), Some(("--json note -- T-1 --help".into(), None)));
-        assert_eq!(note("--"), Some(("--json note T-1 --json -- --".into(), None)));
-        assert_eq!(note("a\0"), None);
-    }
-
-    #[test]
-    fn only_a_description_moves_to_stdin() {
-        let update = |field| spelled(Command::new("update").option(field, ["--"]));
-        let piped = ("--json update --description-file=-".into(), Some("--".into()));
-        assert_eq!((update("description"), update("title")), (Some(piped), None));
-    }
-
-    #[test]
-    fn a_shell_reads_a_quoted_word_back() {
-        for word in ["", "it's", r"a\'b", "{a,b} $x\n"] {
-            assert_eq!(shell_words::split(&quote(word)).ok(), Some(vec![word.to_owned()]));
-        }
-    }
+    let output_limit = command.output_limit.unwrap_or(MAX_REPLY_BYTES);
+    Ok(CommandLine { args, stdin: command.stdin.clone(), output_limit })
 }

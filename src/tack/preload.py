@@ -1,0 +1,160 @@
+"""The warm parent's start-up: it imports tack, and does what all calls have in common.
+
+The server runs `parent.py` and this file as one program. Before it serves, the parent
+sends one message: a length, and then the paths of the files that it loaded tack from,
+with NUL between them. The server retires the parent when one of those files changes.
+
+An empty message means that the import failed, as it does during a reinstall. An exit
+with no message means that this tack is not safe to fork.
+"""
+
+import gc
+import json
+import os
+import socket
+import sqlite3
+import sys
+from contextlib import closing, suppress
+from datetime import datetime
+from pathlib import Path
+from types import FunctionType
+from typing import TYPE_CHECKING, Any, NoReturn
+
+if TYPE_CHECKING:
+    from parent import run, serve
+
+# Audit events. A database connection or a thread does not survive a fork.
+UNSAFE_BEFORE_A_FORK = ("sqlite3.connect", "_thread.start_")
+SAMPLE_COMMANDS = (
+    "show -- T",
+    "note --agent=a -- T x",
+    "next --claim --agent=a",
+    "list",
+)
+SAMPLE_SQL = """
+    PRAGMA foreign_keys=ON;
+    CREATE TABLE t (a INTEGER PRIMARY KEY, b UNIQUE CHECK (b IN (1, 2)), c REFERENCES t);
+    CREATE INDEX i ON t (c, b);
+    BEGIN IMMEDIATE; INSERT INTO t VALUES (1, 1, 1); UPDATE t SET b = 2; COMMIT;
+"""
+SAMPLE_QUERY = """
+    SELECT x.b, count(*) FROM t x JOIN t y ON x.a = y.c WHERE x.b != ?
+    GROUP BY 1 ORDER BY 2 DESC LIMIT 5
+"""
+
+
+class TooEarly(BaseException):
+    """While it is preloaded, tack does something that belongs to a single call."""
+
+
+class Arguments(list[str]):
+    """sys.argv. An instance can change its class only to another of Python's making."""
+
+
+class UnknownArguments(Arguments):
+    """sys.argv while only the program's name is known."""
+
+    def refuse(self, *_: object) -> NoReturn:
+        raise TooEarly
+
+    __iter__ = __len__ = __contains__ = refuse
+
+    def __getitem__(self, index: Any) -> Any:
+        return super().__getitem__(0) if index == 0 else self.refuse()
+
+
+def import_tack(script: str) -> tuple[Any, Any, set[str]]:
+    """Gives tack's `cli` module, its parser or None, and the files to watch."""
+    here = Path.cwd()
+    files = [script, *(str(d / ".tackboard.toml") for d in (here, *here.parents))]
+    importing = True
+
+    def watch(event: str, args: tuple[object, ...]) -> None:
+        if importing and event.startswith(UNSAFE_BEFORE_A_FORK):
+            raise TooEarly
+        if importing and event == "open" and isinstance(args[0], str | Path):
+            files.append(os.path.abspath(args[0]))
+
+    sys.addaudithook(watch)
+    sys.argv = arguments = UnknownArguments([script])
+    from tackboard import cli
+
+    parser = None
+    with suppress(Exception, SystemExit, TooEarly):
+        parser = build_parser_ahead(cli)
+    importing = False
+    # tack may have kept a reference to the list, so it is changed and not replaced.
+    arguments.__class__ = Arguments  # type: ignore[assignment]
+
+    files += [getattr(each, "__file__", None) or "" for each in sys.modules.values()]
+    stdlib = os.path.dirname(os.__file__)
+    own = {f for f in files if "site-packages" in f or not f.startswith(stdlib)}
+    return cli, parser, {file for file in own if file and ".pyc" not in file}
+
+
+def build_parser_ahead(cli: Any) -> Any:
+    """tack's builder is private, so only its first call without arguments is replaced."""
+    build = cli._build_parser
+    unused = [parser := build()]
+    cli._build_parser = lambda *a, **k: (
+        unused.pop() if unused and not (a or k) else build(*a, **k)
+    )
+    # argparse compiles its patterns on first use, and then no child has to.
+    parse_samples(parser)
+    return parser
+
+
+def parse_samples(parser: Any) -> None:
+    for words in SAMPLE_COMMANDS:
+        parser.parse_known_args(["--json", "--db=x", *words.split()])
+
+
+def one_object_per_page() -> list[object]:
+    """A sample of tack's functions and constants: one from each 4 KiB of memory."""
+    found: list[object] = []
+    for name, module in list(sys.modules.items()):
+        for value in vars(module).values() if name.startswith("tackboard.") else ():
+            if isinstance(value, FunctionType):
+                found += [value, value.__code__, *value.__code__.co_consts]
+    return list({id(each) >> 12: each for each in found}.values())
+
+
+def warm_up(parser: Any, objects: list[object]) -> None:
+    """Runs in the spare child, and touches the memory that every command needs.
+
+    After a fork, the first use of each page of memory costs a page fault. These
+    samples take most of those faults before the call arrives. They open no board,
+    and run none of tack's commands.
+    """
+    with suppress(Exception):
+        # Copying the list writes to the reference count of each object in it.
+        objects.copy()
+        Path.cwd().joinpath("x").expanduser().resolve().exists()
+        with closing(sqlite3.connect(":memory:", isolation_level=None)) as database:
+            database.row_factory = sqlite3.Row
+            database.executescript(SAMPLE_SQL)
+            rows = [dict(row) for row in database.execute(SAMPLE_QUERY, ["x"])]
+        json.loads(json.dumps(rows, ensure_ascii=False).encode())
+        if parser:
+            parse_samples(parser)
+
+
+def start() -> NoReturn:
+    # A child is too short-lived to need collection, and the parent makes no cycles.
+    gc.disable()
+    server = socket.socket(fileno=os.dup(0))
+    try:
+        cli, parser, files = import_tack(sys.argv[1])
+    except Exception:
+        server.sendall(bytes(4))
+        os._exit(1)
+    # The first timestamp that a process parses costs an import and a regular expression.
+    datetime.strptime("2000-01-01T00:00:00Z", "%Y-%m-%dT%H:%M:%SZ")
+    objects = one_object_per_page()
+    gc.freeze()
+    message = b"\0".join(map(os.fsencode, files))
+    server.sendall(len(message).to_bytes(4) + message)
+    run(cli.main, lambda: warm_up(parser, objects), serve(server))
+
+
+start()

@@ -1,0 +1,101 @@
+//! Starting and stopping the warm parent. `preload.py` is what it does first.
+
+use std::{
+    ffi::OsStr,
+    io,
+    os::{
+        fd::OwnedFd,
+        unix::{ffi::OsStrExt, net},
+    },
+    path::{Path, PathBuf},
+    process::Stdio,
+    sync::Arc,
+    time::{Duration, Instant},
+};
+
+use tokio::{io::AsyncReadExt, net::UnixStream, process::Command};
+use tokio_util::sync::CancellationToken;
+
+use super::{
+    console_script::Python,
+    errors,
+    fork::{HANG_TIMEOUT, Parent, State, file_stamp},
+    spawn,
+};
+use crate::error::Failure;
+
+/// `python -c` takes one program, so the two files are joined.
+const PROGRAM: &str = concat!(include_str!("parent.py"), include_str!("preload.py"));
+const IDLE_TIMEOUT: Duration = Duration::from_secs(180);
+/// Replaces `IDLE_TIMEOUT`, so that no test has to wait that long.
+const IDLE_VARIABLE: &str = "TACKBOARD_MCP_TEST_IDLE_MS";
+/// A tack that cannot be forked must not pay for two starts of Python on every call.
+const RETRY_INTERVAL: Duration = Duration::from_secs(60);
+
+pub async fn start(python: &Python, script: &Path, dir: &Path) -> Result<State, Failure> {
+    match start_process(python, script, dir).await {
+        Ok(parent) => {
+            let idle = std::env::var(IDLE_VARIABLE).ok().and_then(|millis| millis.parse().ok());
+            let parent = Arc::new(parent);
+            let state = State::Started(Arc::downgrade(&parent));
+            tokio::spawn(parent.keep_spare(idle.map_or(IDLE_TIMEOUT, Duration::from_millis)));
+            Ok(state)
+        }
+        // tack or its Python is missing, as during a reinstall, so the next call tries again.
+        Err(error) if error.kind() == io::ErrorKind::NotFound => {
+            Ok(State::FailedUntil(Instant::now()))
+        }
+        Err(error) => {
+            errors::fail_on_shortage(&error)?;
+            Ok(State::FailedUntil(Instant::now() + RETRY_INTERVAL))
+        }
+    }
+}
+
+async fn start_process(python: &Python, script: &Path, dir: &Path) -> io::Result<Parent> {
+    let (mut requests, theirs) = socket_pair()?;
+    let mut command = Command::new(&python.path);
+    // `-P` keeps the working directory off the import path.
+    command.args(&python.options).args(["-P", "-c", PROGRAM]).arg(script);
+    // Python notes at start-up what kind of file each stream is, and the children inherit that.
+    command.stdin(theirs).stdout(Stdio::piped()).stderr(Stdio::piped());
+    command.current_dir(dir).process_group(0).kill_on_drop(true);
+    spawn::set_environment(&mut command);
+    let exit = command.spawn()?.wait_with_output();
+    // It still holds Python's end of the socket, and we must see that end close.
+    drop(command);
+
+    let (stop, retired) = (CancellationToken::new(), CancellationToken::new());
+    let (stop_guard, retire_on_exit) = (stop.clone().drop_guard(), retired.clone().drop_guard());
+    tokio::spawn(async move {
+        // When its socket closes, the parent reaps its children and exits. If it does not do so
+        // in time, dropping `exit` kills it.
+        tokio::select! {
+            _ = exit => {}
+            () = async { stop.cancelled().await; tokio::time::sleep(HANG_TIMEOUT).await } => {}
+        }
+        drop(retire_on_exit);
+    });
+
+    let files = read_sources(&mut requests).await?;
+    let sources = files.into_iter().map(|file| (file.clone(), file_stamp(&file))).collect();
+    let (spare, called) = Default::default();
+    Ok(Parent { requests, sources, retired, spare, called, _stop: stop_guard })
+}
+
+/// The parent's only message, which `preload.py` describes.
+async fn read_sources(socket: &mut UnixStream) -> io::Result<Vec<PathBuf>> {
+    let mut list = vec![0; socket.read_u32().await? as usize];
+    if list.is_empty() {
+        return Err(io::ErrorKind::NotFound.into());
+    }
+    socket.read_exact(&mut list).await?;
+    Ok(list.split(|byte| *byte == 0).map(|name| OsStr::from_bytes(name).into()).collect())
+}
+
+/// The server's end, and a blocking one for Python.
+pub fn socket_pair() -> io::Result<(UnixStream, OwnedFd)> {
+    let (ours, theirs) = net::UnixStream::pair()?;
+    ours.set_nonblocking(true)?;
+    Ok((UnixStream::from_std(ours)?, theirs.into()))
+}
