@@ -66,7 +66,7 @@ pub struct ListFilters {
     blocked: bool,
     /// Only claimable now
     eligible: bool,
-    sort: Option<Sort>,
+    pub sort: Option<Sort>,
     reverse: bool,
 }
 

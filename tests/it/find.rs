@@ -42,6 +42,31 @@ fn every_word_must_match_in_any_case_and_script() {
 }
 
 #[test]
+fn the_task_of_that_id_comes_first_and_then_titles() {
+    let board = Board::new();
+    let mut client = board.client(INSPECT);
+    for task in [
+        json!({"title": "Docs", "description": "The parser, as in #3", "priority": "urgent"}),
+        json!({"title": "Parser crash, from #3", "priority": "high"}),
+        json!({"title": "Release"}),
+    ] {
+        client.call("create", task).ok();
+    }
+    for (arguments, expected) in [
+        (json!({"text": "parser"}), &[2, 1][..]),
+        (json!({"text": "parser", "sort": "id"}), &[1, 2]),
+        (json!({"text": "#3"}), &[3, 2, 1]),
+        (json!({"text": " 3 "}), &[3, 2, 1]),
+        (json!({"text": "t3"}), &[3]),
+        (json!({"text": "T-000003", "status": "ready"}), &[]),
+    ] {
+        let found = client.call("find", arguments.clone()).ok();
+        let expected: Vec<_> = expected.iter().map(|n| format!("T-{n:06}")).collect();
+        assert_eq!(each(&found["tasks"], "id"), expected, "{arguments}");
+    }
+}
+
+#[test]
 fn it_pages_through_a_board_too_big_to_list() {
     let board = Board::with_tasks(10_000);
     let mut client = board.client(INSPECT);

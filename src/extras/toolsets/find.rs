@@ -10,7 +10,7 @@ use super::tasks::{self, Task, fold};
 use crate::{
     call::{Call, Recipe, StepError},
     tack::Document,
-    tools::{ToolInfo, twelve::ListFilters},
+    tools::{ToolInfo, twelve::ListFilters, values::task_id},
 };
 
 const DEFAULT_LIMIT: usize = 25;
@@ -19,7 +19,7 @@ const DEFAULT_LIMIT: usize = 25;
 /// when several match, look at them before you choose.
 #[derive(Deserialize, JsonSchema)]
 pub struct Find {
-    /// Words that must all occur in title, labels or description, in any case
+    /// Words that must all occur in title, labels or description, in any case; or a task's id
     text: Option<String>,
     #[serde(flatten)]
     filters: ListFilters,
@@ -33,18 +33,16 @@ impl Recipe for Find {
     const INFO: ToolInfo = ToolInfo::read("find", "Find tasks");
 
     async fn run(self, call: Call<'_>) -> Result<Document, StepError> {
+        let is_ranked = self.filters.sort.is_none();
         let list = self.filters.command().switch("--full", self.text.is_some());
         let mut tasks = tasks::list(&call, list).await?;
-        if let Some(words) = self.text.as_deref().map(fold) {
-            tasks.retain(|task| {
-                let text = fold(&format!(
-                    "{}\n{}\n{}",
-                    task.title,
-                    task.labels.join("\n"),
-                    task.description
-                ));
-                words.split_whitespace().all(|word| text.contains(word))
-            });
+        if let Some(query) = self.text.as_deref().map(Query::new) {
+            let mut matches: Vec<_> =
+                tasks.into_iter().filter_map(|task| Some((query.rank(&task)?, task))).collect();
+            if is_ranked {
+                matches.sort_by_key(|(rank, _)| *rank);
+            }
+            tasks = matches.into_iter().map(|(_, task)| task).collect();
         }
         let row = |task: &Task| {
             let mut row = json!({"id": task.id, "title": task.title, "status": task.status, "priority": task.priority});
@@ -57,5 +55,41 @@ impl Recipe for Find {
         Ok(Document::own(
             json!({"document": "find", "total": tasks.len(), "offset": offset, "tasks": page}),
         ))
+    }
+}
+
+struct Query {
+    /// The task that the whole text names, as `#12`, `T12` and `12` do.
+    id: Option<String>,
+    words: String,
+}
+
+/// Where a query matched, best first.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Rank {
+    Id,
+    Title,
+    Anywhere,
+}
+
+impl Query {
+    fn new(text: &str) -> Self {
+        Self { id: task_id(text), words: fold(text) }
+    }
+
+    fn rank(&self, task: &Task) -> Option<Rank> {
+        let is_in = |text: &str| {
+            let text = fold(text);
+            self.words.split_whitespace().all(|word| text.contains(word))
+        };
+        if self.id.as_ref() == Some(&task.id) {
+            Some(Rank::Id)
+        } else if is_in(&task.title) {
+            Some(Rank::Title)
+        } else {
+            let labels = task.labels.join("\n");
+            is_in(&format!("{}\n{labels}\n{}", task.title, task.description))
+                .then_some(Rank::Anywhere)
+        }
     }
 }
