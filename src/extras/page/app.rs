@@ -16,11 +16,14 @@ const TOOL: &str = "inbox";
 const MIME_TYPE: &str = "text/html;profile=mcp-app";
 const EXTENSION: &str = "io.modelcontextprotocol/ui";
 
+/// Whether the client says that it can show an App of the page's type.
 fn is_declared(context: &Context) -> bool {
-    json!(context.client_capabilities())["extensions"][EXTENSION].is_object()
+    let capabilities = json!(context.client_capabilities());
+    let types = capabilities["extensions"][EXTENSION]["mimeTypes"].as_array();
+    types.is_some_and(|types| types.iter().any(|kind| kind == MIME_TYPE))
 }
 
-/// The `_meta` of the tool that carries the page.
+/// The `_meta` of the tool that opens the page.
 pub fn meta(tool: &ToolInfo, request: &Request, context: &Context) -> Option<model::MetaObject> {
     if tool.name != TOOL {
         return None;

@@ -4,10 +4,11 @@ use std::{net::Ipv4Addr, process::ExitCode};
 
 use clap::{Args, builder::BoolishValueParser};
 use futures_util::FutureExt;
+use tokio_util::sync::CancellationToken;
 
 use super::routes::routes;
 use crate::{
-    call::Gateway,
+    call::{Gateway, init},
     cli::{self, serve},
     error::Fatal,
     extra::Job,
@@ -58,6 +59,10 @@ fn with_page(settings: &Settings) -> Options {
 
 /// Serves until a signal, to whoever has the link that it prints.
 pub async fn for_one_person(settings: &Settings) -> Result<ExitCode, Fatal> {
+    serve_until(settings, serve::stop_on_signal()?).await
+}
+
+pub async fn serve_until(settings: &Settings, stop: CancellationToken) -> Result<ExitCode, Fatal> {
     let options = with_page(settings);
     let address = options.http.unwrap_or((Ipv4Addr::LOCALHOST, 0).into());
     if !address.ip().is_loopback() || options.names_callers() || options.no_auth {
@@ -74,8 +79,9 @@ pub async fn for_one_person(settings: &Settings) -> Result<ExitCode, Fatal> {
     settings.toolsets.extend(TOOLSETS.map(String::from));
     let gateway = Gateway::new(&settings)?;
 
-    let (socket, stop, secret) =
-        (http::bind(address).await?, serve::stop_on_signal()?, tokens::new_secret()?);
+    let (socket, secret) = (http::bind(address).await?, tokens::new_secret()?);
+    // With `--init`, whoever reads the link may start agents on the board at once.
+    stop.run_until_cancelled(init::at_start_up(&gateway)).await;
     cli::print(&tokens::sign_in_link(&format!("http://{}", socket.local_addr()?), &secret))?;
     say!(
         "open that link in a browser. It works until you press Ctrl-C, for anyone here who has it"

@@ -7,9 +7,12 @@ use crate::support::*;
 const URI: &str = "ui://tackboard/page";
 
 fn chat(board: &Board, flags: &[&str]) -> Client {
+    chat_that_shows(board, flags, &["text/plain", "text/html;profile=mcp-app"])
+}
+
+fn chat_that_shows(board: &Board, flags: &[&str], types: &[&str]) -> Client {
     let mut hello = handshake();
-    hello["capabilities"]["extensions"]["io.modelcontextprotocol/ui"] =
-        json!({"mimeTypes": ["text/html;profile=mcp-app"]});
+    hello["capabilities"]["extensions"]["io.modelcontextprotocol/ui"] = json!({"mimeTypes": types});
     let mut client = Client::spawn(&mut board.server(flags));
     client.request("initialize", hello);
     client.notify("notifications/initialized", json!({}));
@@ -41,8 +44,11 @@ fn inbox_carries_the_page_that_http_serves() {
 #[test]
 fn other_clients_see_no_sign_of_it() {
     let board = Board::new();
-    let lists = lists(&mut board.client(&["--toolsets=team"])).to_string();
-    assert!(lists.contains("inbox") && !lists.contains("ui://") && !lists.contains("_meta"));
+    let flags = ["--toolsets=team"];
+    for mut client in [board.client(&flags), chat_that_shows(&board, &flags, &["text/uri-list"])] {
+        let lists = lists(&mut client).to_string();
+        assert!(lists.contains("inbox") && !lists.contains("ui://") && !lists.contains("_meta"));
+    }
 }
 
 #[test]

@@ -18,8 +18,9 @@ pub fn get(remote: &Remote, headers: &[(&str, &str)]) -> Response<String> {
 }
 
 /// The server, and the token in the link that it printed.
-fn ui(board: &Board) -> (Remote, String) {
-    let mut child = Daemon(board.server(&["ui"]).stdout(Stdio::piped()).spawn().unwrap());
+fn ui(board: &Board, flags: &[&str]) -> (Remote, String) {
+    let mut child =
+        Daemon(board.server(&["ui"]).args(flags).stdout(Stdio::piped()).spawn().unwrap());
     let link = BufReader::new(child.stdout.take().unwrap()).lines().next().unwrap().unwrap();
     let (address, token) = link.strip_prefix("http://").unwrap().split_once("/#token=").unwrap();
     (Remote { child, address: address.into() }, token.into())
@@ -47,7 +48,7 @@ fn the_page_comes_with_a_strict_policy_and_only_with_its_flag() {
 #[test]
 fn ui_serves_only_the_holder_of_this_runs_link() {
     let board = Board::with_tasks(1);
-    let ((remote, token), (_, other_run)) = (ui(&board), ui(&board));
+    let ((remote, token), (_, other_run)) = (ui(&board, &[]), ui(&board, &[]));
     assert!(remote.address.starts_with("127.0.0.1:"));
     assert!(!get(&remote, &[]).body().contains(&token));
     assert_eq!(get(&remote, &[("Host", "rebound.example")]).status(), 403);
@@ -71,6 +72,14 @@ fn ui_serves_only_the_holder_of_this_runs_link() {
     assert_eq!(status(&token, &[("Origin", &format!("http://{}", remote.address))]), 200);
     let newest = &board.history()[0];
     assert_eq!([&newest["actor"], &newest["payload"]["to"]], ["ada", "cancelled"]);
+}
+
+#[test]
+fn with_init_the_board_exists_by_the_time_the_link_is_printed() {
+    let board = Board::missing();
+    let (mut remote, _) = ui(&board, &["--init"]);
+    remote.child.kill().unwrap();
+    assert!(board.history().is_empty());
 }
 
 #[test]
