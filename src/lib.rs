@@ -15,6 +15,7 @@ macro_rules! say {
     }};
 }
 
+mod atomic;
 mod call;
 mod cli;
 mod doctor;
@@ -27,6 +28,7 @@ mod paths;
 mod settings;
 mod tack;
 mod tools;
+mod urls;
 
 use std::{
     process::ExitCode,

@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use super::{Level, Report, through_tack::says};
+use super::{Level, Report, fixes::Fixes, through_tack::says};
 use crate::{
     call::Gateway,
     error::Failure,
@@ -11,8 +11,8 @@ use crate::{
 };
 
 impl Report {
-    /// Gives the board's path, if that is known.
-    pub(super) async fn place(&mut self, gateway: &Gateway, board: &Board) -> Option<String> {
+    /// Reports where the board is, and gives its path if that is known.
+    pub(super) async fn location(&mut self, gateway: &Gateway, board: &Board) -> Option<String> {
         let (path, config) = match tack::locate(&gateway.launcher, board).await {
             Some(file) => (Some(file.path.display().to_string()), file.config),
             None => (board.db.clone(), None),
@@ -24,7 +24,7 @@ impl Report {
             None if std::env::var("TACKBOARD_DB").ok() == board.db => "TACKBOARD_DB".into(),
             None => "--db".into(),
         };
-        self.fine(
+        self.pass(
             "board",
             match &path {
                 Some(path) => format!("{path}, chosen by {chooser}"),
@@ -40,7 +40,7 @@ impl Report {
         &mut self,
         gateway: &Gateway,
         board: &Board,
-        path: &str,
+        path: Option<&str>,
     ) -> Result<bool, Failure> {
         let misplaced = tack::misplaced(&gateway.launcher, board).await;
         if let Some(misplaced) = &misplaced {
@@ -48,9 +48,11 @@ impl Report {
         }
         let document = gateway.launcher.read(board, &Command::new("doctor")).await?;
         let verdict: Value = document.parse()?;
-        let upgrade = tack::upgrade_advice(&*gateway.launcher.installation().await?);
-        let will_init =
-            gateway.settings.init && !gateway.settings.read_only && !holds_variable(path);
+        let will_init = gateway.settings.init
+            && !gateway.settings.read_only
+            && !path.is_some_and(holds_variable);
+        let installed = &*gateway.launcher.installation().await?;
+        let fixes = Fixes { gateway, installed, reader: self.reader, db: path };
         let listed = |key: &str| verdict[key].as_array().into_iter().flatten();
         let errors =
             listed("errors").chain(verdict.get("error")).map(|error| (Level::Error, error));
@@ -62,37 +64,14 @@ impl Report {
                 (None, true) if will_init => {
                     (Level::Warning, "--init creates it on start-up.".into())
                 }
-                _ => (level, fix(finding, &shell_words::quote(path), &upgrade)),
+                _ => (level, fixes.of(finding)),
             };
             self.problem("health", level, says(finding), &fix);
         }
         if !document.failed() {
-            self.fine("health", "tack doctor finds no errors");
+            self.pass("health", "tack doctor finds no errors");
         }
         self.verdict.get_or_insert(verdict);
         Ok(!document.failed())
-    }
-}
-
-fn fix(finding: &Value, db: &str, upgrade: &str) -> String {
-    let is_old = finding["found"].as_u64() < finding["supported"].as_u64();
-    match finding["code"].as_str().unwrap_or_default() {
-        "missing_database" => format!("Run `tack init --db {db}`, or serve with --init."),
-        "not_found" => {
-            "Set TACKBOARD_DB, or point --dir at a folder with a .tackboard.toml.".into()
-        }
-        "schema_version" if is_old => format!("Run `tack migrate --db {db}`."),
-        "schema_version" => upgrade.into(),
-        "usage" => "If TACK_CMD hands its arguments to a shell, add --quote-args.".into(),
-        "stale_claim" => {
-            let task = finding["task_id"].as_str().unwrap_or("ID");
-            format!(
-                "If its agent is gone, run `tack release {task} --force --reason WHY --db {db}`."
-            )
-        }
-        "network_filesystem" => {
-            "Move the board to a local disk, and serve other machines with --http.".into()
-        }
-        _ => format!("Check that this is the right file, and see `tack doctor --db {db}`."),
     }
 }

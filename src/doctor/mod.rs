@@ -1,6 +1,7 @@
 //! Whether this set-up works, and what to do about each thing that does not.
 
 mod board;
+mod fixes;
 mod report;
 mod through_tack;
 
@@ -33,13 +34,13 @@ pub async fn check_up(
         role: caller.role_name().map(Into::into),
         ..Report::default()
     };
-    // Another board's path is none of this reader's business.
+    // An agent may be confined to one board, and must not learn the paths of the others.
     for problem in settings
         .unexpanded()
         .into_iter()
         .filter(|problem| reader == Reader::Operator || !problem.starts_with("--board"))
     {
-        // A wrapper's own shell may expand it, and a later check tells.
+        // A wrapper's own shell may still expand it. If not, a later check fails.
         let level = if problem.starts_with("TACK_CMD") { Level::Warning } else { Level::Error };
         let fix = "Write the value out, or set that variable where the client can expand it.";
         report.problem("settings", level, problem, fix);
@@ -49,7 +50,7 @@ pub async fn check_up(
     let limits: Vec<_> = caller.role_name().into_iter().chain(read_only).collect();
     if !limits.is_empty() {
         let names: Vec<_> = tools.iter().map(|tool| tool.info.name).collect();
-        report.fine("role", format!("{}: {}", limits.join(", "), names.join(" ")));
+        report.pass("role", format!("{}: {}", limits.join(", "), names.join(" ")));
     }
     if let Some(file) = &settings.pause_file {
         report.pause(file, gateway.guard.is_paused());
@@ -73,7 +74,7 @@ impl Report {
             (Reader::Agent, true) => ("writes are paused".into(), ASK_OPERATOR.into()),
             (Reader::Operator, true) => ("writes are paused".into(), format!("Remove {path}.")),
             _ if file.parent().is_some_and(Path::is_dir) => {
-                return self.fine("pause", format!("not paused; create {path} to pause"));
+                return self.pass("pause", format!("not paused; create {path} to pause"));
             }
             _ => (
                 format!("the folder of {path} does not exist"),
@@ -91,7 +92,7 @@ impl Report {
             }
         };
         match log.check() {
-            Ok(()) => self.fine("audit", format!("calls are recorded in {name}")),
+            Ok(()) => self.pass("audit", format!("calls are recorded in {name}")),
             Err(error) => {
                 let message = format!("{name} cannot be written, so writes are refused: {error}");
                 self.problem("audit", Level::Error, message, fix);

@@ -25,7 +25,8 @@ pub struct Report {
 pub enum Reader {
     #[serde(rename = "doctor")]
     Operator,
-    /// Is told neither how to lift a guard, nor a wrapper's arguments, which may hold a secret.
+    /// An agent is not told how to lift a guard. Nor is it shown a wrapper's arguments, which may
+    /// hold a secret.
     #[default]
     #[serde(rename = "board_info")]
     Agent,
@@ -55,7 +56,7 @@ impl Report {
         Self { reader: Reader::Operator, ok: true, ..Self::default() }
     }
 
-    pub fn fine(&mut self, name: &'static str, message: impl Into<String>) {
+    pub fn pass(&mut self, name: &'static str, message: impl Into<String>) {
         self.checks.push(Check {
             name,
             board: None,
@@ -66,7 +67,7 @@ impl Report {
     }
 
     /// Marks the checks from `first` on as being about one of several boards.
-    pub(super) fn about(&mut self, first: usize, board: &Board) {
+    pub(super) fn label_board(&mut self, first: usize, board: &Board) {
         self.checks[first..].iter_mut().for_each(|check| check.board.clone_from(&board.name));
     }
 

@@ -1,13 +1,15 @@
-//! The checks that run tack: its version, the actor, and the way there.
+//! The checks that run tack: its version and settings, the actor, and whether text reaches it intact.
 
-use std::sync::Arc;
+use std::{path::Path, sync::Arc};
 
+use jiff::SignedDuration;
 use serde_json::Value;
 
 use super::{Level, Reader, Report};
 use crate::{
     call::{Gateway, Tool, newer_parts},
     error::Failure,
+    paths::read_text,
     tack::{self, Board, Command, Installation, Launcher, Program, Version},
 };
 
@@ -22,8 +24,8 @@ impl Report {
         let mut paths = Vec::new();
         for board in boards {
             let first = self.checks.len();
-            paths.push(self.place(gateway, board).await.unwrap_or("PATH".into()));
-            self.about(first, board);
+            paths.push(self.location(gateway, board).await);
+            self.label_board(first, board);
         }
         let tack = launcher.installation().await?;
         let shown = match self.reader {
@@ -45,19 +47,25 @@ impl Report {
             version => version?,
         };
         self.version(gateway, &tack, &shown, version, tools);
-        self.fine("prestart", tack::prestart_status(launcher, &tack).await?);
-        let mut sound = None;
+        if let Some(file) = tack::config_file(launcher).filter(|_| !tack.program.is_remote())
+            && !self.stale_claim_after(&file.path, version)
+        {
+            // Each later check would fail too, with a message that names neither key nor file.
+            return Ok(());
+        }
+        self.pass("prestart", tack::prestart_status(launcher, &tack).await?);
+        let mut healthy = None;
         for (board, path) in boards.iter().zip(paths) {
             let first = self.checks.len();
-            let opens = self.health(gateway, board, &path).await?;
-            sound = sound.or(opens.then_some(board));
-            self.about(first, board);
+            let opens = self.health(gateway, board, path.as_deref()).await?;
+            healthy = healthy.or(opens.then_some(board));
+            self.label_board(first, board);
         }
         if let Some(board) = boards.first().filter(|_| tools.iter().any(|tool| tool.info.writes()))
         {
             self.actor(launcher, board).await?;
         }
-        if let Some(board) = sound {
+        if let Some(board) = healthy {
             self.text(launcher, board, &tack, &requoted).await;
         }
         Ok(())
@@ -72,19 +80,50 @@ impl Report {
         tools: &[&Tool],
     ) {
         self.tack_version = Some(version.to_string());
-        self.fine("tack", format!("{program}, version {version}"));
+        self.pass("tack", format!("{program}, version {version}"));
+        // An optional argument is not needed, nor is a tool whose job another served tool does.
+        let is_needed = |tool: &&Tool| {
+            tool.info.since > Some(version)
+                && tools.iter().all(|other| other.info.replaces != Some(tool.info.name))
+        };
+        if !tools.iter().any(is_needed) {
+            return;
+        }
         let mut lacking = Vec::new();
-        for tool in tools {
+        for tool in tools.iter().filter(|tool| is_needed(tool) || tool.info.since <= Some(version))
+        {
             let too_new = newer_parts(gateway, tool).filter(|(_, since)| *since > version);
             lacking.extend(too_new.map(|(argument, since)| {
                 let argument = argument.map(|name| format!("'s {name}")).unwrap_or_default();
                 format!("{}{argument} (needs {since})", tool.info.name)
             }));
         }
-        if !lacking.is_empty() {
-            let message = format!("tack {version} cannot serve {}", lacking.join(", "));
-            self.problem("tools", Level::Warning, message, &tack::upgrade_advice(tack));
+        let message = format!("tack {version} cannot serve {}", lacking.join(", "));
+        self.problem("tools", Level::Warning, message, &tack::upgrade_advice(tack));
+    }
+
+    /// False if this tack fails because of that key in `.tackboard.toml`.
+    fn stale_claim_after(&mut self, file: &Path, version: Version) -> bool {
+        let table: Option<Value> = read_text(file).ok().and_then(|text| toml::from_str(&text).ok());
+        let value = &table.unwrap_or_default()["tackboard"]["stale_claim_after"];
+        let text = value.as_str().unwrap_or_default().trim();
+        let number = text.strip_suffix(['s', 'm', 'h', 'd']).unwrap_or_default().trim_end();
+        if value.is_null() || !number.is_empty() && number.chars().all(|c| c.is_ascii_digit()) {
+            return true;
         }
+        let meant = text.parse::<SignedDuration>().ok().filter(|time| time.as_mins() > 0);
+        let minutes = meant.map_or(120, |time| time.as_mins());
+        let fix = format!(
+            "Write one whole number and s, m, h or d: `stale_claim_after = \"{minutes}m\"`."
+        );
+        let message = format!(
+            "{} has stale_claim_after = {value}, for which tack fails most commands from 0.5 on",
+            file.display()
+        );
+        let is_usable = version < Version(0, 5, 0);
+        let level = if is_usable { Level::Warning } else { Level::Error };
+        self.problem("settings", level, message, &fix);
+        is_usable
     }
 
     async fn actor(&mut self, launcher: &Launcher, board: &Board) -> Result<(), Failure> {
@@ -95,7 +134,7 @@ impl Report {
             let fix = "Set TACKBOARD_AGENT or --agent to a name such as claude-1.";
             self.problem("actor", Level::Error, says(&answer.error), fix);
         } else {
-            self.fine(
+            self.pass(
                 "actor",
                 self.actor.clone().unwrap_or("set on tack's side of TACK_CMD".into()),
             );
@@ -111,12 +150,12 @@ impl Report {
         requoted: &Installation,
     ) {
         match tack::keeps_text(launcher, tack, board).await {
-            Ok(Ok(true)) => self.fine("text", "awkward text reaches tack intact"),
+            Ok(Ok(true)) => self.pass("text", "awkward text reaches tack intact"),
             Ok(Err(error)) => {
                 let message = format!("could not be tried. {}", says(&error));
-                self.problem("text", Level::Warning, message, "Settle that, and try again.");
+                self.problem("text", Level::Warning, message, "Correct that, and try again.");
             }
-            // A shell's complaint about our text is not a document.
+            // `Err` if a shell choked on the text, and printed its own error in place of JSON.
             Ok(Ok(false)) | Err(_) => {
                 let fix = match tack::keeps_text(launcher, requoted, board).await {
                     Ok(Ok(true)) if requoted.program.quoted => {

@@ -7,7 +7,7 @@ use std::{path::PathBuf, sync::Arc, time::Duration};
 
 use clap::{ArgMatches, FromArgMatches, builder::BoolishValueParser};
 
-pub use self::values::is_name;
+pub use self::values::{agent_name, is_name};
 use self::values::{named_board, seconds, word};
 use crate::{
     call::Switch,

@@ -24,6 +24,13 @@ pub fn is_name(text: &str) -> bool {
         && text.chars().all(|c| c.is_ascii_alphanumeric() || "._-".contains(c))
 }
 
+/// A name that tack takes as an actor. It would read a lone `--` as the end of its options.
+pub fn agent_name(text: &str) -> Result<String, &'static str> {
+    (is_name(&text.replace(':', ".")) && text != "--")
+        .then(|| text.into())
+        .ok_or("expected 1 to 64 ASCII letters, digits, `.`, `_`, `:` or `-`")
+}
+
 pub fn named_board(text: &str) -> Result<NamedBoard, &'static str> {
     let (name, db) = text.split_once('=').unwrap_or_default();
     let (name, db) = (name.trim(), db.trim());

@@ -50,6 +50,8 @@ pub struct ToolInfo {
     pub asks_for: Option<&'static str>,
     /// The first tack that has the command.
     pub since: Option<Version>,
+    /// Another tool whose job this one also does, even with an older tack.
+    pub replaces: Option<&'static str>,
     /// It may wait for work, and so must not outlast its client.
     pub waits: bool,
     /// It takes a path, which no remote caller may name.
@@ -66,7 +68,7 @@ impl ToolInfo {
 
     /// The owner's alone, until [`Self::for_roles`] says otherwise.
     pub const fn write(name: &'static str, title: &'static str, effect: Effect) -> Self {
-        let (asks_for, since) = (None, None);
+        let (asks_for, since, replaces) = (None, None, None);
         let [waits, local_only, callable_when_off] = [false; 3];
         Self {
             name,
@@ -75,6 +77,7 @@ impl ToolInfo {
             roles: &[],
             asks_for,
             since,
+            replaces,
             waits,
             local_only,
             callable_when_off,
@@ -91,6 +94,10 @@ impl ToolInfo {
 
     pub const fn since(self, version: Version) -> Self {
         Self { since: Some(version), ..self }
+    }
+
+    pub const fn replaces(self, tool: &'static str) -> Self {
+        Self { replaces: Some(tool), ..self }
     }
 
     pub const fn waiting(self) -> Self {

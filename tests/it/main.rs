@@ -18,7 +18,7 @@ mod http;
 mod init;
 mod moves;
 mod newer_tack;
-#[cfg(feature = "http")]
+#[cfg(feature = "oauth")]
 mod oauth;
 #[cfg(feature = "http")]
 mod page;

@@ -77,16 +77,21 @@ fn dir_is_where_the_config_file_is_sought_and_init_creates_its_board() {
 #[test]
 fn calls_share_one_failing_attempt_to_find_tack_or_make_the_board() {
     let board = Board::missing();
-    let slow = format!("#!/bin/sh\necho \"$*\" >>'{}'\n/bin/sleep 2\n", board.file("asked"));
-    write_program(&board.dir().join(".local/bin/tack"), &slow);
+    let gated = "#!/bin/sh\necho \"$*\" >>~/asked\n\
+        while [ ! -e ~/go ] && [ -e ~/asked ]; do /bin/sleep 0.1; done\n";
+    write_program(&board.dir().join(".local/bin/tack"), gated);
     for (word, flags) in
         [("--version", &[][..]), ("init", &["--init", "--tack-cmd=~/.local/bin/tack"])]
     {
-        let mut client = Client::start(desktop(&board, SERVER).args(flags));
+        let mut client = Client::start(desktop(&board, SERVER).args(flags).arg("--timeout=600"));
         let calls = [(); 8].map(|()| client.begin("list", json!({})));
+        // The answer shows that the server has read all eight.
+        client.request("ping", json!({}));
+        fs::write(board.file("go"), "").unwrap();
         assert!(calls.into_iter().all(|call| client.finish(call).failed()));
         let attempts = board.lines("asked").iter().filter(|line| line.ends_with(word)).count();
         assert!((1..=3).contains(&attempts), "{attempts} of {word}");
+        fs::remove_file(board.file("go")).unwrap();
     }
 }
 

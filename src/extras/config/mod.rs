@@ -5,7 +5,8 @@ mod registration;
 mod rules;
 mod served;
 mod snippet;
-mod url;
+mod user_rules;
+mod warnings;
 mod wrapper;
 mod write;
 
@@ -20,7 +21,8 @@ use crate::{
     error::Fatal,
     extra::Extra,
     paths::holds_variable,
-    settings::{Settings, TOKEN_VARIABLE},
+    settings::{Settings, TOKEN_VARIABLE, agent_name},
+    urls::{self, UrlFlag},
 };
 
 pub const EXTRA: Extra = Extra {
@@ -48,7 +50,7 @@ pub struct Config {
     unattended: bool,
 
     /// Register a server that runs elsewhere with --http, at this URL
-    #[arg(long, value_parser = url::endpoint)]
+    #[arg(long, value_parser = UrlFlag(endpoint))]
     url: Option<String>,
 
     /// Send that server no token: the client signs in through the browser
@@ -72,13 +74,13 @@ impl Config {
             _ if !self.registers() => None,
             Some(url) => Some(self.remote(url, &settings)?),
             None => {
-                settings = served::anchored(&settings, &name_of(&self.client)).await;
+                settings = served::made_absolute(&settings, &name_of(&self.client)).await;
                 Some(self.stdio(&settings)?)
             }
         };
         let snippets: Vec<_> = registration.into_iter().chain(rules).collect();
         if self.write {
-            write::all(&snippets)?;
+            self.write(&snippets)?;
         } else {
             for snippet in &snippets {
                 crate::cli::print(snippet.text()?.trim_end())?;
@@ -95,12 +97,24 @@ impl Config {
         Ok(ExitCode::SUCCESS)
     }
 
+    /// The registration is the first snippet, and any rules are the second.
+    fn write(&self, snippets: &[Snippet]) -> Result<(), Fatal> {
+        let old_agent = warnings::registered_agent(self.client);
+        write::all(snippets)?;
+        warnings::if_replaced(self.client, old_agent);
+        let personal = [
+            self.url.is_none().then_some("your paths and agent name"),
+            self.unattended.then_some("rules that never ask"),
+        ];
+        for (snippet, what) in snippets.iter().zip(personal) {
+            what.inspect(|what| warnings::if_shared(self.client, snippet, what));
+        }
+        Ok(())
+    }
+
     fn stdio(&self, settings: &Settings) -> Result<Snippet, Fatal> {
-        if let Some(actor) = &settings.agent
-            && !(is_actor(actor) || holds_variable(actor))
-        {
-            let rule = "set --agent to 1-64 ASCII letters, digits or ._:-";
-            return Err(format!("tack would refuse the actor {actor:?}; {rule}").into());
+        if let Some(agent) = settings.agent.as_ref().filter(|agent| !holds_variable(agent)) {
+            agent_name(agent).map_err(|rule| format!("--agent {agent:?}: {rule}"))?;
         }
         let dir = settings.dir.as_deref().unwrap_or(Path::new("."));
         let needed = wrapper::variables(settings.tack_cmd.as_deref().unwrap_or_default(), dir);
@@ -116,7 +130,7 @@ impl Config {
             }
         }
         let (variables, args) = settings.spelled();
-        let program = std::env::current_exe()?.display().to_string();
+        let program = served::own_path()?.display().to_string();
         let values = || variables.iter().map(|(_, value)| value).chain(&args).chain([&program]);
         if self.client == Client::Gemini && values().any(|value| value.contains('$')) {
             say!("warning: Gemini CLI takes any $ for a variable, so a path with one will change");
@@ -147,8 +161,8 @@ impl Config {
                 unused.join(", ")
             );
         }
-        if let Some(host) = url::unencrypted_host(url) {
-            say!("warning: the token will travel to {host} unencrypted; use https:// or a tunnel");
+        if url.starts_with("http://") && !urls::parse(url).is_ok_and(|url| urls::is_secure(&url)) {
+            say!("warning: the token will travel to {url} unencrypted; use https:// or a tunnel");
         }
         if self.oauth {
             say!("sign in from {name}, which will open the browser");
@@ -188,7 +202,12 @@ fn name_of(value: &impl ValueEnum) -> String {
     value.to_possible_value().unwrap_or_default().get_name().into()
 }
 
-fn is_actor(name: &str) -> bool {
-    let is_allowed = |c: char| c.is_ascii_alphanumeric() || "._:-".contains(c);
-    (1..=64).contains(&name.len()) && name.chars().all(is_allowed)
+fn endpoint(text: &str) -> Result<String, &'static str> {
+    if !holds_variable(text) {
+        return Ok(urls::endpoint(urls::parse(text)?).into());
+    }
+    // It becomes a URL only when the client expands it.
+    urls::refuse_secret(text)?;
+    let text = text.trim().trim_end_matches('/');
+    Ok(if text.matches('/').count() == 2 { format!("{text}/mcp") } else { text.into() })
 }

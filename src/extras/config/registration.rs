@@ -8,9 +8,9 @@ use super::{
 };
 use crate::settings::TOKEN_VARIABLE;
 
-/// What a new registration decides. The rest of an entry, such as a timeout, is the user's.
-const DECIDED: &str = "type command args url httpUrl bearer_token_env_var headers/Authorization";
-const DECIDED_VARIABLES: [&str; 3] = ["TACKBOARD_DB", "TACKBOARD_AGENT", "TACK_CMD"];
+/// The keys that a new registration replaces. The rest of an entry, such as a timeout, is the user's.
+const REPLACED: &str = "type command args url httpUrl bearer_token_env_var headers/Authorization";
+const REPLACED_VARIABLES: [&str; 3] = ["TACKBOARD_DB", "TACKBOARD_AGENT", "TACK_CMD"];
 /// A client may refuse an entry that has a key of the other transport.
 const STDIO_ONLY: &str = "env environment env_vars envFile cwd";
 const REMOTE_ONLY: &str = "headers http_headers env_http_headers oauth oauth_resource scopes";
@@ -82,19 +82,23 @@ fn remote(client: Client, url: &str) -> Option<Value> {
     })
 }
 
-fn entry(client: Client, server: Value, foreign_keys: &'static str) -> Snippet {
-    let key = match client {
+pub fn servers_key(client: Client) -> &'static str {
+    match client {
         ClaudeCode | ClaudeDesktop | Cursor | Gemini => "mcpServers",
         Vscode => "servers",
         Codex => "mcp_servers",
         Opencode => "mcp",
-    };
-    let make_room = move |settings: &mut Value| {
+    }
+}
+
+fn entry(client: Client, server: Value, other_transport: &'static str) -> Snippet {
+    let key = servers_key(client);
+    let remove_old = move |settings: &mut Value| {
         let Some(server) = settings.pointer_mut(&format!("/{key}/tackboard")) else { return };
-        for key in DECIDED.split(' ').chain(foreign_keys.split(' ')) {
+        for key in REPLACED.split(' ').chain(other_transport.split(' ')) {
             remove(server, &format!("/{key}"));
         }
-        for name in DECIDED_VARIABLES {
+        for name in REPLACED_VARIABLES {
             remove(server, &format!("/env/{name}"));
             remove(server, &format!("/environment/{name}"));
         }
@@ -105,5 +109,10 @@ fn entry(client: Client, server: Value, foreign_keys: &'static str) -> Snippet {
         }
     };
     let content = json!({key: {"tackboard": server}});
-    Snippet { content, file: client.servers_file(), make_room: Box::new(make_room) }
+    Snippet {
+        content,
+        file: client.servers_file(),
+        remove_old: Box::new(remove_old),
+        moved: vec![],
+    }
 }

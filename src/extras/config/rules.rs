@@ -1,15 +1,19 @@
 //! Each client's own format for permission rules.
 
 use serde_json::{Map, Value, json};
+use wildmatch::WildMatch;
 
 use super::{
     client::Client::{self, *},
     snippet::{Snippet, remove},
+    user_rules::{self, Effect, UserRule},
+    write::read_or_null,
 };
 
-const GEMINI_PRIORITY: u32 = 200;
+pub const GEMINI_PRIORITY: u64 = 200;
 
 /// Rules that let `allowed` run and ask before `asked`. They replace those for any `known` tool.
+/// A tool that the user denies gets no rule.
 pub fn rules(client: Client, allowed: &[&str], asked: &[&str], known: &[&str]) -> Option<Snippet> {
     let file = client.rules_file()?;
     let prefix = match client {
@@ -19,8 +23,9 @@ pub fn rules(client: Client, allowed: &[&str], asked: &[&str], known: &[&str]) -
         Opencode => "tackboard_",
         _ => "",
     };
-    let [allowed, asked, known] = [allowed, asked, known]
+    let [mut allowed, mut asked, known] = [allowed, asked, known]
         .map(|tools| tools.iter().map(|tool| format!("{prefix}{tool}")).collect::<Vec<_>>());
+    give_way(&user_rules::read(client, &file, &known), &mut allowed, &mut asked);
     let by_tool = |allow: Value, ask: Value| -> Map<String, Value> {
         let allowed = allowed.iter().map(|tool| (tool.clone(), allow.clone()));
         allowed.chain(asked.iter().map(|tool| (tool.clone(), ask.clone()))).collect()
@@ -44,12 +49,51 @@ pub fn rules(client: Client, allowed: &[&str], asked: &[&str], known: &[&str]) -
         Opencode => json!({"permission": by_tool("allow".into(), "ask".into())}),
     };
     let wanted = content.clone();
-    let make_room = move |settings: &mut Value| match client {
+    let moved = if client == Opencode { outranked(&read_or_null(&file), &known) } else { vec![] };
+    let remove_old = move |settings: &mut Value| match client {
         Codex => clear_codex(settings, &known),
         Opencode => clear_opencode(settings, &known),
         _ => clear_lists(settings, &wanted, &known),
     };
-    Some(Snippet { content, file, make_room: Box::new(make_room) })
+    Some(Snippet { content, file, remove_old: Box::new(remove_old), moved })
+}
+
+/// Takes out the tools that the user denies, and says where a rule of theirs decides.
+fn give_way(rules: &[UserRule], allowed: &mut Vec<String>, asked: &mut Vec<String>) {
+    for (index, rule) in rules.iter().enumerate() {
+        let decides = |tool: &str| rules.iter().rposition(|rule| rule.matches(tool)) == Some(index);
+        let (tools, effect, result): (Vec<_>, _, _) = match rule.effect {
+            Effect::Denies => {
+                let lists = [&mut *allowed, &mut *asked].into_iter();
+                let denied = lists.flat_map(|tools| tools.extract_if(.., |tool| decides(tool)));
+                (denied.collect(), "deny", "no rule is added for")
+            }
+            Effect::AlwaysAsks => {
+                let tools = allowed.iter().filter(|tool| decides(tool)).cloned();
+                (tools.collect(), "ask", "the client will still ask before")
+            }
+            Effect::Yields => continue,
+        };
+        if !tools.is_empty() {
+            let (pattern, file, tools) = (&rule.pattern, rule.file.display(), tools.join(", "));
+            say!("your {effect} rule {pattern:?} in {file} holds, so {result} {tools}");
+        }
+    }
+}
+
+/// opencode takes the last rule that matches, so one of ours counts only after any such wildcard.
+fn outranked(settings: &Value, known: &[String]) -> Vec<String> {
+    let rules = Vec::from_iter(settings["permission"].as_object().into_iter().flatten());
+    let outranked = rules.iter().enumerate().filter(|(index, (tool, rule))| {
+        let mut later = rules[index + 1..].iter().map(|(pattern, _)| WildMatch::new(pattern));
+        known.contains(tool) && !is_opencode_deny(rule) && later.any(|later| later.matches(tool))
+    });
+    outranked.map(|(_, (tool, _))| format!("/permission/{tool}")).collect()
+}
+
+/// `false` is the spelling of the older key `tools`.
+pub fn is_opencode_deny(rule: &Value) -> bool {
+    rule == "deny" || rule["*"] == "deny" || rule == false
 }
 
 fn clear_codex(settings: &mut Value, known: &[String]) {
@@ -65,7 +109,7 @@ fn clear_codex(settings: &mut Value, known: &[String]) {
 fn clear_opencode(settings: &mut Value, known: &[String]) {
     match settings.get_mut("permission") {
         Some(Value::Object(rules)) => {
-            rules.retain(|tool, rule| !known.contains(tool) || rule == "deny");
+            rules.retain(|tool, rule| !known.contains(tool) || is_opencode_deny(rule));
         }
         Some(for_all @ Value::String(_)) => *for_all = json!({"*": for_all}),
         _ => {}
@@ -86,7 +130,7 @@ fn clear_lists(settings: &mut Value, wanted: &Value, known: &[String]) {
 }
 
 /// A tool's name, or a Gemini rule as this or an earlier version prints it.
-fn is_ours(rule: &Value, known: &[String]) -> bool {
+pub fn is_ours(rule: &Value, known: &[String]) -> bool {
     let is_known = |tool: &Value| known.iter().any(|known| tool == known);
     let Some(tools) = rule["toolName"].as_array() else { return is_known(rule) };
     rule["priority"] == GEMINI_PRIORITY

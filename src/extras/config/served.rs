@@ -1,4 +1,9 @@
-//! What a command line would serve, for the commands that describe it to a client.
+//! What this command line would serve, and how a client can start the same from anywhere.
+
+use std::{
+    env, io,
+    path::{Path, PathBuf},
+};
 
 use crate::{
     call::Gateway,
@@ -27,7 +32,7 @@ pub fn tool_names(settings: &Settings, is_remote: bool) -> Result<ToolNames, Fat
 }
 
 /// The same set-up, made to work from any directory and with a bare PATH.
-pub async fn anchored(settings: &Settings, client: &str) -> Settings {
+pub async fn made_absolute(settings: &Settings, client: &str) -> Settings {
     let launcher = Launcher::new(settings);
     let mut settings = settings.clone();
     let tack = launcher.installation().await.inspect_err(|failure| say!("{failure}")).ok();
@@ -57,7 +62,12 @@ pub async fn anchored(settings: &Settings, client: &str) -> Settings {
     if needs_dir {
         settings.dir = Some(settings.working_dir());
     }
-    settings.tack_cmd = tack.map(|tack| tack.program.to_tack_cmd()).or(settings.tack_cmd);
+    if let Some(tack) = tack {
+        settings.tack_cmd = match settings.tack_cmd {
+            Some(_) => Some(tack.program.to_tack_cmd()),
+            None => lasting_tack(&tack.program.path).map(|path| path.display().to_string()),
+        };
+    }
     settings.agent.get_or_insert_with(|| {
         say!("no actor is set, so writes will be recorded as {client}; pass --agent to choose");
         client.into()
@@ -66,4 +76,33 @@ pub async fn anchored(settings: &Settings, client: &str) -> Settings {
         say!("{problem}; this works only if {client} expands it");
     }
     settings
+}
+
+/// This program, by the link that leads to it if there is one. Homebrew and Nix keep the file itself
+/// in a folder that is named for its version, and that an upgrade removes.
+pub fn own_path() -> io::Result<PathBuf> {
+    let file = env::current_exe()?;
+    let as_typed = env::args_os().next().and_then(|typed| which::which(typed).ok());
+    Ok(link_to(&file, as_typed).unwrap_or(file))
+}
+
+/// The same for a tack that was found and not named. `None` if it is beside this program in such a
+/// folder, with no link of its own: the server finds it there again after each upgrade.
+fn lasting_tack(found: &Path) -> Option<PathBuf> {
+    let (link, file) =
+        own_path().and_then(|us| Ok((us.clone(), us.canonicalize()?))).unwrap_or_default();
+    if link == file || found.parent() != file.parent() {
+        return Some(found.into());
+    }
+    link_to(found, found.file_name().map(|name| link.with_file_name(name)))
+}
+
+/// Another path for `file`, through a link: `first` if it is one, or else one on PATH.
+fn link_to(file: &Path, first: Option<PathBuf>) -> Option<PathBuf> {
+    let real = file.canonicalize().ok().filter(|_| cfg!(unix))?;
+    let on_path = which::which_all(file.file_name()?).into_iter().flatten();
+    let paths = first.into_iter().chain(on_path).filter_map(|path| std::path::absolute(path).ok());
+    // A path with `..` in it would depend on the current directory still being there.
+    let mut paths = paths.filter(|path| *path != real && !path.iter().any(|part| part == ".."));
+    paths.find(|path| path.canonicalize().is_ok_and(|target| target == real))
 }

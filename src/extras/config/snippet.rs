@@ -1,4 +1,4 @@
-//! A part of a client's file, and how it joins what the file already holds.
+//! A part of a client's file, and how it is merged with what the file already holds.
 
 use std::path::{Path, PathBuf};
 
@@ -10,7 +10,9 @@ pub struct Snippet {
     pub content: Value,
     pub file: PathBuf,
     /// Takes out of a file's settings what an earlier snippet of this kind put there.
-    pub make_room: Box<dyn Fn(&mut Value)>,
+    pub remove_old: Box<dyn Fn(&mut Value)>,
+    /// JSON pointers to keys that must move to the end of their object. Others keep their place.
+    pub moved: Vec<String>,
 }
 
 impl Snippet {
@@ -20,7 +22,7 @@ impl Snippet {
     }
 
     pub fn merge_into(&self, settings: &mut Value) -> Result<(), String> {
-        (self.make_room)(settings);
+        (self.remove_old)(settings);
         merge(settings, &self.content, "the top level")
     }
 }
@@ -29,7 +31,7 @@ pub fn is_toml(file: &Path) -> bool {
     file.extension().is_some_and(|extension| extension == "toml")
 }
 
-/// Only adds: a value that is still there after `make_room` is the user's.
+/// Only adds: a value that is still there after `remove_old` is the user's.
 fn merge(settings: &mut Value, added: &Value, name: &str) -> Result<(), String> {
     match (settings, added) {
         (settings @ Value::Null, _) => *settings = added.clone(),

@@ -6,8 +6,9 @@ use crate::paths::{expand_home, read_text};
 
 const MAX_SCRIPT_BYTES: u64 = 64 * 1024;
 
-/// Programs; what they are always given; and how the names start that they are given if set now.
-/// A client may turn an unset variable into an empty one, which only the former are known to bear.
+/// Each row has programs, the variables that are always forwarded for them, and the prefixes of
+/// those that are forwarded only if set now. A client may turn an unset variable into an empty one,
+/// and that is known to be harmless only for the first kind.
 const NEEDS: [(&[&str], &[&str], &[&str]); 5] = [
     (&["ssh"], &["SSH_AUTH_SOCK"], &["KRB5"]),
     (
@@ -24,7 +25,7 @@ const NEEDS: [(&[&str], &[&str], &[&str]); 5] = [
 const GIVEN: &str = "HOME PATH USER LOGNAME SHELL TERM LANG TMPDIR PWD OLDPWD SHLVL _ \
                      TACKBOARD_DB TACKBOARD_AGENT TACK_CMD";
 
-/// Judged by the programs and variables that the command names, itself or in a script that it runs.
+/// Looks for known programs and for `$NAME`, in the command and in any script that it names.
 pub fn variables(tack_cmd: &str, dir: &Path) -> Vec<String> {
     let words = shell_words::split(tack_cmd).unwrap_or_default();
     let files = words.iter().map(String::as_str).chain([tack_cmd]);

@@ -1,4 +1,4 @@
-//! The forms of reply that a client accepts. rmcp insists on both being named, as SDKs do.
+//! Whether a client accepts JSON or events. rmcp refuses one that does not name both, as SDKs do.
 
 use axum::http::{HeaderMap, header::ACCEPT};
 
@@ -25,7 +25,7 @@ impl Accepts {
             let named = names.iter().find_map(|name| ranges.iter().find(|range| range.0 == *name));
             named.is_some_and(|(_, is_wanted)| *is_wanted)
         };
-        // One who merely takes anything, as curl does, is better served by plain JSON.
+        // A client that accepts anything, as curl does, gets plain JSON.
         match (ranges.is_empty() || takes(&[JSON, "application/*", "*/*"]), takes(&[EVENTS])) {
             (true, true) => Some(Self::Both),
             (true, false) => Some(Self::Json),

@@ -19,12 +19,13 @@ use super::{
     accept::{Accepts, EVENTS, JSON},
     auth::SignedIn,
     in_flight::InFlight,
-    listener::SLOW,
+    listener::IO_TIMEOUT,
     refusal::Refusal,
 };
 use crate::{
     call::{self, Gateway},
     guard::Caller,
+    lock,
     mcp::{
         Context, Handler,
         wire::{self, Incoming},
@@ -50,7 +51,7 @@ impl Endpoint {
         let sender =
             |context: &Context| context.extensions.get::<Parts>()?.extensions.get().cloned();
         let handler = Handler::new(gateway, sender);
-        // `Hosts` has judged both headers, before any token was looked at.
+        // `Hosts` has already checked `Host` and `Origin`.
         let config = StreamableHttpServerConfig::default()
             .with_legacy_session_mode(false)
             .with_json_response(true)
@@ -77,7 +78,7 @@ impl Endpoint {
             header::ACCEPT,
             HeaderValue::from_static("application/json, text/event-stream"),
         );
-        // `curl -d` calls any body a form.
+        // `curl -d` labels every body as a form, so the client's own label is ignored.
         parts.headers.insert(header::CONTENT_TYPE, HeaderValue::from_static(JSON));
         let response = match wire::read(&read(body).await?) {
             Incoming::One(message) => endpoint.pass_on(&sender, parts, message, accepts).await?,
@@ -107,12 +108,13 @@ impl Endpoint {
         if message["method"] == "notifications/cancelled" {
             self.in_flight.stop(sender, &message["params"]["requestId"]);
         }
-        // Progress is what makes a reply a stream of events.
+        // rmcp answers with a stream of events if it has progress to report.
         if let (Accepts::Json, Some(Value::Object(meta))) =
             (accepts, message.pointer_mut("/params/_meta"))
         {
             meta.remove("progressToken");
         }
+        let step_up = open.step_up.clone();
         parts.extensions.insert(call::Request {
             stop: open.stop.clone(),
             caller: Caller { credential: Some(open), ..sender.caller.clone() },
@@ -120,14 +122,14 @@ impl Endpoint {
             is_behind: None,
         });
         parts.headers.remove(header::CONTENT_LENGTH);
-        Ok(self
-            .rmcp
-            .handle(Request::from_parts(parts, Body::from(message.to_string())))
-            .await
-            .into_response())
+        let request = Request::from_parts(parts, Body::from(message.to_string()));
+        let response = self.rmcp.handle(request).await;
+        lock(&step_up).take().map_or(Ok(response.into_response()), Err)
     }
 
     async fn batch(&self, sender: &SignedIn, parts: &Parts, messages: Vec<Value>) -> Response {
+        // The rest of a batch may have run, so no call in it turns the response into a 403.
+        let sender = &SignedIn { step_up: None, ..sender.clone() };
         let replies = messages.into_iter().map(|message| async move {
             let id = message["id"].clone();
             let is_request =
@@ -170,8 +172,10 @@ async fn read(body: Body) -> Result<Bytes, Refusal> {
     if body.size_hint().lower() > MAX_BODY_BYTES as u64 {
         return Err(too_large());
     }
-    match tokio::time::timeout(SLOW, to_bytes(body, MAX_BODY_BYTES)).await {
+    match tokio::time::timeout(IO_TIMEOUT, to_bytes(body, MAX_BODY_BYTES)).await {
         Ok(body) => body.map_err(|_| too_large()),
-        Err(_) => Err(refusal(StatusCode::REQUEST_TIMEOUT, format!("must arrive within {SLOW:?}"))),
+        Err(_) => {
+            Err(refusal(StatusCode::REQUEST_TIMEOUT, format!("must arrive within {IO_TIMEOUT:?}")))
+        }
     }
 }

@@ -1,16 +1,21 @@
-//! `Host` and `Origin`, which keep other people's web pages from reaching us through a browser.
+//! Checks `Host` and `Origin`, so that other people's web pages cannot reach us through a browser.
 
 use std::{net::SocketAddr, sync::Arc};
 
 use axum::{
     extract::{Request, State},
-    http::{HeaderMap, StatusCode, Uri, header, uri::Authority},
+    http::{HeaderMap, StatusCode, header, uri::Authority},
     middleware::Next,
     response::Response,
 };
 
 use super::{Options, refusal::Refusal};
-use crate::{extras::links::Links, guard::Rule, settings::Settings};
+use crate::{
+    extras::links::Links,
+    guard::Rule,
+    settings::Settings,
+    urls::{self, Url},
+};
 
 pub struct Hosts {
     /// One without a port stands for every port.
@@ -20,7 +25,12 @@ pub struct Hosts {
 }
 
 impl Hosts {
-    pub fn new(options: &Options, settings: &Settings, bound: SocketAddr) -> Arc<Self> {
+    pub fn new(
+        options: &Options,
+        settings: &Settings,
+        bound: SocketAddr,
+        public_host: Option<String>,
+    ) -> Arc<Self> {
         let loopback = ["localhost", "127.0.0.1", "[::1]"].map(String::from);
         let own_origins = loopback.iter().map(|host| format!("http://{host}:{}", bound.port()));
         let serves_page = options.page.is_some();
@@ -28,9 +38,7 @@ impl Hosts {
             Links::of(settings).link_base.filter(|_| serves_page).and_then(|url| origin(&url).ok());
         let origins = own_origins.chain(options.allow_origin.clone()).chain(page).collect();
         let hosts = [&loopback[..], &[bound.to_string()], &options.allow_host].concat();
-        #[cfg(feature = "oauth")]
-        let hosts = [hosts, Vec::from_iter(options.oauth.public_host())].concat();
-        let hosts = hosts.iter().filter_map(|host| host.parse().ok()).collect();
+        let hosts = hosts.iter().chain(&public_host).filter_map(|host| host.parse().ok()).collect();
         Arc::new(Self { hosts, origins, serves_page })
     }
 
@@ -61,11 +69,11 @@ impl Hosts {
     }
 }
 
-/// In one spelling, with its port written out.
+/// In one spelling, with its port written out. Apps have schemes of their own, such as `tauri`.
 pub fn origin(text: &str) -> Result<String, &'static str> {
-    let uri: Uri = text.trim().to_lowercase().parse().unwrap_or_default();
-    let parts = uri.scheme_str().zip(uri.host());
-    let (scheme, host) = parts.ok_or("expected an origin, such as https://app.example.com")?;
-    let port = uri.port_u16().unwrap_or(if scheme == "https" { 443 } else { 80 });
-    Ok(format!("{scheme}://{host}:{port}"))
+    urls::refuse_secret(text)?;
+    let url = Url::parse(&text.to_lowercase()).ok().filter(Url::has_host);
+    let url = url.ok_or("expected an origin, such as https://app.example.com")?;
+    let (host, port) = (url.host_str().unwrap_or_default(), url.port_or_known_default());
+    Ok(format!("{}://{host}:{}", url.scheme(), port.unwrap_or_default()))
 }

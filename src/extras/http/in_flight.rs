@@ -5,8 +5,14 @@ use std::sync::{Arc, Mutex, Weak};
 use serde_json::Value;
 use tokio_util::sync::CancellationToken;
 
-use super::auth::SignedIn;
-use crate::{error::Failure, guard::Credential, living, lock, tack::Slots};
+use super::{auth::SignedIn, refusal::Refusal};
+use crate::{
+    error::Failure,
+    guard::Credential,
+    living, lock,
+    tack::{Intent, Slots},
+    tools::ToolInfo,
+};
 
 const REQUESTS_PER_TOKEN: usize = 32;
 /// A quarter of the server's, so that one token's slow calls leave room for the others.
@@ -18,6 +24,8 @@ pub struct OpenRequest {
     id: Value,
     slots: Arc<Slots>,
     pub stop: CancellationToken,
+    /// Set if the call was refused, and a wider scope would allow it.
+    pub step_up: Arc<Mutex<Option<Refusal>>>,
 }
 
 impl Credential for OpenRequest {
@@ -27,6 +35,11 @@ impl Credential for OpenRequest {
 
     fn slots(&self) -> Option<&Slots> {
         self.signed_in.key.as_ref().map(|_| &*self.slots)
+    }
+
+    fn refused(&self, tool: &ToolInfo, intent: &Intent) {
+        let step_up = self.signed_in.step_up.as_ref();
+        *lock(&self.step_up) = step_up.and_then(|step_up| step_up.for_refused_call(tool, intent));
     }
 }
 
@@ -49,7 +62,8 @@ impl InFlight {
         }
         let shared = others.first().map(|other| other.slots.clone());
         let slots = shared.unwrap_or_else(|| Arc::new(Slots::new(PROCESSES_PER_TOKEN)));
-        let request = Arc::new(OpenRequest { signed_in: signed_in.clone(), id, slots, stop });
+        let (signed_in, step_up) = (signed_in.clone(), Arc::default());
+        let request = Arc::new(OpenRequest { signed_in, id, slots, stop, step_up });
         lock(&self.0).push(Arc::downgrade(&request));
         Ok(request)
     }

@@ -1,4 +1,4 @@
-//! Connections: how many, how slow, and how they end. `axum::serve` sets no such limits.
+//! Accepts connections, with the limits on their number and time that `axum::serve` lacks.
 
 use std::{
     pin::pin,
@@ -30,9 +30,9 @@ const MAX_CONNECTIONS: usize = 512;
 /// Sockets beyond the limit: those that are being refused, or are closing.
 const SPARE_SOCKETS: usize = 16;
 /// For a request's head, for its body, and for a client that stops reading.
-pub const SLOW: Duration = Duration::from_secs(10);
+pub const IO_TIMEOUT: Duration = Duration::from_secs(10);
 /// Longer than proxies keep a connection (up to 600 s), so that it is they who close it.
-const IDLE: Duration = Duration::from_secs(620);
+const IDLE_TIMEOUT: Duration = Duration::from_secs(620);
 const LINGER: Duration = Duration::from_secs(2);
 
 #[derive(Clone, Copy, PartialEq)]
@@ -58,22 +58,22 @@ impl Connection {
         *self.phase.borrow()
     }
 
-    async fn overstays(&self) {
+    async fn times_out(&self) {
         let mut changes = self.phase.subscribe();
         loop {
-            let patience = match changes.borrow_and_update().0 {
-                Phase::Reading => SLOW,
+            let limit = match changes.borrow_and_update().0 {
+                Phase::Reading => IO_TIMEOUT,
                 Phase::Serving => Duration::MAX,
-                Phase::Idle => IDLE,
+                Phase::Idle => IDLE_TIMEOUT,
             };
-            if timeout(patience, changes.changed()).await.is_err() {
+            if timeout(limit, changes.changed()).await.is_err() {
                 return;
             }
         }
     }
 }
 
-/// Held by a response until it is sent.
+/// A response's body holds this, so that the connection turns idle once the body is sent.
 struct Serving(Arc<Connection>);
 
 impl Drop for Serving {
@@ -82,7 +82,7 @@ impl Drop for Serving {
     }
 }
 
-/// As many as leave file handles for every tack process, the token file and the audit log.
+/// Leaves enough file handles for every tack process, the token file and the audit log.
 fn max_connections() -> usize {
     #[cfg(unix)]
     if let Some(handles) = rustix::process::getrlimit(rustix::process::Resource::Nofile).current {
@@ -115,7 +115,7 @@ pub async fn accept(listener: TcpListener, app: Router, stop: CancellationToken)
         let (app, task, stop) =
             (if has_place { &app } else { &full }.clone(), tasks.token(), stop.clone());
         tokio::spawn(async move {
-            let has_replied = converse(&mut stream, app, connection, stop).await;
+            let has_replied = serve_connection(&mut stream, app, connection, stop).await;
             drop(task);
             // Closing with a body unread would reset the connection, and could lose our refusal.
             if has_replied && stream.shutdown().await.is_ok() {
@@ -135,8 +135,8 @@ fn evict_one(open: &[Weak<Connection>]) -> bool {
     unused.min_by_key(|other| other.phase().1).inspect(|oldest| oldest.evicted.cancel()).is_some()
 }
 
-/// False if it was cut off between requests.
-async fn converse(
+/// Returns whether a reply may still be on its way to the client.
+async fn serve_connection(
     stream: &mut TcpStream,
     app: Router,
     connection: Arc<Connection>,
@@ -149,11 +149,12 @@ async fn converse(
         }
     });
     let mut stream = TimeoutWriter::new(stream);
-    stream.set_timeout(Some(SLOW));
+    stream.set_timeout(Some(IO_TIMEOUT));
     let app = TowerToHyperService::new(app);
     let service = service_fn(|request| {
         connection.enter(Phase::Serving);
         let serving = Serving(connection.clone());
+        // This closure changes nothing. It makes the body own `serving`.
         let keep = move |error| (&serving, error).1;
         app.call(request).map_ok(|response| response.map(|body| body.map_err(keep)))
     });
@@ -161,7 +162,7 @@ async fn converse(
         pin!(http1::Builder::new().serve_connection(TokioIo::new(Box::pin(stream)), service));
     tokio::select! {
         _ = http.as_mut() => return true,
-        () = connection.overstays() => return false,
+        () = connection.times_out() => return false,
         () = connection.evicted.cancelled() => {}
         () = stop.cancelled() => {}
     }

@@ -6,13 +6,13 @@ mod endpoint;
 mod hosts;
 mod in_flight;
 mod listener;
-#[cfg(feature = "oauth")]
-pub mod oauth;
 mod options;
 mod refusal;
+mod refusal_log;
 mod token_command;
 pub mod tokens;
-mod turned_away;
+
+#[rustfmt::skip] #[cfg(feature = "oauth")] pub mod oauth;
 
 use std::{net::SocketAddr, process::ExitCode, sync::Arc, time::Duration};
 
@@ -24,7 +24,11 @@ use tokio_util::sync::CancellationToken;
 
 pub use self::{auth::Admission, options::Options, tokens::TokenFile};
 use self::{
-    auth::Auth, endpoint::Endpoint, hosts::Hosts, refusal::Refusal, turned_away::TurnedAway,
+    auth::{Auth, ExternalTokens},
+    endpoint::Endpoint,
+    hosts::Hosts,
+    refusal::Refusal,
+    refusal_log::RefusalLog,
 };
 use crate::{
     call::Gateway,
@@ -44,16 +48,32 @@ pub const EXTRA: Extra = Extra {
 
 const AUTH_REQUIRED: Code = Code::ExtraDenied("adapter_auth_required");
 
-/// How long running calls get after a signal, and then how long their last replies get.
-const FINISH: Duration = Duration::from_secs(8);
-const REPLY: Duration = Duration::from_secs(1);
+/// After a signal, how long running calls get to finish, and then how long their replies get.
+const TIME_TO_FINISH: Duration = Duration::from_secs(8);
+const TIME_TO_REPLY: Duration = Duration::from_secs(1);
+
+/// An issuer of tokens, other than the `token` command.
+struct TokenSource {
+    is_chosen: fn(&Settings) -> bool,
+    start: fn(&Arc<Gateway>) -> Option<Arc<dyn ExternalTokens>>,
+}
+
+#[rustfmt::skip]
+const SOURCES: &[TokenSource] = &[
+    #[cfg(feature = "oauth")] oauth::SOURCE,
+];
+
+/// Whether each caller has its own actor and role.
+pub fn names_callers(settings: &Settings) -> bool {
+    settings.flags::<Options>().tokens.is_some()
+        || SOURCES.iter().any(|source| (source.is_chosen)(settings))
+}
 
 fn adjust(settings: &mut Settings) {
-    let options: Options = settings.flags();
-    settings.is_remote = options.http.is_some();
+    settings.is_remote = settings.flags::<Options>().http.is_some();
     // `ui` and `config` have one caller, whatever the variables say.
     if matches!(settings.matches.subcommand_name(), None | Some("doctor")) {
-        settings.callers_have_own_roles = options.names_callers();
+        settings.callers_have_own_roles = names_callers(settings);
     }
     if settings.callers_have_own_roles && settings.matches.subcommand_name() == Some("doctor") {
         settings.agent = Some("named-by-each-token".into());
@@ -95,12 +115,10 @@ async fn serve(
             "warning: this is not a loopback address and there is no TLS, so tokens cross the network in the clear. Put a reverse proxy in front, and give its name to --allow-host."
         );
     }
-    let admission =
-        options.tokens.clone().map_or(Admission::Open, |path| Admission::Tokens(TokenFile(path)));
-    #[cfg(feature = "oauth")]
-    let admission = match oauth::OAuth::start(&options.oauth, &gateway) {
-        Some(oauth) => Admission::OAuth(oauth, options.tokens.clone().map(TokenFile)),
-        None => admission,
+    let file = options.tokens.clone().map(TokenFile);
+    let admission = match SOURCES.iter().find_map(|source| (source.start)(&gateway)) {
+        Some(external) => Admission::External(external, file),
+        None => file.map_or(Admission::Open, Admission::Tokens),
     };
     serve::alongside(&gateway, serve_on(socket, gateway.clone(), &options, admission, stop)).await
 }
@@ -113,10 +131,12 @@ pub async fn serve_on(
     stop: CancellationToken,
 ) -> Result<(), Fatal> {
     let stop_calls = CancellationToken::new();
-    let hosts = Hosts::new(options, &gateway.settings, socket.local_addr()?);
-    let turned_away = TurnedAway::start(gateway.clone());
-    let discovery = admission.routes();
     let auth = Arc::new(Auth { gateway: gateway.clone(), admission });
+    let public_host = auth.external().map(|external| external.public_host());
+    let hosts = Hosts::new(options, &gateway.settings, socket.local_addr()?, public_host);
+    let refusal_log = RefusalLog::start(gateway.clone());
+    let discovery = auth.external().map(|external| external.clone().routes()).unwrap_or_default();
+    // After a 401 some clients try other routes, and report only the last answer.
     let elsewhere =
         format!("Nothing is served at this path. MCP is at POST /mcp. {}", auth.how_to_sign_in());
     let mcp = routing::any(Endpoint::handle)
@@ -130,15 +150,15 @@ pub async fn serve_on(
         .route("/mcp", mcp.clone())
         .route("/mcp/", mcp)
         .route_layer(from_fn_with_state(hosts, Hosts::check))
-        .route_layer(from_fn_with_state(turned_away.clone(), TurnedAway::record))
+        .route_layer(from_fn_with_state(refusal_log.clone(), RefusalLog::record))
         .route("/healthz", routing::get(async || "ok\n"))
         .fallback(async || Refusal::invalid(StatusCode::NOT_FOUND, elsewhere));
     let open = listener::accept(socket, app, stop).await;
 
     gateway.launcher.slots.stop();
-    let _ = timeout(FINISH, async { tokio::join!(open.wait(), gateway.settled()) }).await;
+    let _ = timeout(TIME_TO_FINISH, async { tokio::join!(open.wait(), gateway.settled()) }).await;
     stop_calls.cancel();
-    let _ = timeout(REPLY, open.wait()).await;
-    turned_away.catch_up().await;
+    let _ = timeout(TIME_TO_REPLY, open.wait()).await;
+    refusal_log.flush().await;
     Ok(())
 }

@@ -8,8 +8,8 @@ use std::{
 use axum::{Router, http::uri::Authority};
 use clap::builder::BoolishValueParser;
 
-use super::{TokenFile, hosts::origin};
-use crate::{error::Fatal, paths::local_path, settings::Settings};
+use super::{TokenFile, hosts::origin, names_callers};
+use crate::{error::Fatal, paths::local_path, settings::Settings, urls::UrlFlag};
 
 #[derive(clap::Args, Clone)]
 #[command(next_help_heading = "HTTP")]
@@ -35,12 +35,8 @@ pub struct Options {
     pub allow_host: Vec<String>,
 
     /// More origins that may call, such as https://app.example.com
-    #[arg(long, global = true, env = "TACKBOARD_MCP_ALLOW_ORIGIN", value_name = "ORIGINS", value_delimiter = ',', value_parser = origin)]
+    #[arg(long, global = true, env = "TACKBOARD_MCP_ALLOW_ORIGIN", value_name = "ORIGINS", value_delimiter = ',', value_parser = UrlFlag(origin))]
     pub allow_origin: Vec<String>,
-
-    #[cfg(feature = "oauth")]
-    #[command(flatten)]
-    pub oauth: super::oauth::Flags,
 }
 
 impl Options {
@@ -54,18 +50,9 @@ impl Options {
         Ok(())
     }
 
-    /// Whether each caller has its own actor and role.
-    pub fn names_callers(&self) -> bool {
-        #[cfg(feature = "oauth")]
-        if self.oauth.any() {
-            return true;
-        }
-        self.tokens.is_some()
-    }
-
     /// Refuses each combination that would be more open than it looks.
     fn check_combination(&self, settings: &Settings) -> Result<(), &'static str> {
-        let has_tokens = self.names_callers();
+        let has_tokens = names_callers(settings);
         Err(match self.http {
             None if has_tokens || self.no_auth => {
                 "--tokens, --oauth-issuer and --no-auth apply only with --http"

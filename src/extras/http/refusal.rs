@@ -1,4 +1,4 @@
-//! A request that is turned away before it is a call.
+//! A request that is refused with an HTTP status, and not with a tool's error.
 
 use axum::{
     Extension,

@@ -16,7 +16,7 @@ use crate::{
         },
         links::Links,
     },
-    settings::{Settings, is_name},
+    settings::{Settings, agent_name, is_name},
 };
 
 /// Without the serving flags, which every subcommand inherits.
@@ -36,7 +36,7 @@ pub enum TokenCommand {
     /// Make a token and print it, once. --boards confines it, --link adds the page's sign-in link and a QR code, and a role of your own needs its --policy
     #[command(help_template = BRIEF_HELP, override_usage = "tackboard-mcp token new --tokens FILE --agent NAME --role ROLE [--expires 30d] [--boards A,B] [--policy FILE] [--link --link-base URL]")]
     New {
-        #[arg(long)]
+        #[arg(long, value_parser = agent_name)]
         agent: String,
         #[arg(long)]
         role: String,
@@ -73,12 +73,6 @@ impl TokenCommand {
                             .ok_or("--link needs the page's URL, as --link-base URL")
                     })
                     .transpose()?;
-                if agent.len() > 64 || agent == "--" || !agent.split(':').all(is_name) {
-                    return Err(
-                        "--agent must be at most 64 letters, digits, `.`, `_`, `-` or inner `:`"
-                            .into(),
-                    );
-                }
                 let (token, secret) = Token::issue(agent, role, confined_to, expires)?;
                 file.update(|tokens| add(tokens, token))?;
                 crate::cli::print(&secret)?;

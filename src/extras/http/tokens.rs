@@ -2,7 +2,7 @@
 
 use std::{
     fs::{self, File},
-    io::{self, Write},
+    io,
     path::{Path, PathBuf},
 };
 
@@ -10,7 +10,11 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
-use crate::{error::Fatal, paths::read_text};
+use crate::{
+    atomic::{self, Readers},
+    error::Fatal,
+    paths::read_text,
+};
 
 /// Version 2 adds `boards`. It is written only when needed, and an older server then refuses it.
 const VERSIONS: [u32; 2] = [1, 2];
@@ -19,11 +23,11 @@ const VERSIONS: [u32; 2] = [1, 2];
 #[error("the token file {} cannot be read: {cause}", .path.display())]
 pub struct Unreadable {
     path: PathBuf,
-    pub cause: Cause,
+    cause: Cause,
 }
 
 #[derive(Debug, thiserror::Error)]
-pub enum Cause {
+enum Cause {
     #[error(transparent)]
     Io(io::Error),
     // serde's own message would quote the file, where somebody may have pasted a token.
@@ -92,13 +96,17 @@ pub struct TokenFile(pub PathBuf);
 
 impl TokenFile {
     pub fn read(&self) -> Result<Vec<Token>, Unreadable> {
+        Ok(self.read_unless_empty()?.unwrap_or_default())
+    }
+
+    pub fn read_unless_empty(&self) -> Result<Option<Vec<Token>>, Unreadable> {
         let unreadable = |cause| Unreadable { path: self.0.clone(), cause };
         let text = read_text(&self.0).map_err(|error| unreadable(Cause::Io(error)))?;
         if text.trim().is_empty() {
-            return Ok(Vec::new());
+            return Ok(None);
         }
         match serde_json::from_str(&text).map_err(|error| unreadable(Cause::Line(error.line())))? {
-            Stored { version, tokens } if VERSIONS.contains(&version) => Ok(tokens),
+            Stored { version, tokens } if VERSIONS.contains(&version) => Ok(Some(tokens)),
             Stored { version, .. } => Err(unreadable(Cause::Version(version))),
         }
     }
@@ -107,8 +115,8 @@ impl TokenFile {
         &self,
         change: impl FnOnce(&mut Vec<Token>) -> Result<(), String>,
     ) -> Result<(), Fatal> {
-        // Through a link, the file that the server reads is the one to replace.
-        let path = self.0.canonicalize().unwrap_or_else(|_| self.0.clone());
+        // Each link to the file must lead to the same lock.
+        let path = atomic::link_target(&self.0);
         let folder = path.parent().unwrap_or(Path::new("."));
         let unwritable =
             |error| format!("the token file {} cannot be written: {error}", path.display());
@@ -121,11 +129,7 @@ impl TokenFile {
         change(&mut tokens)?;
         let version = VERSIONS[usize::from(tokens.iter().any(|token| token.boards.is_some()))];
         let text = serde_json::to_string_pretty(&Stored { version, tokens })?;
-        // A temporary file is private to its owner from the start.
-        let mut fresh = tempfile::NamedTempFile::new_in(folder).map_err(unwritable)?;
-        writeln!(fresh, "{text}").and_then(|()| fresh.as_file().sync_all()).map_err(unwritable)?;
-        fresh.persist(&path).map_err(|failed| unwritable(failed.error))?;
-        Ok(())
+        Ok(atomic::write(&path, &(text + "\n"), Readers::OwnerOnly).map_err(unwritable)?)
     }
 }
 

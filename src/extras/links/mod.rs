@@ -9,6 +9,7 @@ use crate::{
     settings::Settings,
     tack::{Board, Intent},
     tools::values::task_id,
+    urls::{self, UrlFlag},
 };
 
 pub const EXTRA: Extra = Extra {
@@ -27,7 +28,7 @@ pub const EXTRA: Extra = Extra {
 #[derive(Args)]
 pub struct Links {
     /// Where the person's page is; replies then carry links to it
-    #[arg(long, global = true, env = "TACKBOARD_MCP_LINK_BASE", value_name = "URL", value_parser = link_base)]
+    #[arg(long, global = true, env = "TACKBOARD_MCP_LINK_BASE", value_name = "URL", value_parser = UrlFlag(link_base))]
     pub link_base: Option<String>,
 }
 
@@ -58,10 +59,5 @@ fn with_link(settings: &Settings, board: &Board, intent: &Intent, denial: Failur
 }
 
 fn link_base(text: &str) -> Result<String, &'static str> {
-    let url = text.trim().trim_end_matches('/');
-    let rest = url.strip_prefix("https://").or(url.strip_prefix("http://"));
-    // A pasted sign-in link would put its token into every reply.
-    rest.filter(|rest| !rest.contains(['#', '?', '@', ' '])).map(|_| url.into()).ok_or(
-        "expected the page's URL, such as https://board.example.com, with no `#`, `?` or `@`",
-    )
+    Ok(urls::trimmed(&urls::base(text)?).into())
 }

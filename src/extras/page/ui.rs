@@ -65,7 +65,7 @@ pub async fn for_one_person(settings: &Settings) -> Result<ExitCode, Fatal> {
 pub async fn serve_until(settings: &Settings, stop: CancellationToken) -> Result<ExitCode, Fatal> {
     let options = with_page(settings);
     let address = options.http.unwrap_or((Ipv4Addr::LOCALHOST, 0).into());
-    if !address.ip().is_loopback() || options.names_callers() || options.no_auth {
+    if !address.ip().is_loopback() || http::names_callers(settings) || options.no_auth {
         return Err(
             "`ui` serves one person on loopback; for more, use --http ADDR --tokens FILE --ui"
                 .into(),

@@ -33,6 +33,7 @@ pub struct Verdict {
 
 impl Recipe for Verdict {
     const INFO: ToolInfo = ToolInfo::write("verdict", "Give a verdict", Effect::IdempotentWrite)
+        .replaces("reject")
         .for_roles(&[Reviewer]);
 
     fn task(&self) -> Option<&str> {

@@ -54,12 +54,34 @@ impl<'a> Home<'a> {
 
     pub fn config(&self, client: &str, flags: &[&str]) -> Command {
         let mut config = self.board.server(&[&["config", client], flags].concat());
-        for elsewhere in ["CODEX_HOME", "GEMINI_CLI_HOME", "XDG_CONFIG_HOME", "APPDATA"] {
+        for elsewhere in [
+            "CODEX_HOME",
+            "GEMINI_CLI_HOME",
+            "XDG_CONFIG_HOME",
+            "APPDATA",
+            "CLAUDE_CONFIG_DIR",
+            "OPENCODE_CONFIG",
+        ] {
             config.env_remove(elsewhere);
         }
         config.env("HOME", self.path("~")).env("USERPROFILE", self.path("~"));
         config.current_dir(self.path(""));
         config
+    }
+
+    /// One of the real clients that CI installs, in the project and with this home.
+    pub fn real_client(&self, program: &str) -> Command {
+        let folders = ["clients/node_modules/.bin", "peers/node_modules/.bin", "peers/node/bin"];
+        let folders = folders.map(|folder| in_repo("target").join(folder).display().to_string());
+        let mut client = Command::new(program);
+        client.env_clear().env("PATH", folders.join(":") + ":/usr/bin:/bin");
+        client.env("HOME", self.path("~")).env("TMPDIR", self.path("~")).envs([
+            ("OPENCODE_DISABLE_MODELS_FETCH", "1"),
+            ("OPENCODE_DISABLE_AUTOUPDATE", "1"),
+            ("CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC", "1"),
+        ]);
+        client.current_dir(self.path(""));
+        client
     }
 
     #[track_caller]

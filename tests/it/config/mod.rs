@@ -1,5 +1,7 @@
 pub mod agents;
 mod home;
+mod user_rules;
+mod warnings;
 mod write;
 
 use std::process::Command;
@@ -223,4 +225,82 @@ fn an_oauth_registration_has_only_the_address() {
         assert!(!passes(&mut config).contains("TACKBOARD_TOKEN"));
     }
     assert_stops(&mut board.server(&["config", "codex", "--oauth"]), &["--url"]);
+}
+
+#[test]
+fn no_flag_takes_or_repeats_a_url_with_a_secret() {
+    let board = Board::missing();
+    let home = home::Home::new(&board);
+    for (url, reason) in [
+        ("https://board.example.com/#token=tbm_secret", "sign-in link"),
+        ("https://board.example.com/mcp?token=tbm_secret", "sign-in link"),
+        ("https://${HOST}/#token=tbm_secret", "sign-in link"),
+        ("https://me:tbm_secret@board.example.com", "`@`"),
+    ] {
+        let mut commands = vec![home.config("cursor", &["--write", "--url", url])];
+        commands.push(board.server(&["--link-base", url]));
+        if cfg!(feature = "oauth") {
+            let flags = ["--url", "--public-url", "--oauth-issuer", "--allow-origin"];
+            commands.extend(flags.map(|flag| board.server(&["doctor", flag, url])));
+        }
+        for mut command in commands {
+            let output = command.output().unwrap();
+            let printed = String::from_utf8([output.stdout, output.stderr].concat()).unwrap();
+            assert!(!output.status.success() && !printed.contains("tbm_secret"), "{printed}");
+            assert_mentions(&printed, &[reason]);
+        }
+    }
+    assert!(!home.path(".cursor").exists());
+}
+
+#[test]
+fn a_url_keeps_its_query_and_a_variable_for_the_client() {
+    let board = Board::missing();
+    for url in ["https://example.com/mcp?team=a", "https://${HOST}:${PORT}/mcp"] {
+        let printed = snippet(&mut board.server(&["config", "claude-code", "--url", url]));
+        assert_eq!(printed["mcpServers"]["tackboard"]["url"], url);
+    }
+}
+
+#[test]
+#[cfg(unix)]
+fn a_registration_outlives_an_upgrade_that_moves_the_programs() {
+    use std::{fs, os::unix::fs::symlink};
+
+    // As Homebrew does it. A formula may also keep tack to itself.
+    for linked in [&["tackboard-mcp", "tack"][..], &["tackboard-mcp"]] {
+        let board = Board::new();
+        let link = |version: &str| {
+            let _ = fs::remove_dir_all(board.file("bin"));
+            fs::create_dir(board.file("bin")).unwrap();
+            for name in linked {
+                let target = format!("../Cellar/{version}/{name}");
+                symlink(target, board.dir().join("bin").join(name)).unwrap();
+            }
+        };
+        fs::create_dir_all(board.file("Cellar/1.0")).unwrap();
+        passes(Command::new("cp").arg(SERVER).arg(tack()).arg(board.file("Cellar/1.0")));
+        link("1.0");
+        let register = |client, program: &str, path: &str| {
+            let mut config = board.command(program);
+            snippet(config.args(["config", client]).env_remove("TACK_CMD").env("PATH", path))
+        };
+        let bin = board.file("bin");
+        let mut servers: Vec<_> = CLIENTS
+            .iter()
+            .map(|(client, key)| register(*client, "tackboard-mcp", &bin)[key]["tackboard"].take())
+            .collect();
+        for (program, path) in [("Cellar/1.0/tackboard-mcp", &*bin), ("bin/tackboard-mcp", "")] {
+            servers.push(
+                register("cursor", &board.file(program), path)["mcpServers"]["tackboard"].take(),
+            );
+        }
+        assert_eq!(servers[0]["command"], board.file("bin/tackboard-mcp"));
+        let tack_link = linked.contains(&"tack").then(|| board.file("bin/tack"));
+        assert_eq!(servers[0]["env"]["TACK_CMD"], json!(tack_link));
+
+        fs::rename(board.file("Cellar/1.0"), board.file("Cellar/1.1")).unwrap();
+        link("1.1");
+        servers.iter().for_each(|server| _ = launch(server).call("list", json!({})).ok());
+    }
 }

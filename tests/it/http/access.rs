@@ -95,36 +95,64 @@ fn no_token_reaches_a_childs_environment() {
 
 #[test]
 fn revocation_expiry_and_a_broken_file_end_even_a_wait() {
-    for ending in ["revoked", "expired", "broken"] {
+    for (ending, code, status) in [
+        ("revoked", "adapter_auth_required", 401),
+        ("expired", "adapter_auth_required", 401),
+        ("broken", "adapter_busy", 503),
+    ] {
         let board = Board::new();
-        board.token("other", "worker");
-        let remote = board.remote(&["--toolsets=wait", "--tack-cmd", &board.stand_in("real")]);
-        let life = if ending == "expired" { "--expires=5s" } else { "--expires=1h" };
-        let token =
-            passes(&mut board.token_command(&["new", "--agent=bob", "--role=worker", life]));
-        let bob = remote.caller(token.trim());
-        let wait =
-            remote.connect(&bob.raw(&tool_call(1, "next_wait", json!({"timeout_s": 50}), true)));
+        let token = board.token("bob", "worker");
+        let remote =
+            board.remote(&[&LONG_WAITS[..], &["--tack-cmd", &board.stand_in("real")]].concat());
+        let bob = remote.caller(&token);
+        let wait = bob.begin(&endless_wait(true));
         started(&board, 1);
+        let replace_file = |text: String| {
+            fs::write(board.file("new.json"), text).unwrap();
+            fs::rename(board.file("new.json"), board.file("tokens.json")).unwrap();
+        };
         match ending {
             "revoked" => _ = passes(&mut board.token_command(&["revoke", "--agent=bob"])),
-            "broken" => {
-                fs::write(board.file("tokens.json"), format!("\"{}\"", token.trim())).unwrap()
+            "expired" => {
+                let mut stored: Value = board.lines("tokens.json").concat().parse().unwrap();
+                let soon = jiff::Timestamp::now() + std::time::Duration::from_secs(1);
+                stored["tokens"][0]["expires"] = json!(soon);
+                replace_file(stored.to_string());
             }
-            _ => {}
+            _ => replace_file(format!("{token:?}")),
         }
-        assert_mentions(&response_on(wait), &["200 OK", "adapter_auth_required"]);
-        assert_eq!(bob.post(&json!({})).status(), 401);
+        assert_mentions(&response_on(wait), &["200 OK", code]);
+        assert_eq!(bob.post(&json!({})).status(), status);
         assert!(!board.lines("stderr").concat().contains("tbm_"));
     }
+}
+
+#[test]
+fn while_the_token_file_is_being_replaced_a_token_is_told_to_retry() {
+    let board = Board::new();
+    let token = board.token("bob", "worker");
+    let remote = board.remote(&[]);
+    let (bob, file) = (remote.caller(&token), board.file("tokens.json"));
+    let whole = fs::read_to_string(&file).unwrap();
+    for text in [None, Some(""), Some(&whole[..40])] {
+        text.map_or_else(|| fs::remove_file(&file), |text| fs::write(&file, text)).unwrap();
+        let response = bob.post(&tool_call(1, "create", json!({"title": "t"}), true));
+        assert_eq!(response.status(), 503);
+        assert!(response.headers().contains_key("retry-after"));
+        assert_mentions(response.body(), &["adapter_busy", "token file", r#""retryable":true"#]);
+        assert_eq!(remote.caller("").post(&json!({})).status(), 401);
+    }
+    assert!(board.history().is_empty());
+    fs::write(&file, whole).unwrap();
+    bob.call("list", json!({})).ok();
 }
 
 #[test]
 fn host_and_origin_are_both_checked() {
     let board = Board::missing();
     let token = board.token("bob", "reader");
-    let remote =
-        board.remote(&["--allow-host=board.example", "--allow-origin=https://app.example/"]);
+    let origins = "--allow-origin=https://App.example:443/,tauri://localhost";
+    let remote = board.remote(&["--allow-host=board.example", origins]);
     let own = format!("http://{}", remote.address);
     for (header, status) in [
         (("Host", "evil.example"), 403),
@@ -134,6 +162,8 @@ fn host_and_origin_are_both_checked() {
         (("Origin", "http://localhost:1"), 403),
         (("Origin", "null"), 403),
         (("Origin", "https://app.example"), 200),
+        (("Origin", "tauri://localhost"), 200),
+        (("Origin", "tauri://other"), 403),
         (("Origin", &own), 200),
     ] {
         let list = |token| {
@@ -155,12 +185,7 @@ fn a_write_does_not_run_if_its_token_is_revoked_while_its_process_starts() {
     let mut server =
         board.server_of_copy(crate::prestart::SLOW_IMPORT, &["--http=0", "--tokens=tokens.json"]);
     let remote = Remote::start(&board, &mut server);
-    let write = remote.connect(&remote.caller(&token).raw(&tool_call(
-        1,
-        "create",
-        json!({"title": "t"}),
-        true,
-    )));
+    let write = remote.caller(&token).begin(&tool_call(1, "create", json!({"title": "t"}), true));
     started(&board, 1);
     passes(&mut board.token_command(&["revoke", "--agent=bob"]));
     fs::write(board.file("go"), "").unwrap();

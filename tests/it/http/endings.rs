@@ -17,12 +17,7 @@ fn hanging_up_cancels_only_in_the_stateless_style() {
             &board.stand_in("gated"),
         ]);
         let caller = remote.caller("");
-        let connection = remote.connect(&caller.raw(&tool_call(
-            1,
-            "create",
-            json!({"title": "t"}),
-            is_stateless,
-        )));
+        let connection = caller.begin(&tool_call(1, "create", json!({"title": "t"}), is_stateless));
         let child = started(&board, 1);
         drop(connection);
         if !is_stateless {
@@ -39,9 +34,8 @@ fn hanging_up_cancels_only_in_the_stateless_style() {
 fn hanging_up_ends_a_wait_in_either_style() {
     for is_stateless in [true, false] {
         let board = Board::new();
-        let remote = board.remote(&["--no-auth", "--audit-log=audit", "--toolsets=wait"]);
-        let wait = tool_call(1, "next_wait", json!({"timeout_s": 50}), is_stateless);
-        let connection = remote.connect(&remote.caller("").raw(&wait));
+        let remote = board.remote(&[&LONG_WAITS[..], &["--no-auth", "--audit-log=audit"]].concat());
+        let connection = remote.caller("").begin(&endless_wait(is_stateless));
         eventually("the wait begins", || board.lines("audit").len() == 1);
         drop(connection);
         eventually("the wait ends", || board.lines("audit").len() == 2);
@@ -58,7 +52,7 @@ fn a_queued_wait_claims_nothing_for_a_client_that_has_gone() {
     let gated = board.stand_in("gated");
     let remote = board.remote(&["--audit-log=audit", "--toolsets=wait", "--tack-cmd", &gated]);
     let bob = remote.caller(&token);
-    let call = |tool, arguments| remote.connect(&bob.raw(&tool_call(1, tool, arguments, false)));
+    let call = |tool, arguments| bob.begin(&tool_call(1, tool, arguments, false));
     let writes = [(); 4].map(|()| call("next_claim", json!({"label": "other"})));
     started(&board, 4);
     let wait = call("next_wait", json!({}));
@@ -77,7 +71,7 @@ fn a_cancel_notification_reaches_only_its_own_tokens_call() {
     let tokens = ["ada", "bob"].map(|agent| board.token(agent, "reader"));
     let remote = board.remote(&["--tack-cmd", &board.stand_in("hang")]);
     let [ada, bob] = tokens.map(|token| remote.caller(&token));
-    let call = remote.connect(&ada.raw(&tool_call(7, "list", json!({}), false)));
+    let call = ada.begin(&tool_call(7, "list", json!({}), false));
     let tree = started(&board, 2);
     let cancel =
         json!({"jsonrpc": "2.0", "method": "notifications/cancelled", "params": {"requestId": 7}});
@@ -104,11 +98,18 @@ fn progress_arrives_as_events() {
 fn sigterm_lets_running_writes_finish_and_starts_no_more() {
     let board = Board::new();
     let token = board.token("bob", "worker");
-    let mut remote = board.remote(&["--tack-cmd", &board.stand_in("gated")]);
+    // tack does its work first and only its answer is held, so that the 8 s after the signal are
+    // enough on any machine.
+    let held = format!(
+        "#!/bin/sh\nanswer=$('{}' \"$@\")\necho $$ >>started\n\
+         while [ ! -e go ] && [ -e started ]; do sleep 0.1; done\necho \"$answer\"\n",
+        tack().display()
+    );
+    write_program(&board.dir().join("held"), &held);
+    let mut remote = board.remote(&["--tack-cmd=./held"]);
     let bob = remote.caller(&token);
-    let writes: Vec<_> = (0..5)
-        .map(|id| remote.connect(&bob.raw(&tool_call(id, "create", json!({"title": "t"}), true))))
-        .collect();
+    let writes: Vec<_> =
+        (0..5).map(|id| bob.begin(&tool_call(id, "create", json!({"title": "t"}), true))).collect();
     started(&board, 4);
     bob.request("ping", json!({}));
     signal(remote.child.id(), "TERM");
@@ -124,10 +125,8 @@ fn sigterm_lets_running_writes_finish_and_starts_no_more() {
 #[test]
 fn sigterm_does_not_wait_for_ever() {
     let board = Board::missing();
-    let mut remote =
-        board.remote(&["--no-auth", "--timeout=600", "--tack-cmd", &board.stand_in("hang")]);
-    let write =
-        remote.connect(&remote.caller("").raw(&tool_call(1, "next_claim", json!({}), false)));
+    let mut remote = board.remote(&["--no-auth", "--tack-cmd", &board.stand_in("hang")]);
+    let write = remote.caller("").begin(&tool_call(1, "next_claim", json!({}), false));
     let tree = started(&board, 2);
     signal(remote.child.id(), "TERM");
     assert_mentions(&response_on(write), &["adapter_cancelled", "outcome is unknown"]);

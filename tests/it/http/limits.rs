@@ -62,8 +62,10 @@ fn idle_connections_give_way_and_leave_handles_for_calls() {
     let board = Board::new();
     let token = board.token("bob", "worker");
     let remote = with_256_handles(&board, &["--tokens=tokens.json"]);
-    let mut idle: Vec<_> = (0..250).map(|_| remote.connect("")).collect();
-    idle[200..].iter_mut().for_each(health_on);
+    let mut idle: Vec<_> = (0..200).map(|_| remote.connect("")).collect();
+    for _ in 0..50 {
+        health_on(idle.push_mut(remote.connect("")));
+    }
     remote.caller(&token).call("create", json!({"title": "t"})).ok();
     assert_eq!(response_on(idle.remove(0)), "", "the oldest was closed");
 }
@@ -71,9 +73,9 @@ fn idle_connections_give_way_and_leave_handles_for_calls() {
 #[test]
 fn connections_that_are_all_at_work_are_capped() {
     let board = Board::new();
-    let remote = with_256_handles(&board, &["--no-auth", "--toolsets=wait", "--audit-log=audit"]);
-    let wait = remote.caller("").raw(&tool_call(1, "next_wait", json!({"timeout_s": 50}), true));
-    let _waits: Vec<_> = (0..80).map(|_| remote.connect(&wait)).collect();
+    let remote =
+        with_256_handles(&board, &[&LONG_WAITS[..], &["--no-auth", "--audit-log=audit"]].concat());
+    let _waits: Vec<_> = (0..80).map(|_| remote.caller("").begin(&endless_wait(true))).collect();
     eventually("all wait", || board.lines("audit").len() == 80);
     let health = response_on(remote.connect("GET /healthz HTTP/1.0\r\n\r\n"));
     assert_mentions(&health, &["503", "adapter_busy", "80 connections"]);
@@ -99,12 +101,12 @@ fn one_tokens_flood_leaves_room_for_another() {
     let [flooder, other] = ["flooder", "other"].map(|agent| board.token(agent, "worker"));
     let remote = board.remote(&["--tack-cmd", &board.stand_in("gated")]);
     let (flooder, other) = (remote.caller(&flooder), remote.caller(&other));
-    let list =
-        |caller: &Caller, id| remote.connect(&caller.raw(&tool_call(id, "list", json!({}), true)));
-    let mut calls: Vec<_> = (0..32).map(|id| list(&flooder, id)).collect();
+    let list = |caller: &Caller, id| caller.begin(&tool_call(id, "list", json!({}), true));
+    let mut calls: Vec<_> = (0..33).map(|id| list(&flooder, id)).collect();
+    // Only now are 32 in flight. An earlier probe could itself have taken the place of one.
+    assert_mentions(&first_response(&mut calls), &["429"]);
     started(&board, 4);
     let one_more = || flooder.post(&request(99, "tools/list", json!({})));
-    eventually("the flood is refused", || one_more().status() == 429);
     assert_mentions(one_more().body(), &["adapter_busy", "32 requests"]);
 
     calls.push(list(&other, 0));

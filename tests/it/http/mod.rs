@@ -7,4 +7,5 @@ mod endings;
 mod fleet;
 mod limits;
 mod peers;
+mod refusal_log;
 mod tokens;

@@ -59,6 +59,7 @@ fn a_mistake_is_named_with_its_line() {
         ("boards", "board", ["line 20", "unknown field `board`"]),
         ("\"worker\"", "\"wroker\"", ["line 19", "unknown role"]),
         ("\"builder\"", "\"a b\"", ["line 18", "letters"]),
+        ("\"builder\"", "\"me:chat\"", ["line 18", "sub-agent"]),
         ("builder@", "*@", ["line 17", "one whole address"]),
         ("email =", "sub = 'x'\nemail =", ["line 16", "not both"]),
         ("client = \"my-terminal\"", "", ["line 10", "listed already"]),
@@ -86,22 +87,17 @@ fn an_edit_counts_at_once_however_it_was_saved() {
 }
 
 #[test]
-fn expiry_and_any_change_to_the_entry_end_a_wait() {
-    for (life, list, cause, status) in [
-        (8, OWNER, "has expired", 401),
-        (600, "version = 1", "not on this server's access list", 403),
-        (600, &OWNER.replace("owner", "reader"), "entry has changed", 200),
-        (600, "broken", "cannot read its access list", 503),
+fn any_change_to_the_entry_ends_a_wait() {
+    for (list, cause, status) in [
+        ("version = 1", "not on this server's access list", 403),
+        (&OWNER.replace("owner", "reader"), "entry has changed", 200),
+        ("broken", "cannot read its access list", 503),
     ] {
         let (board, issuer) = (Board::new(), Issuer::start());
-        let remote = issuer.remote(
-            &board,
-            OWNER,
-            &["--toolsets=wait", "--tack-cmd", &board.stand_in("real")],
-        );
-        let token = issuer.token(json!({"exp": now() + life}));
-        let wait = tool_call(1, "next_wait", json!({"timeout_s": 50}), true);
-        let wait = remote.connect(&remote.caller(&token).raw(&wait));
+        let tack_cmd = ["--tack-cmd", &board.stand_in("real")];
+        let remote = issuer.remote(&board, OWNER, &[LONG_WAITS, tack_cmd].concat());
+        let token = issuer.token(json!({}));
+        let wait = remote.caller(&token).begin(&endless_wait(true));
         started(&board, 1);
         fs::write(board.file("new.toml"), list).unwrap();
         fs::rename(board.file("new.toml"), board.file("access.toml")).unwrap();
@@ -111,17 +107,31 @@ fn expiry_and_any_change_to_the_entry_end_a_wait() {
 }
 
 #[test]
+fn expiry_ends_a_wait() {
+    let (board, issuer) = (Board::new(), Issuer::start());
+    let remote = issuer.remote(&board, OWNER, &LONG_WAITS);
+    // On a busy machine a token may expire before its wait begins. Then the next one lives longer.
+    let ended = [2, 8, 32, 100].into_iter().find_map(|seconds| {
+        let token = issuer.token(json!({"exp": now() + seconds}));
+        let response = remote.caller(&token).post(&endless_wait(true));
+        assert_mentions(response.body(), &["has expired"]);
+        (response.status() == 200).then_some(token)
+    });
+    assert_eq!(list_tools(&remote, &ended.expect("no wait began")).status(), 401);
+}
+
+#[test]
 fn a_persons_tokens_share_their_limits() {
     let (board, issuer) = (Board::new(), Issuer::start());
     let list = format!("{OWNER}[[people]]\nsub = 'user-2'\nagent = 'other'\nrole = 'reader'");
     let remote = issuer.remote(&board, &list, &["--tack-cmd", &board.stand_in("gated")]);
     let token = |id: u64| issuer.token(json!({"client_id": id.to_string()}));
-    let call = |id| {
-        remote.connect(&remote.caller(&token(id)).raw(&tool_call(id, "list", json!({}), true)))
-    };
-    let calls: Vec<_> = (0..32).map(call).collect();
+    let call = |id| remote.caller(&token(id)).begin(&tool_call(id, "list", json!({}), true));
+    let mut calls: Vec<_> = (0..33).map(call).collect();
+    // Only now are 32 in flight. An earlier probe could itself have taken the place of one.
+    assert_mentions(&first_response(&mut calls), &["429"]);
     started(&board, 4);
-    eventually("a fresh token is refused", || list_tools(&remote, &token(99)).status() == 429);
+    assert_eq!(list_tools(&remote, &token(99)).status(), 429);
     assert_eq!(list_tools(&remote, &issuer.token(json!({"sub": "user-2"}))).status(), 200);
     fs::write(board.file("go"), "").unwrap();
     calls.into_iter().for_each(|call| drop(response_on(call)));

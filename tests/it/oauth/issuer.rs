@@ -86,7 +86,7 @@ impl Issuer {
     /// Good claims, but for `changes`, in which null removes one.
     pub fn claims(&self, changes: Value) -> Value {
         let mut claims = json!({
-            "iss": self.url, "aud": PUBLIC_URL, "sub": "user-1", "exp": now() + 600,
+            "iss": self.url, "aud": PUBLIC_URL, "sub": "user-1", "exp": now() + 3600,
             "client_id": "chat", "scope": "tackboard:owner",
         });
         let fields = claims.as_object_mut().unwrap();

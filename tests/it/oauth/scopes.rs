@@ -66,3 +66,15 @@ fn scopes_only_narrow() {
         worker.call("complete", json!({"task_id": "T-000001"})).error("adapter_denied");
     }
 }
+
+#[test]
+fn a_tool_that_reports_progress_gets_the_403_too() {
+    let (board, issuer) = (Board::new(), Issuer::start());
+    let remote = issuer.remote(&board, OWNER, &LONG_WAITS);
+    let reader = remote.caller(&issuer.token(json!({"scope": "tackboard:read"})));
+    let mut wait = endless_wait(true);
+    wait["params"]["_meta"]["progressToken"] = 5.into();
+    for _ in 0..20 {
+        assert_refused(&reader.post(&wait), 403, &["insufficient_scope", "tackboard:write"]);
+    }
+}

@@ -55,6 +55,7 @@ fn a_401_leads_to_the_metadata_and_that_to_the_issuer() {
     };
     for metadata in [path, "/.well-known/oauth-protected-resource"].map(get) {
         assert_eq!(metadata["resource"], PUBLIC_URL);
+        assert_eq!(metadata["scopes_supported"], json!(["tackboard:read", "tackboard:write"]));
         assert_eq!(metadata["authorization_servers"], json!([issuer.url]));
     }
     let elsewhere = get("/register").to_string();
@@ -76,6 +77,8 @@ fn only_a_current_token_from_the_issuer_for_this_server_gets_in() {
         (issuer.token(json!({"iss": "https://other.example.com"})), "issuer other than"),
         (issuer.token(json!({"iss": null})), "`iss`"),
         (issuer.token(json!({"aud": "https://board.example.com/blog/mcp"})), "audience other than"),
+        (issuer.token(json!({"aud": "https://board.example.com/SHOP/mcp"})), "audience other than"),
+        (issuer.token(json!({"aud": format!("{PUBLIC_URL}?x")})), "audience other than"),
         (issuer.token(json!({"aud": []})), "audience other than"),
         (issuer.token(json!({"aud": null})), "`aud`"),
         (issuer.token(json!({"sub": null})), "`sub`"),
@@ -89,13 +92,18 @@ fn only_a_current_token_from_the_issuer_for_this_server_gets_in() {
         ),
         ("tbm_guess".into(), "not a JWT signed with"),
         (signed(2, &good), "not signed by"),
+        (jwt(json!({"alg": "RS256", "kid": "1"}), &good, |_| "signature"), "not signed by"),
         (altered, "not signed by"),
     ] {
         let response = remote.caller(&token).post(&tool_call(1, "list", json!({}), true));
         assert_refused(&response, 401, &[cause, r#"error="invalid_token""#, "resource_metadata="]);
     }
     assert!(board.lines("started").is_empty());
-    for changes in [json!({}), json!({"aud": ["account", PUBLIC_URL], "nbf": now() + 20})] {
+    for changes in [
+        json!({}),
+        json!({"aud": ["account", PUBLIC_URL], "nbf": now() + 20}),
+        json!({"aud": "HTTPS://BOARD.Example.com:443/shop/mcp/"}),
+    ] {
         assert_eq!(list_tools(&remote, &issuer.token(changes)).status(), 200);
     }
 }

@@ -34,6 +34,8 @@ pub struct Remote {
 
 impl Remote {
     pub fn start(board: &Board, server: &mut Command) -> Self {
+        // Tests hold calls open until something has happened, which takes long on a busy machine.
+        server.env("TACKBOARD_MCP_TIMEOUT", "600");
         let child =
             Daemon(server.stderr(File::create(board.file("stderr")).unwrap()).spawn().unwrap());
         let announced = || {
@@ -57,11 +59,15 @@ impl Remote {
     }
 
     pub fn connect(&self, sent: &str) -> TcpStream {
-        let mut stream = TcpStream::connect(&self.address).unwrap();
-        stream.set_read_timeout(Some(PATIENCE)).unwrap();
-        stream.write_all(sent.as_bytes()).unwrap();
-        stream
+        connect(&self.address, sent)
     }
+}
+
+fn connect(address: &str, sent: &str) -> TcpStream {
+    let mut stream = TcpStream::connect(address).unwrap();
+    stream.set_read_timeout(Some(PATIENCE)).unwrap();
+    stream.write_all(sent.as_bytes()).unwrap();
+    stream
 }
 
 pub struct Caller {
@@ -89,6 +95,11 @@ impl Caller {
             .filter_map(|(name, value)| Some((name, value?.into())))
             .chain(bearer)
             .collect()
+    }
+
+    /// Sends a request, and leaves its response unread.
+    pub fn begin(&self, message: &Value) -> TcpStream {
+        connect(&self.address, &self.raw(message))
     }
 
     pub fn try_post(
@@ -147,4 +158,23 @@ pub fn tool_call(id: u64, tool: &str, arguments: Value, is_stateless: bool) -> V
 
 pub fn response_on(stream: TcpStream) -> String {
     std::io::read_to_string(stream).unwrap()
+}
+
+/// The flags of a server on which [`endless_wait`] outlasts any test.
+pub const LONG_WAITS: [&str; 2] = ["--toolsets=wait", "--max-wait=600"];
+
+pub fn endless_wait(is_stateless: bool) -> Value {
+    tool_call(1, "next_wait", json!({"timeout_s": 600}), is_stateless)
+}
+
+/// Waits until one of these requests is answered, takes it out, and gives its response.
+pub fn first_response(streams: &mut Vec<TcpStream>) -> String {
+    let is_answered = |stream: &TcpStream| {
+        stream.set_nonblocking(true).unwrap();
+        let has_bytes = stream.peek(&mut [0]).is_ok();
+        stream.set_nonblocking(false).unwrap();
+        has_bytes
+    };
+    eventually("a request is answered", || streams.iter().any(is_answered));
+    response_on(streams.remove(streams.iter().position(is_answered).unwrap()))
 }

@@ -8,7 +8,7 @@ use serde_json::{Map, Value};
 
 use crate::error::Fatal;
 
-/// The most that any client accepts.
+/// Comments and trailing commas are all that any client accepts beyond JSON.
 const JSONC: ParseOptions = ParseOptions {
     allow_comments: true,
     allow_trailing_commas: true,

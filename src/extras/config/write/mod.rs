@@ -1,6 +1,5 @@
-//! `--write`: merging snippets into files that are somebody else's.
+//! `--write`: merging snippets into the client's files, which the user also edits.
 
-mod atomic;
 mod json;
 mod toml;
 
@@ -8,8 +7,12 @@ use std::{io::ErrorKind, path::Path};
 
 use serde_json::Value;
 
-use super::snippet::{Snippet, is_toml};
-use crate::{error::Fatal, paths::line_at};
+use super::snippet::{Snippet, is_toml, remove};
+use crate::{
+    atomic::{self, Readers},
+    error::Fatal,
+    paths::{line_at, read_text},
+};
 
 const BOM: &str = "\u{feff}";
 
@@ -25,13 +28,23 @@ pub fn all(snippets: &[Snippet]) -> Result<(), Fatal> {
     for (file, text) in edits {
         let name = file.display();
         if let Some(text) = text {
-            atomic::write(&file, &text).map_err(|cause| format!("cannot write {name}: {cause}"))?;
+            atomic::write(&file, &text, Readers::Unchanged)
+                .map_err(|cause| format!("cannot write {name}: {cause}"))?;
             say!("wrote {name}");
         } else {
             say!("{name} is up to date");
         }
     }
     Ok(())
+}
+
+/// A file's settings. Null if it is missing or malformed, which `all` reports if it matters.
+pub fn read_or_null(file: &Path) -> Value {
+    read_text(file).ok().and_then(|text| parse(file, &text).ok()).unwrap_or_default()
+}
+
+fn parse(file: &Path, text: &str) -> Result<Value, Fatal> {
+    if is_toml(file) { toml::read(text) } else { json::read(text) }
 }
 
 /// The file's new text, or `None` if it already says all this.
@@ -43,22 +56,25 @@ fn merged(file: &Path, snippets: &[Snippet]) -> Result<Option<String>, Fatal> {
     let whole = str::from_utf8(&bytes)
         .map_err(|error| format!("line {} is not UTF-8", line_at(&bytes, error.valid_up_to())))?;
     let (bom, text) = whole.strip_prefix(BOM).map_or(("", whole), |text| (BOM, text));
-    let read = if is_toml(file) { toml::read } else { json::read };
     let edit = if is_toml(file) { toml::edit } else { json::edit };
     let merge = |mut settings: Value| {
         snippets.iter().try_for_each(|snippet| snippet.merge_into(&mut settings)).map(|()| settings)
     };
 
-    let old = read(text)?;
-    let new = merge(old.clone())?;
-    if new == old {
+    let old = parse(file, text)?;
+    // An edit leaves each key in its place, so keys that move are deleted by an edit of their own.
+    let mut kept = old.clone();
+    snippets.iter().flat_map(|snippet| &snippet.moved).for_each(|key| remove(&mut kept, key));
+    let new = merge(kept.clone())?;
+    if new == old && kept == old {
         return Ok(None);
     }
     if file.metadata().is_ok_and(|file| file.permissions().readonly()) {
         return Err("it is read-only".into());
     }
-    let text = edit(text, &old, &new)?;
-    if !read(&text).is_ok_and(|written| merge(written.clone()) == Ok(written)) {
+    let text = if kept == old { text.into() } else { edit(text, &old, &kept)? };
+    let text = edit(&text, &kept, &new)?;
+    if !parse(file, &text).is_ok_and(|written| merge(written.clone()) == Ok(written)) {
         return Err("its layout cannot be kept, so merge by hand what `config` prints".into());
     }
     Ok(Some(format!("{bom}{text}")))

@@ -63,7 +63,7 @@ fn edit_item(item: &mut Item, old: &Value, new: &Value) -> Result<(), Fatal> {
     Ok(())
 }
 
-/// A table that goes leaves its place, and so its comments, to the next that comes.
+/// A new table takes the place of one that is removed, and so keeps the comments there.
 fn edit_tables(tables: &mut ArrayOfTables, old: &[Value], new: &[Value]) -> Result<(), Fatal> {
     let mut added = new.iter().filter(|table| !old.contains(table));
     for (mut table, old) in std::mem::take(tables).into_iter().zip(old) {

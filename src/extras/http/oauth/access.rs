@@ -11,7 +11,7 @@ use crate::{
         Caller, Guard, Role,
         toml_file::{self, FileError, Mistake, Word},
     },
-    settings::is_name,
+    settings::{agent_name, is_name},
 };
 
 const VERSION: i64 = 1;
@@ -73,7 +73,7 @@ pub fn entry_for(claims: &Claims, mut people: Vec<Person>) -> Option<Person> {
             claims.verified_email().is_some_and(|own| own.eq_ignore_ascii_case(email))
         }
     });
-    // A token that names no client could be from the very one that is to be held back.
+    // A token that names no client could be from a client that its own entry limits.
     if claims.client().is_none() && people.iter().any(|person| person.client.is_some()) {
         return None;
     }
@@ -111,7 +111,7 @@ impl fmt::Display for Person {
 }
 
 fn people(text: &str, guard: &Guard) -> Result<Vec<Person>, Mistake> {
-    // First, since a newer format's keys would be unknown.
+    // The version is checked first, or a newer format would be refused for its unknown keys.
     match toml_file::parse::<Versioned>(text)?.version {
         None => return Err((0, format!("the file must begin with `version = {VERSION}`"))),
         Some(version) if *version.get_ref() != VERSION => {
@@ -153,14 +153,14 @@ impl Entry {
         Ok(Person {
             account,
             client: self.client.as_ref().map(id).transpose()?,
-            agent: name(&self.agent)?,
+            agent: agent(&self.agent)?,
             role: role.map_err(|unknown| (self.role.span().start, unknown.to_string()))?,
-            boards: self.boards.map(|boards| boards.iter().map(name).collect()).transpose()?,
+            boards: self.boards.map(|boards| boards.iter().map(board).collect()).transpose()?,
         })
     }
 }
 
-/// An id with an unseen character would match nobody, and say nothing.
+/// An id with an invisible character would match nobody, and the operator could not see why.
 fn id(word: &Word) -> Result<String, Mistake> {
     let is_id = |text: &str| {
         !text.is_empty() && text.chars().all(|c| matches!(c, ' '..='~')) && text != "*"
@@ -178,12 +178,14 @@ fn address(word: &Word) -> Result<String, Mistake> {
     checked(word, is_address, "one whole address").map(|address| address.to_ascii_lowercase())
 }
 
-fn name(word: &Word) -> Result<String, Mistake> {
-    checked(
-        word,
-        |text| is_name(text) && text != "--",
-        "at most 64 letters, digits, `.`, `_` and `-`",
-    )
+fn agent(word: &Word) -> Result<String, Mistake> {
+    let name = agent_name(word.get_ref().trim()).map_err(|rule| (word.span().start, rule.into()))?;
+    // `a` could act as `a:b`.
+    checked(word, |name| !name.contains(':'), "no `:`, which marks a sub-agent").and(Ok(name))
+}
+
+fn board(word: &Word) -> Result<String, Mistake> {
+    checked(word, is_name, "a name that --board gives")
 }
 
 fn checked(word: &Word, is_valid: fn(&str) -> bool, expected: &str) -> Result<String, Mistake> {

@@ -1,9 +1,10 @@
 //! What `doctor` says of the provider and the access list.
 
-use super::{Flags, access::AccessList, provider::Provider, url::Url};
+use super::{Flags, access::AccessList, provider::Provider};
 use crate::{
     call::Gateway,
     doctor::{Level, Report},
+    urls::Url,
 };
 
 impl Flags {
@@ -11,7 +12,7 @@ impl Flags {
     pub fn check_up(&self, gateway: Option<&Gateway>, report: &mut Report) {
         let Some((issuer, resource, access)) = self.all() else { return };
         Provider::check_up(&issuer, report);
-        report.fine("audience", format!("tokens must be meant for {resource}"));
+        report.pass("audience", format!("tokens must be meant for {resource}"));
         if let Some(gateway) = gateway {
             access.check_up(gateway, report);
         }
@@ -29,7 +30,7 @@ impl AccessList {
             let caller = person.caller();
             let served = gateway.board_names(&caller);
             match caller.boards.iter().flatten().find(|board| !served.contains(board)) {
-                None => report.fine("access", person.to_string()),
+                None => report.pass("access", person.to_string()),
                 Some(board) => {
                     let message = format!("{person}, but `{board}` is not served here");
                     report.problem(
@@ -48,14 +49,14 @@ impl Provider {
     /// Whether this server could check its tokens, and an MCP client could get one.
     pub fn check_up(issuer: &Url, report: &mut Report) {
         let provider =
-            Self::fetch(issuer).and_then(|provider| provider.lack().map_or(Ok(provider), Err));
+            Self::fetch(issuer).and_then(|provider| provider.no_keys().map_or(Ok(provider), Err));
         let Self { issuer, metadata, keys } = match provider {
             Ok(provider) => provider,
-            Err(trouble) => {
-                return report.problem("issuer", Level::Error, trouble.cause, &trouble.fix);
+            Err(problem) => {
+                return report.problem("issuer", Level::Error, problem.cause, &problem.fix);
             }
         };
-        report.fine("issuer", format!("{issuer}, signing keys: {}", keys.len()));
+        report.pass("issuer", format!("{issuer}, signing keys: {}", keys.len()));
         let methods = metadata["code_challenge_methods_supported"].as_array();
         if !methods.is_some_and(|methods| methods.contains(&"S256".into())) {
             let message = "it does not announce PKCE with S256, so MCP clients will refuse it";

@@ -1,4 +1,4 @@
-//! From an access token to what its provider vouches for.
+//! Verifies an access token, and reads its claims.
 
 use std::sync::Arc;
 
@@ -6,9 +6,15 @@ use jsonwebtoken::{Header, Validation, errors::ErrorKind};
 use serde::Deserialize;
 use serde_json::{Map, Value};
 
-use super::{invalid_token, keys::Keys, provider::Provider, signature, url::Url};
-use crate::error::Failure;
+use super::{keys::Keys, provider::Provider, signature};
+use crate::{
+    error::Failure,
+    extras::http::AUTH_REQUIRED,
+    urls::{self, Url},
+};
 
+pub const HOW_TO_SIGN_IN: &str = "Sign in through the browser with a client that speaks OAuth; the \
+    WWW-Authenticate header of a 401 from /mcp leads it to the provider.";
 /// For a provider whose clock is ahead of ours. Expiry gets none.
 const CLOCK_LEEWAY_SECONDS: u64 = 60;
 
@@ -26,7 +32,7 @@ impl Claims {
         let header = header
             .filter(|header| signature::is_accepted(header.alg))
             .ok_or_else(|| invalid_token("is not a JWT signed with RSA, ECDSA or Ed25519"))?;
-        let attempt = || keys.held().map(|provider| decode(token, &header, &provider, audience));
+        let attempt = || keys.cached().map(|provider| decode(token, &header, &provider));
         let mut outcome = attempt();
         // The provider may have a new key, or be back.
         if matches!(outcome, None | Some(Err(ErrorKind::InvalidSignature))) {
@@ -38,12 +44,16 @@ impl Claims {
             invalid_token(&match error {
                 ErrorKind::InvalidSignature => format!("is not signed by {}", keys.issuer()),
                 ErrorKind::InvalidIssuer => format!("has an issuer other than {}", keys.issuer()),
-                ErrorKind::InvalidAudience => format!("has an audience other than {audience}"),
                 ErrorKind::ImmatureSignature => "is not valid yet".into(),
                 ErrorKind::MissingRequiredClaim(claim) => format!("lacks the claim `{claim}`"),
                 _ => "is malformed, or lacks `sub` or `exp`".into(),
             })
         })?;
+        // Compared as URLs, since neither the host's case nor a final `/` makes it another server.
+        let is_ours = |url: Url| urls::trimmed(&url) == urls::trimmed(audience);
+        if !claims.strings("aud").any(|text| urls::base(text).is_ok_and(is_ours)) {
+            return Err(invalid_token(&format!("has an audience other than {audience}")));
+        }
         if claims.rest.contains_key("cnf") {
             return Err(invalid_token(
                 "is bound to a client's key, and only bearer tokens are taken",
@@ -67,13 +77,10 @@ impl Claims {
     }
 
     pub fn scopes(&self) -> impl Iterator<Item = &str> {
-        let claims = ["scope", "scp"].into_iter().filter_map(|name| self.rest.get(name));
-        let lists = claims
-            .flat_map(|claim| claim.as_array().map_or(std::slice::from_ref(claim), |all| all));
-        lists.filter_map(Value::as_str).flat_map(str::split_whitespace)
+        self.strings("scope").chain(self.strings("scp")).flat_map(str::split_whitespace)
     }
 
-    /// In the access list's own words.
+    /// As an entry of the access list would spell it.
     pub fn identity(&self) -> String {
         let known = [
             ("sub", Some(&*self.sub)),
@@ -85,6 +92,13 @@ impl Claims {
         lines.collect::<Vec<_>>().join(", ")
     }
 
+    /// A claim that is one string, or a list of them.
+    fn strings(&self, name: &str) -> impl Iterator<Item = &str> {
+        let claim = self.rest.get(name).unwrap_or(&Value::Null);
+        let items = claim.as_array().map_or(std::slice::from_ref(claim), |items| items);
+        items.iter().filter_map(Value::as_str)
+    }
+
     fn text(&self, name: &str) -> Option<&str> {
         self.rest.get(name)?.as_str()
     }
@@ -94,15 +108,14 @@ fn decode(
     token: &str,
     header: &Header,
     provider: &Provider,
-    audience: &Url,
 ) -> Result<Claims, ErrorKind> {
     let _ = signature::RING.install_default();
     let mut rules = Validation::new(header.alg);
     rules.set_required_spec_claims(&["iss", "aud"]);
     rules.set_issuer(&[&provider.issuer]);
-    rules.set_audience(&[audience.to_string(), format!("{audience}/")]);
-    // `unexpired` judges expiry, since a wait must ask again.
-    (rules.validate_exp, rules.validate_nbf, rules.leeway) = (false, true, CLOCK_LEEWAY_SECONDS);
+    // `verify` checks the audience. `unexpired` checks expiry, which a wait must do repeatedly.
+    (rules.validate_aud, rules.validate_exp) = (false, false);
+    (rules.validate_nbf, rules.leeway) = (true, CLOCK_LEEWAY_SECONDS);
     let candidates = provider.keys.iter().filter(|key| {
         (header.kid.is_none() || key.id == header.kid)
             && key.only_for.is_none_or(|algorithm| algorithm == header.alg.into())
@@ -112,4 +125,8 @@ fn decode(
         .map(|decoded| decoded.map(|token| token.claims).map_err(|error| error.into_kind()))
         .find(|outcome| !matches!(outcome, Err(ErrorKind::InvalidSignature)))
         .unwrap_or(Err(ErrorKind::InvalidSignature))
+}
+
+fn invalid_token(cause: &str) -> Failure {
+    Failure::new(AUTH_REQUIRED, format!("This token {cause}. {HOW_TO_SIGN_IN}"))
 }

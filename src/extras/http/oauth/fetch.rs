@@ -8,47 +8,47 @@ use ureq::{
     tls::{Certificate, TlsConfig},
 };
 
-use super::url::Url;
+use crate::urls::{self, Url};
 
 const TIMEOUT: Duration = Duration::from_secs(5);
 const MAX_BYTES: u64 = 256 * 1024;
 
 #[derive(Debug, thiserror::Error)]
 #[error("{cause}")]
-pub struct Trouble {
+pub struct Problem {
     pub cause: String,
     pub fix: String,
 }
 
-impl Trouble {
+impl Problem {
     pub fn new(cause: impl Into<String>, fix: impl Into<String>) -> Self {
         Self { cause: cause.into(), fix: fix.into() }
     }
 }
 
-pub fn get(url: &str) -> Result<Response<String>, Trouble> {
+pub fn get(url: &str) -> Result<Response<String>, Problem> {
     send(Request::get(url).header("Accept", "application/json").body(""))
 }
 
 /// Follows no redirect, which could lead off https or take a token elsewhere.
-pub fn send(request: axum::http::Result<Request<&str>>) -> Result<Response<String>, Trouble> {
-    let unusable = |cause: &dyn ToString| Trouble::new(cause.to_string(), "Correct the URL.");
+pub fn send(request: axum::http::Result<Request<&str>>) -> Result<Response<String>, Problem> {
+    let unusable = |cause: &dyn ToString| Problem::new(cause.to_string(), "Correct the URL.");
     let request = request.map_err(|error| unusable(&error))?;
     let uri = request.uri().to_string();
-    let server = Url::parse(uri.split('?').next().unwrap_or_default()).map_err(|e| unusable(&e))?;
+    let server = urls::parse(&uri).map_err(|e| unusable(&e))?;
     let answer = agent(&server).run(request).and_then(|response| {
         let (head, body) = response.into_parts();
         let body = body.into_with_config().limit(MAX_BYTES).lossy_utf8(true).read_to_string()?;
         Ok(Response::from_parts(head, body))
     });
-    answer.map_err(|error| Trouble::new(format!("{uri} cannot be fetched: {error}"), fix(&error)))
+    answer.map_err(|error| Problem::new(format!("{uri} cannot be fetched: {error}"), fix(&error)))
 }
 
 fn agent(server: &Url) -> Agent {
     // The system's authorities, or those of SSL_CERT_FILE and SSL_CERT_DIR.
-    let roots = server.is_https.then(|| rustls_native_certs::load_native_certs().certs);
+    let roots = (server.scheme() == "https").then(|| rustls_native_certs::load_native_certs().certs);
     let roots = roots.iter().flatten().map(|root| Certificate::from_der(root).to_owned());
-    // It lacks post-quantum key exchange, but aws-lc has an idle stdio server take 2 MiB more.
+    // ring lacks post-quantum key exchange. aws-lc has it, but costs every idle server 2 MiB.
     #[allow(deprecated)]
     let cryptography = Arc::new(rustls::crypto::ring::default_provider());
     let tls = TlsConfig::builder()
@@ -56,7 +56,7 @@ fn agent(server: &Url) -> Agent {
         .unversioned_rustls_crypto_provider(cryptography);
     Agent::config_builder()
         .tls_config(tls.build())
-        .proxy(Proxy::try_from_env().filter(|_| !server.is_loopback()))
+        .proxy(Proxy::try_from_env().filter(|_| !urls::is_loopback(server)))
         .user_agent(concat!("tackboard-mcp/", env!("CARGO_PKG_VERSION")))
         .timeout_global(Some(TIMEOUT))
         .max_redirects(0)

@@ -2,17 +2,18 @@
 
 use std::path::PathBuf;
 
-use super::{access::AccessList, url::Url};
-use crate::{error::Fatal, guard::Guard, paths::local_path};
+use super::access::AccessList;
+use crate::{error::Fatal, guard::Guard, paths::local_path, urls::{self, Url, UrlFlag}};
 
-#[derive(clap::Args, Clone)]
+#[derive(clap::Args)]
+#[command(next_help_heading = "HTTP")]
 pub struct Flags {
     /// Let people sign in at this OAuth or OpenID provider; needs the next two
-    #[arg(long, global = true, env = "TACKBOARD_MCP_OAUTH_ISSUER", value_name = "URL", value_parser = issuer)]
+    #[arg(long, global = true, env = "TACKBOARD_MCP_OAUTH_ISSUER", value_name = "URL", value_parser = UrlFlag(issuer))]
     oauth_issuer: Option<Url>,
 
     /// The URL that clients are given, such as https://board.example.com/mcp
-    #[arg(long, global = true, env = "TACKBOARD_MCP_PUBLIC_URL", value_name = "URL", value_parser = public_url)]
+    #[arg(long, global = true, env = "TACKBOARD_MCP_PUBLIC_URL", value_name = "URL", value_parser = UrlFlag(public_url))]
     public_url: Option<Url>,
 
     /// A TOML file of who may sign in, as which agent, with which role and boards
@@ -28,10 +29,6 @@ impl Flags {
     pub(super) fn all(&self) -> Option<(Url, Url, AccessList)> {
         let access = AccessList(self.access_list.clone()?);
         Some((self.oauth_issuer.clone()?, self.public_url.clone()?, access))
-    }
-
-    pub fn public_host(&self) -> Option<String> {
-        self.public_url.as_ref().map(|url| url.host.clone())
     }
 
     /// Why these would not start. A provider that is down is no reason, since it may come back.
@@ -51,12 +48,17 @@ impl Flags {
     }
 }
 
-fn issuer(text: &str) -> Result<Url, &'static str> {
+pub fn issuer(text: &str) -> Result<Url, &'static str> {
     // Providers' consoles show the address of their metadata more often than the issuer.
     let text = text.trim().trim_end_matches("/.well-known/openid-configuration");
-    Url::parse(text.trim_end_matches("/.well-known/oauth-authorization-server"))?.private()
+    secure(text.trim_end_matches("/.well-known/oauth-authorization-server"))
 }
 
 fn public_url(text: &str) -> Result<Url, &'static str> {
-    Url::endpoint(text)?.private()
+    secure(text).map(urls::endpoint)
+}
+
+fn secure(text: &str) -> Result<Url, &'static str> {
+    let url = Some(urls::base(text)?).filter(urls::is_secure);
+    url.ok_or("plain http is accepted only on loopback; use https")
 }

@@ -1,21 +1,21 @@
-//! The provider's keys, kept fresh at a rate that no caller can raise.
+//! A cache of the provider's keys. Its refreshes have a rate limit, since any caller can cause one.
 
 use std::{
     sync::{Arc, Mutex},
     time::{Duration, Instant},
 };
 
-use super::{provider::Provider, url::Url};
-use crate::lock;
+use super::provider::Provider;
+use crate::{lock, urls::{self, Url}};
 
 const REFRESH_EVERY: Duration = Duration::from_secs(5 * 60);
 const PAUSE_BETWEEN_FETCHES: Duration = Duration::from_secs(5);
-/// How long keys outlast a provider that is down, and so cannot withdraw one.
-const TRUSTED_FOR: Duration = Duration::from_secs(60 * 60);
+/// How long cached keys are used while the provider is down. It cannot revoke a key in that time.
+const MAX_AGE: Duration = Duration::from_secs(60 * 60);
 
 pub struct Keys {
     issuer: Url,
-    held: Mutex<Option<(Instant, Arc<Provider>)>>,
+    cached: Mutex<Option<(Instant, Arc<Provider>)>>,
     /// Locked for the length of a fetch.
     last_fetch: Arc<tokio::sync::Mutex<LastFetch>>,
 }
@@ -23,12 +23,12 @@ pub struct Keys {
 #[derive(Default)]
 struct LastFetch {
     ended: Option<Instant>,
-    complaint: Option<String>,
+    error: Option<String>,
 }
 
 impl Keys {
     pub fn follow(issuer: Url) -> Arc<Self> {
-        let keys = Arc::new(Self { issuer, held: Mutex::default(), last_fetch: Arc::default() });
+        let keys = Arc::new(Self { issuer, cached: Mutex::default(), last_fetch: Arc::default() });
         let following = keys.clone();
         tokio::spawn(async move {
             loop {
@@ -40,32 +40,32 @@ impl Keys {
     }
 
     pub fn issuer(&self) -> String {
-        self.held().map_or_else(|| self.issuer.to_string(), |provider| provider.issuer.clone())
+        self.cached().map_or_else(|| urls::trimmed(&self.issuer).into(), |provider| provider.issuer.clone())
     }
 
-    pub fn held(&self) -> Option<Arc<Provider>> {
-        let (fetched, provider) = lock(&self.held).clone()?;
-        (fetched.elapsed() < TRUSTED_FOR && !provider.keys.is_empty()).then_some(provider)
+    pub fn cached(&self) -> Option<Arc<Provider>> {
+        let (fetched, provider) = lock(&self.cached).clone()?;
+        (fetched.elapsed() < MAX_AGE && !provider.keys.is_empty()).then_some(provider)
     }
 
-    /// Joins a fetch that is under way, and does nothing just after one.
+    /// Waits for a fetch that is under way, and starts none just after another.
     pub async fn refresh(self: &Arc<Self>) {
         let mut last = self.last_fetch.clone().lock_owned().await;
         if last.ended.is_some_and(|ended| ended.elapsed() < PAUSE_BETWEEN_FETCHES) {
             return;
         }
-        // The thread takes the lock along, so a caller who hangs up neither loses nor repeats it.
+        // The thread owns the lock, so the fetch finishes and counts even if this caller disconnects.
         let keys = self.clone();
         let fetch = move || {
-            let complaint = match Provider::fetch(&keys.issuer) {
-                Ok(provider) => lock(&keys.held).insert((Instant::now(), provider.into())).1.lack(),
-                Err(trouble) => Some(trouble),
+            let error = match Provider::fetch(&keys.issuer) {
+                Ok(provider) => lock(&keys.cached).insert((Instant::now(), provider.into())).1.no_keys(),
+                Err(problem) => Some(problem),
             };
-            let complaint = complaint.map(|trouble| format!("{trouble}. {}", trouble.fix));
-            if let Some(new) = complaint.as_ref().filter(|_| complaint != last.complaint) {
-                say!("the provider's keys are not to be had: {new}");
+            let error = error.map(|problem| format!("{problem}. {}", problem.fix));
+            if let Some(new) = error.as_ref().filter(|_| error != last.error) {
+                say!("the provider's keys cannot be fetched: {new}");
             }
-            *last = LastFetch { ended: Some(Instant::now()), complaint };
+            *last = LastFetch { ended: Some(Instant::now()), error };
         };
         let _ = tokio::task::spawn_blocking(fetch).await;
     }

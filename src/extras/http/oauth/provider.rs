@@ -7,13 +7,11 @@ use jsonwebtoken::{
 use serde::Deserialize;
 use serde_json::Value;
 
-use super::{
-    fetch::{self, Trouble},
-    url::Url,
-};
+use super::fetch::{self, Problem};
+use crate::urls::{self, Url};
 
 pub struct Provider {
-    /// As it spells itself, and so as its tokens do.
+    /// Exactly as its metadata and its tokens spell it.
     pub issuer: String,
     pub metadata: Value,
     pub keys: Vec<Key>,
@@ -26,31 +24,37 @@ pub struct Key {
 }
 
 impl Provider {
-    pub fn fetch(issuer: &Url) -> Result<Self, Trouble> {
+    pub fn fetch(issuer: &Url) -> Result<Self, Problem> {
         let metadata = metadata(issuer)?;
         let named = metadata["issuer"].as_str().unwrap_or_default();
-        if !Url::parse(named).is_ok_and(|named| named.trimmed() == issuer.trimmed()) {
+        if !urls::base(named).is_ok_and(|named| urls::trimmed(&named) == urls::trimmed(issuer)) {
             let fix = "Give --oauth-issuer that name, or correct the provider's own host name.";
-            return Err(Trouble::new(format!("{issuer} calls itself {named:?}"), fix));
+            return Err(Problem::new(format!("{issuer} calls itself {named:?}"), fix));
         }
         let keys = keys(issuer, metadata["jwks_uri"].as_str().unwrap_or_default())?;
         Ok(Self { issuer: named.into(), keys, metadata })
     }
 
-    /// Having no keys is no failure to fetch them: it withdraws those that it had.
-    pub fn lack(&self) -> Option<Trouble> {
+    /// Not an error of `fetch`, since an empty set must still replace the cached keys.
+    pub fn no_keys(&self) -> Option<Problem> {
         let cause = format!("{} publishes no public signing key", self.issuer);
         let fix = "Have it sign access tokens with RSA, ECDSA or Ed25519.";
-        self.keys.is_empty().then(|| Trouble::new(cause, fix))
+        self.keys.is_empty().then(|| Problem::new(cause, fix))
     }
 }
 
+/// RFC 8414 puts `/.well-known/NAME` between the host and the path.
+pub fn well_known(url: &Url, name: &str) -> String {
+    let (origin, path) = (url.origin().ascii_serialization(), url.path().trim_end_matches('/'));
+    format!("{origin}/.well-known/{name}{path}")
+}
+
 /// From the places that MCP clients try, in their order.
-fn metadata(issuer: &Url) -> Result<Value, Trouble> {
+fn metadata(issuer: &Url) -> Result<Value, Problem> {
     let mut places = vec![
-        issuer.well_known("oauth-authorization-server"),
-        issuer.well_known("openid-configuration"),
-        format!("{}/.well-known/openid-configuration", issuer.trimmed()),
+        well_known(issuer, "oauth-authorization-server"),
+        well_known(issuer, "openid-configuration"),
+        format!("{}/.well-known/openid-configuration", urls::trimmed(issuer)),
     ];
     places.dedup();
     let mut last = String::new();
@@ -62,17 +66,17 @@ fn metadata(issuer: &Url) -> Result<Value, Trouble> {
         }
         last = format!("{place} answers {}", response.status());
     }
-    Err(Trouble::new(
+    Err(Problem::new(
         format!("{issuer} has no metadata that names its keys ({last})"),
         "Give --oauth-issuer the provider's issuer, with its realm or tenant if it has one.",
     ))
 }
 
-fn keys(issuer: &Url, place: &str) -> Result<Vec<Key>, Trouble> {
-    let server = Url::parse(place.split('?').next().unwrap_or_default());
-    if !server.is_ok_and(|server| server.is_https || (server.is_loopback() && !issuer.is_https)) {
+fn keys(issuer: &Url, place: &str) -> Result<Vec<Key>, Problem> {
+    let is_no_weaker = |url: Url| url.scheme() == "https" || issuer.scheme() == "http" && urls::is_loopback(&url);
+    if !urls::parse(place).is_ok_and(is_no_weaker) {
         let fix = "Have the provider publish https addresses; behind a proxy, tell it its URL.";
-        return Err(Trouble::new(
+        return Err(Problem::new(
             format!("the keys of {issuer} are at {place:?}, without TLS"),
             fix,
         ));
@@ -82,7 +86,7 @@ fn keys(issuer: &Url, place: &str) -> Result<Vec<Key>, Trouble> {
     let set =
         set["keys"].as_array().filter(|_| response.status().is_success()).ok_or_else(|| {
             let cause = format!("{place} answers {}, and no key set", response.status());
-            Trouble::new(cause, "Check the provider, and any proxy in front of it.")
+            Problem::new(cause, "Check the provider, and any proxy in front of it.")
         })?;
     // One key of a kind that is unknown here must not cost the others.
     Ok(set.iter().filter_map(signing_key).collect())

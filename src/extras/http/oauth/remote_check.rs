@@ -1,17 +1,19 @@
-//! `doctor --url`: a remote server, as a client meets it.
+//! `doctor --url`: a remote server, checked as a client would connect to it.
 
 use axum::http::{Request, Response, header};
 use serde_json::{Value, json};
 
+use super::{
+    fetch::{self, Problem},
+    flags,
+    provider::{Provider, well_known},
+    server::METADATA,
+};
 use crate::{
     doctor::{Level, Report},
     extras::http::AUTH_REQUIRED,
-    extras::http::oauth::{
-        fetch::{self, Trouble},
-        provider::Provider,
-        url::Url,
-    },
     settings::TOKEN_VARIABLE,
+    urls::{self, Url},
 };
 
 pub fn check_up(url: &Url) -> Report {
@@ -19,9 +21,9 @@ pub fn check_up(url: &Url) -> Report {
     let token = std::env::var(TOKEN_VARIABLE).unwrap_or_default();
     let token = token.trim();
     let outcome =
-        knock(url, &mut report).and_then(|response| admitted(url, &response, token, &mut report));
-    if let Err((name, trouble)) = outcome {
-        report.problem(name, Level::Error, trouble.cause, &trouble.fix);
+        check_server(url, &mut report).and_then(|response| check_sign_in(url, &response, token, &mut report));
+    if let Err((name, problem)) = outcome {
+        report.problem(name, Level::Error, problem.cause, &problem.fix);
     }
     // These quote another machine, which could echo the token or send terminal codes.
     for text in report
@@ -38,24 +40,24 @@ pub fn check_up(url: &Url) -> Report {
     report
 }
 
-/// The check that failed, after which the rest would only repeat it.
-type Stop = (&'static str, Trouble);
+/// A check's name and its problem. Later checks are skipped, since they would fail the same way.
+type FailedCheck = (&'static str, Problem);
 
-/// Without the token, which goes only to what has answered as this program does.
-fn knock(url: &Url, report: &mut Report) -> Result<Response<String>, Stop> {
-    let response = list_tools(url, None).map_err(|trouble| ("reach", trouble))?;
-    report.fine("reach", format!("{url} answers"));
-    if url.is_https {
-        report.fine("tls", "the certificate is trusted here");
-    } else if !url.is_loopback() {
+/// Sends no token. That goes only to a server that has answered as tackboard-mcp does.
+fn check_server(url: &Url, report: &mut Report) -> Result<Response<String>, FailedCheck> {
+    let response = list_tools(url, None).map_err(|problem| ("reach", problem))?;
+    report.pass("reach", format!("{url} answers"));
+    if url.scheme() == "https" {
+        report.pass("tls", "the certificate is trusted here");
+    } else if !urls::is_loopback(url) {
         let fix = "Put a TLS proxy in front, and use its https URL.";
         report.problem("tls", Level::Warning, "tokens cross the network in the clear", fix);
     }
-    let body = json_of(&response);
+    let (body, host) = (json_of(&response), url.host_str().unwrap_or_default());
     if body["error"]["details"]["rule"] == "host" {
         let fix =
-            format!("Start it with --allow-host {}, and have any proxy pass Host on.", url.host);
-        return Err(("host", Trouble::new("the server refuses the Host that reaches it", fix)));
+            format!("Start it with --allow-host {host}, and have any proxy pass Host on.");
+        return Err(("host", Problem::new("the server refuses the Host that reaches it", fix)));
     }
     if body["error"]["code"] != AUTH_REQUIRED.to_string() && !body["result"]["tools"].is_array() {
         let fix = match response.status().as_u16() {
@@ -68,46 +70,46 @@ fn knock(url: &Url, report: &mut Report) -> Result<Response<String>, Stop> {
             500.. => "Check that the server runs, at the address to which the proxy passes.".into(),
             _ => "Correct the URL's scheme or path: the server's own path is /mcp.".into(),
         };
-        return Err(("mcp", Trouble::new(answer(&response), fix)));
+        return Err(("mcp", Problem::new(answer(&response), fix)));
     }
-    report.fine("host", format!("{} is allowed", url.host));
+    report.pass("host", format!("{host} is allowed"));
     Ok(response)
 }
 
-fn admitted(
+fn check_sign_in(
     url: &Url,
-    knocked: &Response<String>,
+    unauthenticated: &Response<String>,
     token: &str,
     report: &mut Report,
-) -> Result<(), Stop> {
-    if knocked.status().is_success() {
+) -> Result<(), FailedCheck> {
+    if unauthenticated.status().is_success() {
         let fix = "If other machines can reach it, replace --no-auth with --tokens.";
         report.problem("token", Level::Warning, "the server asks for none", fix);
         return Ok(());
     }
-    let challenge = text_of(knocked, header::WWW_AUTHENTICATE);
+    let challenge = text_of(unauthenticated, header::WWW_AUTHENTICATE);
     let metadata =
         challenge.split_once("resource_metadata=\"").and_then(|(_, rest)| rest.split('"').next());
     if let Some(metadata) = metadata {
         match discover(url, metadata, report) {
             Ok(issuer) => Provider::check_up(&issuer, report),
-            Err(trouble) => report.problem("discovery", Level::Error, trouble.cause, &trouble.fix),
+            Err(problem) => report.problem("discovery", Level::Error, problem.cause, &problem.fix),
         }
     }
     if metadata.is_none() || !token.is_empty() {
-        let tools = tools_with(url, token).map_err(|trouble| ("token", trouble))?;
-        report.fine("token", format!("{TOKEN_VARIABLE} is accepted, and has {tools} tools"));
+        let tools = tools_with(url, token).map_err(|problem| ("token", problem))?;
+        report.pass("token", format!("{TOKEN_VARIABLE} is accepted, and has {tools} tools"));
     }
     Ok(())
 }
 
-fn discover(url: &Url, place: &str, report: &mut Report) -> Result<Url, Trouble> {
+fn discover(url: &Url, place: &str, report: &mut Report) -> Result<Url, Problem> {
     let elsewhere = |named: &str| {
         let fix =
             format!("Give clients the server's --public-url, or start it with --public-url {url}");
-        Trouble::new(format!("the server's sign-in is for another URL: {named}"), fix)
+        Problem::new(format!("the server's sign-in is for another URL: {named}"), fix)
     };
-    if place != url.well_known("oauth-protected-resource") {
+    if place != well_known(url, METADATA) {
         return Err(elsewhere(&place.replace("/.well-known/oauth-protected-resource", "")));
     }
     let response = fetch::get(place)?;
@@ -116,29 +118,28 @@ fn discover(url: &Url, place: &str, report: &mut Report) -> Result<Url, Trouble>
         (metadata["resource"].as_str(), metadata["authorization_servers"][0].as_str())
     else {
         let cause = format!("{place} answers {}, and no metadata", response.status());
-        return Err(Trouble::new(cause, "Have the proxy pass that path to the server too."));
+        return Err(Problem::new(cause, "Have the proxy pass that path to the server too."));
     };
-    if resource != url.to_string() {
+    if resource != url.as_str() {
         let cause = format!("{place} describes another server, {resource}");
-        return Err(Trouble::new(cause, "Have the proxy pass that path to this server."));
+        return Err(Problem::new(cause, "Have the proxy pass that path to this server."));
     }
-    report.fine("discovery", format!("clients are sent to {issuer} to sign in"));
-    Url::parse(issuer)
-        .and_then(Url::private)
-        .map_err(|cause| Trouble::new(cause, "Correct --oauth-issuer."))
+    report.pass("discovery", format!("clients are sent to {issuer} to sign in"));
+    flags::issuer(issuer)
+        .map_err(|cause| Problem::new(cause, "Correct --oauth-issuer."))
 }
 
-fn tools_with(url: &Url, token: &str) -> Result<usize, Trouble> {
+fn tools_with(url: &Url, token: &str) -> Result<usize, Problem> {
     if token.is_empty() {
         let fix = "Set it to a token that the operator made with `tackboard-mcp token new`.";
-        return Err(Trouble::new(
+        return Err(Problem::new(
             format!("the server wants a token, and {TOKEN_VARIABLE} is not set"),
             fix,
         ));
     }
     if !token.chars().all(|c| c.is_ascii_alphanumeric() || "-._~+/=".contains(c)) {
         let fix = "Set it to the token alone, without quotes or the word Bearer.";
-        return Err(Trouble::new(format!("{TOKEN_VARIABLE} holds more than a token"), fix));
+        return Err(Problem::new(format!("{TOKEN_VARIABLE} holds more than a token"), fix));
     }
     let response = list_tools(url, Some(token))?;
     json_of(&response)["result"]["tools"].as_array().map(Vec::len).ok_or_else(|| {
@@ -148,12 +149,12 @@ fn tools_with(url: &Url, token: &str) -> Result<usize, Trouble> {
             401 => "Get a new token, made for this server.",
             _ => "Show that to the server's operator.",
         };
-        Trouble::new(answer(&response), fix)
+        Problem::new(answer(&response), fix)
     })
 }
 
 /// It needs no handshake, and runs no tack.
-fn list_tools(url: &Url, token: Option<&str>) -> Result<Response<String>, Trouble> {
+fn list_tools(url: &Url, token: Option<&str>) -> Result<Response<String>, Problem> {
     let mut request = Request::post(url.to_string())
         .header(header::CONTENT_TYPE, "application/json")
         .header(header::ACCEPT, "application/json, text/event-stream");

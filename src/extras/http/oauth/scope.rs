@@ -30,11 +30,11 @@ impl Scope {
     }
 
     /// A provider may refuse a person the wider scope, and still grant these.
-    pub fn with_narrower(self) -> String {
-        let scopes = Self::ALL.into_iter().filter(|scope| *scope <= self);
-        scopes.map(Self::name).collect::<Vec<_>>().join(" ")
+    pub fn with_narrower(self) -> Vec<&'static str> {
+        Self::ALL.into_iter().filter(|scope| *scope <= self).map(Self::name).collect()
     }
 
+    /// The caller, with its role cut down to what the scope allows.
     pub fn narrow(scope: Option<Self>, caller: &Caller, guard: &Guard) -> Caller {
         let ceiling: &[&str] = match scope {
             None => &[],
@@ -54,7 +54,7 @@ impl Scope {
             });
             let statuses = Some(statuses.collect::<Vec<_>>());
             let mut name = role.name.clone();
-            // Or a refusal would tell an owner that the owner may not.
+            // Refusals name the role. Without this, an owner would read that owners may not do it.
             if role.force || tools != role.tools || statuses != role.statuses {
                 name = format!("{name} within {}", scope.map_or("no scope", Self::name));
             }

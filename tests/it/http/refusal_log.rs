@@ -1,4 +1,4 @@
-//! Refused requests in the audit log, whichever kind of token the server takes.
+//! Refused requests in the audit log.
 
 use std::process::Command;
 
@@ -20,7 +20,7 @@ fn each_kind_is_recorded_without_a_word_of_the_senders() {
     let (bob, ping) = (remote.caller(&token), request(99, "ping", json!({"note": "graffiti"})));
     assert_eq!(remote.caller("graffiti").post(&ping).status(), 401);
     assert_eq!(bob.try_post(&ping, &[("Host", "graffiti.example")]).unwrap().status(), 403);
-    let list = |id| remote.connect(&bob.raw(&tool_call(id, "list", json!({}), true)));
+    let list = |id| bob.begin(&tool_call(id, "list", json!({}), true));
     let calls: Vec<_> = (0..33).map(list).collect();
     started(&board, 4);
     eventually("one call is too many", || refusals(&board).len() == 3);
@@ -39,7 +39,7 @@ fn each_kind_is_recorded_without_a_word_of_the_senders() {
 
 #[test]
 fn a_flood_is_counted_and_not_written() {
-    let board = Board::missing();
+    let (board, began) = (Board::missing(), std::time::Instant::now());
     board.token("bob", "worker");
     let mut remote = board.remote(&["--audit-log=audit"]);
     let stranger = remote.caller("");
@@ -49,5 +49,8 @@ fn a_flood_is_counted_and_not_written() {
 
     let records = records(&board);
     let unrecorded: u64 = records.iter().filter_map(|record| record["unrecorded"].as_u64()).sum();
-    assert_eq!((records.len(), unrecorded), (21, 179));
+    let written = records.len() as u64;
+    assert_eq!(written + unrecorded, 200);
+    // 20 at once, one when the server stops, and one more for each minute.
+    assert!((21..=21 + began.elapsed().as_secs() / 60).contains(&written), "{written}");
 }

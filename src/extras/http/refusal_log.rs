@@ -1,4 +1,4 @@
-//! Refused requests in the audit log, at a rate that a stranger cannot raise.
+//! Refused requests in the audit log, with a rate limit so that a flood cannot fill the disk.
 
 use std::{
     sync::{Arc, Mutex},
@@ -21,22 +21,22 @@ use crate::{
 const BURST: u32 = 20;
 const ONE_MORE_EVERY: Duration = Duration::from_secs(60);
 
-pub struct TurnedAway {
+pub struct RefusalLog {
     gateway: Arc<Gateway>,
-    strangers: Mutex<Allowance>,
-    /// Apart, so that a stranger's flood cannot hide them.
-    signed_in: Mutex<Allowance>,
+    anonymous: Mutex<RateLimit>,
+    /// A limit of their own, so that a flood of requests with no token cannot hide them.
+    signed_in: Mutex<RateLimit>,
 }
 
-impl TurnedAway {
+impl RefusalLog {
     pub fn start(gateway: Arc<Gateway>) -> Arc<Self> {
         let log =
-            Arc::new(Self { gateway, strangers: Mutex::default(), signed_in: Mutex::default() });
+            Arc::new(Self { gateway, anonymous: Mutex::default(), signed_in: Mutex::default() });
         let ticking = log.clone();
         tokio::spawn(async move {
             loop {
                 tokio::time::sleep(ONE_MORE_EVERY).await;
-                ticking.catch_up().await;
+                ticking.flush().await;
             }
         });
         log
@@ -50,16 +50,16 @@ impl TurnedAway {
             let mut entry = Entry::new(caller);
             entry.failed(failure);
             entry.http_status = Some(status);
-            let allowance = if caller.is_some() { &log.signed_in } else { &log.strangers };
-            let due = lock(allowance).spend(entry);
+            let limit = if caller.is_some() { &log.signed_in } else { &log.anonymous };
+            let due = lock(limit).spend(entry);
             log.write(due).await;
         }
         response
     }
 
-    pub async fn catch_up(&self) {
-        for allowance in [&self.strangers, &self.signed_in] {
-            let due = lock(allowance).earn();
+    pub async fn flush(&self) {
+        for limit in [&self.anonymous, &self.signed_in] {
+            let due = lock(limit).earn();
             self.write(due).await;
         }
     }
@@ -72,13 +72,13 @@ impl TurnedAway {
 }
 
 #[derive(Default)]
-struct Allowance {
+struct RateLimit {
     spent: u32,
-    /// The latest that could not be written, which counts those before it.
+    /// The latest entry that was over the limit. It holds the count of those before it.
     held_back: Option<Entry>,
 }
 
-impl Allowance {
+impl RateLimit {
     fn spend(&mut self, mut entry: Entry) -> Option<Entry> {
         if self.spent < BURST {
             self.spent += 1;
@@ -89,7 +89,7 @@ impl Allowance {
         None
     }
 
-    /// One more record, which goes first to what was held back.
+    /// Allows one more entry. If one was held back, that is the one, and it is returned.
     fn earn(&mut self) -> Option<Entry> {
         if self.held_back.is_none() {
             self.spent = self.spent.saturating_sub(1);
@@ -101,13 +101,12 @@ impl Allowance {
 #[cfg(test)]
 #[test]
 fn a_flood_gets_one_record_a_period_and_quiet_earns_them_back() {
-    let mut allowance = Allowance::default();
-    let flood = |allowance: &mut Allowance| {
-        (0..100).filter_map(|_| allowance.spend(Entry::new(None))).count()
-    };
-    let earn = |allowance: &mut Allowance| allowance.earn().and_then(|entry| entry.unrecorded);
-    assert_eq!((flood(&mut allowance), earn(&mut allowance)), (20, Some(79)));
-    assert_eq!((flood(&mut allowance), earn(&mut allowance)), (0, Some(99)));
-    assert_eq!([earn(&mut allowance), earn(&mut allowance)], [None, None]);
-    assert_eq!(flood(&mut allowance), 2);
+    let mut limit = RateLimit::default();
+    let flood =
+        |limit: &mut RateLimit| (0..100).filter_map(|_| limit.spend(Entry::new(None))).count();
+    let earn = |limit: &mut RateLimit| limit.earn().and_then(|entry| entry.unrecorded);
+    assert_eq!((flood(&mut limit), earn(&mut limit)), (20, Some(79)));
+    assert_eq!((flood(&mut limit), earn(&mut limit)), (0, Some(99)));
+    assert_eq!([earn(&mut limit), earn(&mut limit)], [None, None]);
+    assert_eq!(flood(&mut limit), 2);
 }

@@ -1,0 +1,137 @@
+//! The permission rules that the user already has. Ours must not lift a deny, as they would in
+//! opencode (the last match wins) and in Gemini CLI (the highest priority wins).
+
+use std::path::{Path, PathBuf};
+
+use serde_json::Value;
+use wildmatch::WildMatch;
+
+use super::{
+    client::Client::{self, *},
+    rules::{GEMINI_PRIORITY, is_opencode_deny, is_ours},
+    write::read_or_null,
+};
+
+pub struct UserRule {
+    /// Tool names as the client spells them, with `*` and `?` as wildcards.
+    pub pattern: String,
+    pub file: PathBuf,
+    pub effect: Effect,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Effect {
+    Denies,
+    /// The client asks first, even if we allow the tool.
+    AlwaysAsks,
+    /// A rule of ours may take its place.
+    Yields,
+}
+
+impl UserRule {
+    fn new(pattern: &str, file: &Path, effect: Effect) -> Self {
+        Self { pattern: pattern.into(), file: file.into(), effect }
+    }
+
+    pub fn matches(&self, tool: &str) -> bool {
+        WildMatch::new(&self.pattern).matches(tool)
+    }
+}
+
+/// The weakest comes first, so the last one that matches a tool decides. `own_file` gets our rules,
+/// which replace its allow and ask rules for the `known` tools.
+pub fn read(client: Client, own_file: &Path, known: &[String]) -> Vec<UserRule> {
+    let is_replaced = |rule: &UserRule| rule.file == own_file && known.contains(&rule.pattern);
+    let files = client.files_with_rules();
+    let listed = |pointer, effect, prefix: &str| {
+        let in_file = |file: &PathBuf| {
+            let names = strings(read_or_null(file).pointer(pointer).unwrap_or(&Value::Null));
+            // Claude Code takes a server's name for all of its tools.
+            let pattern = |name: &String| match &**name {
+                "mcp__tackboard" => "mcp__tackboard__*".into(),
+                _ => format!("{prefix}{name}"),
+            };
+            Vec::from_iter(names.iter().map(|name| UserRule::new(&pattern(name), file, effect)))
+        };
+        files.iter().flat_map(in_file).collect::<Vec<_>>()
+    };
+    let (mut rules, denies) = match client {
+        ClaudeCode => {
+            let mut asks = listed("/permissions/ask", Effect::AlwaysAsks, "");
+            asks.retain(|rule| !is_replaced(rule));
+            (asks, listed("/permissions/deny", Effect::Denies, ""))
+        }
+        Codex => (Vec::new(), listed("/mcp_servers/tackboard/disabled_tools", Effect::Denies, "")),
+        Gemini => (
+            gemini(&files, own_file, known),
+            listed("/mcpServers/tackboard/excludeTools", Effect::Denies, "mcp_tackboard_"),
+        ),
+        Opencode => (opencode(&files, is_replaced), Vec::new()),
+        ClaudeDesktop | Cursor | Vscode => Default::default(),
+    };
+    rules.extend(denies);
+    rules
+}
+
+fn opencode(files: &[PathBuf], is_replaced: impl Fn(&UserRule) -> bool) -> Vec<UserRule> {
+    let mut rules: Vec<UserRule> = Vec::new();
+    for (key, file) in
+        ["tools", "permission"].iter().flat_map(|key| files.iter().map(move |file| (key, file)))
+    {
+        let mut section = read_or_null(file).get(key).cloned().unwrap_or_default();
+        if section.is_string() {
+            section = serde_json::json!({"*": section});
+        }
+        for (pattern, action) in section.as_object().into_iter().flatten() {
+            let effect = if is_opencode_deny(action) { Effect::Denies } else { Effect::Yields };
+            let rule = UserRule::new(pattern, file, effect);
+            // A later file changes a rule, but not its place in the order.
+            match rules.iter_mut().find(|old| old.pattern == *pattern) {
+                Some(old) => *old = rule,
+                None => rules.push(rule),
+            }
+        }
+    }
+    // A deny that is aimed at certain tools holds against a later "*", and against a rule that an
+    // earlier run of ours appended.
+    let aimed = rules.iter().filter(|rule| rule.effect == Effect::Denies && rule.pattern != "*");
+    let aimed: Vec<_> = aimed.map(|rule| WildMatch::new(&rule.pattern)).collect();
+    rules.retain(|rule| {
+        let is_stale = is_replaced(rule) && aimed.iter().any(|deny| deny.matches(&rule.pattern));
+        rule.effect == Effect::Denies || !(rule.pattern == "*" || is_stale)
+    });
+    rules
+}
+
+fn gemini(files: &[PathBuf], own_file: &Path, known: &[String]) -> Vec<UserRule> {
+    let mut rules = Vec::new();
+    for file in files {
+        for rule in read_or_null(file)["rule"].as_array().into_iter().flatten() {
+            let priority = rule["priority"].as_u64().unwrap_or_default();
+            let has_condition = ["argsPattern", "modes", "toolAnnotations", "subagent"]
+                .iter()
+                .any(|key| rule.get(key).is_some());
+            let effect = match rule["decision"].as_str() {
+                Some("deny") => Effect::Denies,
+                // A rule that only sometimes applies must not hide a deny below it.
+                _ if has_condition || (file == own_file && is_ours(rule, known)) => continue,
+                Some("ask_user") if priority > GEMINI_PRIORITY => Effect::AlwaysAsks,
+                _ => Effect::Yields,
+            };
+            let server = rule["mcpName"].as_str().map(|name| format!("mcp_{name}_"));
+            let all = server.as_ref().map(|_| "*".into());
+            for tool in strings(rule.get("toolName").or(all.as_ref()).unwrap_or(&Value::Null)) {
+                let pattern = format!("{}{tool}", server.as_deref().unwrap_or_default());
+                rules.push((priority, UserRule::new(&pattern, file, effect)));
+            }
+        }
+    }
+    rules.sort_by_key(|(priority, rule)| (*priority, rule.effect == Effect::Denies));
+    rules.into_iter().map(|(_, rule)| rule).collect()
+}
+
+/// One string, or a list of them.
+pub fn strings(value: &Value) -> Vec<String> {
+    let items = value.as_array().map_or(std::slice::from_ref(value), |items| items);
+    items.iter().filter_map(|item| Some(item.as_str()?.into())).collect()
+}
