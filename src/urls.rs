@@ -21,11 +21,12 @@ pub fn parse(text: &str) -> Result<Url, &'static str> {
 }
 
 pub fn refuse_secret(text: &str) -> Result<(), &'static str> {
+    let mut scheme_and_host = text.split('/').filter(|part| !part.is_empty()).take(2);
     if text.contains("token=") {
         Err("expected a URL without a token. This is a sign-in link, and its token is a secret: \
              give only the address before the `#` or `?`")
-    } else if text.contains(['#', '@']) {
-        Err("expected a URL with no `#` or `@`, since those parts can hold a secret")
+    } else if text.contains('#') || scheme_and_host.any(|part| part.contains('@')) {
+        Err("expected a URL with no `#`, and no `@` before its host: those parts can hold a secret")
     } else {
         Ok(())
     }
@@ -84,7 +85,7 @@ fn an_endpoint_has_one_spelling() {
     for text in ["https://b.example", " HTTPS://B.Example:443/mcp/\n", "https://b.example/"] {
         assert_eq!(spelled(text).as_deref(), Some("https://b.example/mcp"));
     }
-    for text in ["http://[::1]:81/A/mcp", "https://b.example/mcp?team=a"] {
+    for text in ["http://[::1]:81/A/mcp", "https://b.example/@us/mcp?team=a"] {
         assert_eq!(spelled(text).as_deref(), Some(text));
     }
     for rest in ["me@b.example", "b.example/#x", "b.example?token=x", "*.example", "b.example/${A}"]

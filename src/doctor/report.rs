@@ -57,13 +57,8 @@ impl Report {
     }
 
     pub fn pass(&mut self, name: &'static str, message: impl Into<String>) {
-        self.checks.push(Check {
-            name,
-            board: None,
-            level: Level::Ok,
-            message: message.into(),
-            fix: None,
-        });
+        let (level, message) = (Level::Ok, message.into());
+        self.checks.push(Check { name, board: None, level, message, fix: None });
     }
 
     /// Marks the checks from `first` on as being about one of several boards.
@@ -79,12 +74,7 @@ impl Report {
         fix: &str,
     ) {
         self.ok &= level != Level::Error;
-        self.checks.push(Check {
-            name,
-            board: None,
-            level,
-            message: message.into(),
-            fix: Some(fix.into()),
-        });
+        let (message, fix) = (message.into(), Some(fix.into()));
+        self.checks.push(Check { name, board: None, level, message, fix });
     }
 }

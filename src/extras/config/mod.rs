@@ -102,13 +102,12 @@ impl Config {
         let old_agent = warnings::registered_agent(self.client);
         write::all(snippets)?;
         warnings::if_replaced(self.client, old_agent);
-        let personal = [
-            self.url.is_none().then_some("your paths and agent name"),
-            self.unattended.then_some("rules that never ask"),
-        ];
-        for (snippet, what) in snippets.iter().zip(personal) {
-            what.inspect(|what| warnings::if_shared(self.client, snippet, what));
-        }
+        let registration = snippets.first().filter(|_| self.url.is_none());
+        registration
+            .inspect(|it| warnings::if_shared(self.client, it, "your paths and agent name"));
+        let rules = snippets.get(1).filter(|_| self.unattended);
+        let rules = rules.filter(|rules| registration.is_none_or(|it| it.file != rules.file));
+        rules.inspect(|it| warnings::if_shared(self.client, it, "rules that never ask"));
         Ok(())
     }
 
@@ -142,24 +141,20 @@ impl Config {
     fn remote(&self, url: &str, settings: &Settings) -> Result<Snippet, Fatal> {
         let name = name_of(&self.client);
         let snippet = if self.oauth {
-            registration::with_oauth(self.client, url).ok_or_else(|| {
-                format!("{name} has no file for that; add {url} under Settings > Connectors")
-            })
+            let fix = format!("add {url} under Settings > Connectors");
+            registration::with_oauth(self.client, url).ok_or(fix)
         } else {
-            registration::with_token(self.client, url).ok_or_else(|| {
-                format!(
-                    "{name} cannot send a token to a remote server; use stdio, with ssh in TACK_CMD"
-                )
-            })
-        }?;
+            registration::with_token(self.client, url)
+                .ok_or("use stdio, with ssh in TACK_CMD".into())
+        };
+        let snippet =
+            snippet.map_err(|fix| format!("{name}'s file takes no remote server; {fix}"))?;
         let (variables, args) = settings.spelled();
         let flags = args.iter().map(String::as_str).filter(|arg| arg.starts_with("--"));
         let unused: Vec<_> = variables.iter().map(|(name, _)| *name).chain(flags).collect();
         if !unused.is_empty() {
-            say!(
-                "left out, because the remote server and your token decide: {}",
-                unused.join(", ")
-            );
+            let unused = unused.join(", ");
+            say!("left out, because the remote server and your token decide: {unused}");
         }
         if url.starts_with("http://") && !urls::parse(url).is_ok_and(|url| urls::is_secure(&url)) {
             say!("warning: the token will travel to {url} unencrypted; use https:// or a tunnel");

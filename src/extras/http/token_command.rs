@@ -6,16 +6,15 @@ use clap::Subcommand;
 use jiff::{Span, SpanRelativeTo, Timestamp};
 use qrcode::{QrCode, render::unicode::Dense1x2};
 
+use super::{
+    Options, TokenFile,
+    tokens::{Token, sign_in_link},
+};
 use crate::{
     call::Gateway,
+    cli::print,
     error::Fatal,
-    extras::{
-        http::{
-            Options, TokenFile,
-            tokens::{Token, sign_in_link},
-        },
-        links::Links,
-    },
+    extras::links::Links,
     settings::{Settings, agent_name, is_name},
 };
 
@@ -66,41 +65,30 @@ impl TokenCommand {
             Self::New { agent, role, expires, confined_to, link } => {
                 let settings = Settings { callers_have_own_roles: true, ..settings.clone() };
                 Gateway::new(&settings)?.guard.role(&role)?;
-                let page = link
-                    .then(|| {
-                        Links::of(&settings)
-                            .link_base
-                            .ok_or("--link needs the page's URL, as --link-base URL")
-                    })
-                    .transpose()?;
+                let page = Links::of(&settings).link_base.filter(|_| link);
+                if link && page.is_none() {
+                    return Err("--link needs the page's URL, as --link-base URL".into());
+                }
                 let (token, secret) = Token::issue(agent, role, confined_to, expires)?;
                 file.update(|tokens| add(tokens, token))?;
-                crate::cli::print(&secret)?;
+                print(&secret)?;
                 if let Some(link) = page.map(|page| sign_in_link(&page, &secret)) {
                     // Light on dark, as most terminals are. Phones read either.
-                    let code = QrCode::new(&link)
-                        .map_err(|error| error.to_string())?
-                        .render()
-                        .dark_color(Dense1x2::Light)
-                        .light_color(Dense1x2::Dark)
-                        .build();
-                    crate::cli::print(&format!("{link}\n{code}"))?;
+                    let code = QrCode::new(&link).map_err(|error| error.to_string())?;
+                    let mut code = code.render();
+                    let code = code.dark_color(Dense1x2::Light).light_color(Dense1x2::Dark).build();
+                    print(&format!("{link}\n{code}"))?;
                 }
             }
             Self::List => {
                 for token in file.read()? {
                     let verb = if token.has_expired() { "expired" } else { "expires" };
-                    let end = token
-                        .expires
-                        .map_or("never expires".into(), |at| format!("{verb} {at:.0}"));
-                    let boards = token
-                        .boards
-                        .map(|names| format!("\tboards {}", names.join(",")))
-                        .unwrap_or_default();
-                    crate::cli::print(&format!(
-                        "{}\t{}\tcreated {:.0}\t{end}{boards}",
-                        token.agent, token.role, token.created
-                    ))?;
+                    let Token { agent, role, boards, created, expires, .. } = token;
+                    let end =
+                        expires.map_or("never expires".into(), |at| format!("{verb} {at:.0}"));
+                    let boards = boards.map(|names| format!("\tboards {}", names.join(",")));
+                    let boards = boards.unwrap_or_default();
+                    print(&format!("{agent}\t{role}\tcreated {created:.0}\t{end}{boards}"))?;
                 }
             }
             Self::Revoke { agent } => {
@@ -133,14 +121,9 @@ fn add(tokens: &mut Vec<Token>, new: Token) -> Result<(), String> {
 }
 
 fn from_now(text: &str) -> Result<Timestamp, &'static str> {
-    let span = text
-        .trim()
-        .parse::<Span>()
-        .and_then(|span| span.to_duration(SpanRelativeTo::days_are_24_hours()));
-    let end = span
-        .ok()
-        .filter(|span| span.is_positive())
-        .and_then(|span| Timestamp::now().checked_add(span).ok());
+    let span = text.trim().parse::<Span>().ok().filter(|span| span.is_positive());
+    let time = span.and_then(|span| span.to_duration(SpanRelativeTo::days_are_24_hours()).ok());
+    let end = time.and_then(|time| Timestamp::now().checked_add(time).ok());
     end.ok_or("expected a duration in s, m, h, d or w, such as 12h or 30d")
 }
 

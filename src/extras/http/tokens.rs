@@ -2,7 +2,6 @@
 
 use std::{
     fs::{self, File},
-    io,
     path::{Path, PathBuf},
 };
 
@@ -18,24 +17,6 @@ use crate::{
 
 /// Version 2 adds `boards`. It is written only when needed, and an older server then refuses it.
 const VERSIONS: [u32; 2] = [1, 2];
-
-#[derive(Debug, thiserror::Error)]
-#[error("the token file {} cannot be read: {cause}", .path.display())]
-pub struct Unreadable {
-    path: PathBuf,
-    cause: Cause,
-}
-
-#[derive(Debug, thiserror::Error)]
-enum Cause {
-    #[error(transparent)]
-    Io(io::Error),
-    // serde's own message would quote the file, where somebody may have pasted a token.
-    #[error("line {0} is not as `token new` writes it")]
-    Line(usize),
-    #[error("format {0} needs a newer tackboard-mcp")]
-    Version(u32),
-}
 
 #[derive(Serialize, Deserialize)]
 struct Stored {
@@ -64,11 +45,8 @@ impl Token {
         boards: Option<Vec<String>>,
         expires: Option<Timestamp>,
     ) -> Result<(Self, String), Fatal> {
-        let secret = new_secret()?;
-        Ok((
-            Self { agent, role, boards, sha256: hash(&secret), created: Timestamp::now(), expires },
-            secret,
-        ))
+        let (secret, created) = (new_secret()?, Timestamp::now());
+        Ok((Self { agent, role, boards, sha256: hash(&secret), created, expires }, secret))
     }
 
     pub fn has_expired(&self) -> bool {
@@ -95,20 +73,23 @@ fn hex(bytes: &[u8]) -> String {
 pub struct TokenFile(pub PathBuf);
 
 impl TokenFile {
-    pub fn read(&self) -> Result<Vec<Token>, Unreadable> {
+    pub fn read(&self) -> Result<Vec<Token>, String> {
         Ok(self.read_unless_empty()?.unwrap_or_default())
     }
 
-    pub fn read_unless_empty(&self) -> Result<Option<Vec<Token>>, Unreadable> {
-        let unreadable = |cause| Unreadable { path: self.0.clone(), cause };
-        let text = read_text(&self.0).map_err(|error| unreadable(Cause::Io(error)))?;
+    pub fn read_unless_empty(&self) -> Result<Option<Vec<Token>>, String> {
+        let unreadable =
+            |cause: String| format!("the token file {} cannot be read: {cause}", self.0.display());
+        let text = read_text(&self.0).map_err(|error| unreadable(error.to_string()))?;
         if text.trim().is_empty() {
             return Ok(None);
         }
-        match serde_json::from_str(&text).map_err(|error| unreadable(Cause::Line(error.line())))? {
-            Stored { version, tokens } if VERSIONS.contains(&version) => Ok(Some(tokens)),
-            Stored { version, .. } => Err(unreadable(Cause::Version(version))),
-        }
+        // serde's own message would quote the file, where somebody may have pasted a token.
+        let Stored { version, tokens } = serde_json::from_str(&text).map_err(|error| {
+            unreadable(format!("line {} is not as `token new` writes it", error.line()))
+        })?;
+        let too_new = || unreadable(format!("format {version} needs a newer tackboard-mcp"));
+        VERSIONS.contains(&version).then_some(Some(tokens)).ok_or_else(too_new)
     }
 
     pub fn update(

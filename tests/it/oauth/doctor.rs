@@ -93,6 +93,10 @@ fn a_server_with_a_provider_is_checked_from_outside() {
     ] {
         assert_finds(&mut board.server(&[]), &url, token, is_ok, &words);
     }
-    let by_name = issuer.remote(&board, OWNER, &[]);
-    assert_finds(&mut board.server(&[]), &by_name.url(), "", false, &[PUBLIC_URL, "--public-url"]);
+
+    // Started without the flag that made the checks above pass, it names that flag as the fix.
+    drop(remote);
+    let _by_name = issuer.remote(&board, OWNER, &flags[..1]);
+    let fix = format!("--public-url {url}");
+    assert_finds(&mut board.server(&[]), &url, "", false, &[PUBLIC_URL, &fix]);
 }

@@ -99,14 +99,8 @@ impl fmt::Display for Person {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
         let (Account::Sub(account) | Account::Email(account)) = &self.account;
         let client = self.client.as_ref().map(|id| format!(" through {id}")).unwrap_or_default();
-        let boards = self.boards.as_ref().map(|names| format!(" on [{}]", names.join(", ")));
-        write!(
-            out,
-            "{account}{client} is {}, {}{}",
-            self.agent,
-            self.role.name,
-            boards.unwrap_or_default()
-        )
+        write!(out, "{account}{client} is {}, {}", self.agent, self.role.name)?;
+        self.boards.as_ref().map_or(Ok(()), |names| write!(out, " on [{}]", names.join(", ")))
     }
 }
 
@@ -115,10 +109,8 @@ fn people(text: &str, guard: &Guard) -> Result<Vec<Person>, Mistake> {
     match toml_file::parse::<Versioned>(text)?.version {
         None => return Err((0, format!("the file must begin with `version = {VERSION}`"))),
         Some(version) if *version.get_ref() != VERSION => {
-            return Err((
-                version.span().start,
-                format!("this tackboard-mcp reads only version {VERSION}"),
-            ));
+            let cause = format!("this tackboard-mcp reads only version {VERSION}");
+            return Err((version.span().start, cause));
         }
         Some(_) => {}
     }
@@ -127,10 +119,8 @@ fn people(text: &str, guard: &Guard) -> Result<Vec<Person>, Mistake> {
         let start = entry.span().start;
         let new = entry.into_inner().person(start, guard)?;
         if people.iter().any(|old| old.account == new.account && old.client == new.client) {
-            return Err((
-                start,
-                "this person is listed already; only `client` tells entries apart".into(),
-            ));
+            let cause = "this person is listed already; only `client` tells entries apart";
+            return Err((start, cause.into()));
         }
         people.push(new);
     }
@@ -142,12 +132,7 @@ impl Entry {
         let account = match (&self.sub, &self.email) {
             (Some(sub), None) => Account::Sub(id(sub)?),
             (None, Some(email)) => Account::Email(address(email)?),
-            _ => {
-                return Err((
-                    start,
-                    "a person needs one of `sub` and `email`, and not both".into(),
-                ));
-            }
+            _ => return Err((start, "a person needs `sub` or `email`, and not both".into())),
         };
         let role = guard.role(self.role.get_ref().trim());
         Ok(Person {

@@ -33,12 +33,8 @@ impl AccessList {
                 None => report.pass("access", person.to_string()),
                 Some(board) => {
                     let message = format!("{person}, but `{board}` is not served here");
-                    report.problem(
-                        "access",
-                        Level::Warning,
-                        message,
-                        "Use the names that --board gives.",
-                    );
+                    let fix = "Use the names that --board gives.";
+                    report.problem("access", Level::Warning, message, fix);
                 }
             }
         }
