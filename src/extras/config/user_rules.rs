@@ -9,7 +9,7 @@ use wildmatch::WildMatch;
 use super::{
     client::Client::{self, *},
     rules::{GEMINI_PRIORITY, is_opencode_deny, is_ours},
-    write::read_or_null,
+    write::{self, read_or_null},
 };
 
 pub struct UserRule {
@@ -43,6 +43,11 @@ impl UserRule {
 pub fn read(client: Client, own_file: &Path, known: &[String]) -> Vec<UserRule> {
     let is_replaced = |rule: &UserRule| rule.file == own_file && known.contains(&rule.pattern);
     let files = client.files_with_rules();
+    for file in files.iter().filter(|file| *file != own_file && file.exists()) {
+        if let Err(cause) = write::read(file) {
+            say!("warning: any deny rule in {} is not heeded: {cause}", file.display());
+        }
+    }
     let listed = |pointer, effect, prefix: &str| {
         let in_file = |file: &PathBuf| {
             let names = strings(read_or_null(file).pointer(pointer).unwrap_or(&Value::Null));

@@ -98,6 +98,14 @@ fn in_the_other_clients_a_denied_tool_gets_no_rule_and_the_output_says_so() {
 }
 
 #[test]
+fn a_file_of_rules_that_cannot_be_read_is_named() {
+    let board = Board::missing();
+    let home = Home::new(&board);
+    home.put("~/.gemini/policies/mine.toml", GEMINI_DENIES.replace("decision ", "decision\u{a0}"));
+    assert_mentions(&home.write("gemini", &FLAGS), &["mine.toml is not heeded", "line 4"]);
+}
+
+#[test]
 fn an_ask_rule_that_outranks_ours_is_named() {
     let board = Board::missing();
     let asks = "[[rule]]\nmcpName = '*'\ndecision = 'ask_user'\npriority = ";

@@ -38,9 +38,13 @@ pub fn all(snippets: &[Snippet]) -> Result<(), Fatal> {
     Ok(())
 }
 
-/// A file's settings. Null if it is missing or malformed, which `all` reports if it matters.
+/// A file's settings. Null if it is missing or malformed.
 pub fn read_or_null(file: &Path) -> Value {
-    read_text(file).ok().and_then(|text| parse(file, &text).ok()).unwrap_or_default()
+    read(file).unwrap_or_default()
+}
+
+pub fn read(file: &Path) -> Result<Value, Fatal> {
+    parse(file, &read_text(file)?)
 }
 
 fn parse(file: &Path, text: &str) -> Result<Value, Fatal> {
