@@ -11,6 +11,7 @@ use std::{
 pub enum Readers {
     /// The same as before, or for a new file whoever the umask allows.
     Unchanged,
+    #[allow(dead_code, reason = "not every build has an extra that uses it")]
     OwnerOnly,
 }
 

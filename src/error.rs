@@ -1,10 +1,10 @@
-//! The adapter's own failures, in tack's error envelope.
+//! The server's own failures, in the format of tack's errors.
 
 use std::io;
 
 use serde_json::{Map, Value, json};
 
-/// What stops a command of ours: a message for the person who started it.
+/// An error that ends the program, with a message for the person who started it.
 pub type Fatal = Box<dyn std::error::Error + Send + Sync>;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
@@ -25,7 +25,7 @@ pub enum Code {
     Cancelled,
     #[error("adapter_denied")]
     Denied,
-    // The extras' own codes, by the outcome that the audit log gives them.
+    // The extras' own codes. The variant decides the `outcome` in the audit log.
     #[error("{0}")]
     ExtraDenied(&'static str),
     #[error("{0}")]

@@ -19,7 +19,7 @@ use crate::{
     tools::ToolInfo,
 };
 
-/// Work that takes the place of serving over stdio.
+/// What the program does instead of serving over stdio.
 pub type Job<'a> = LocalBoxFuture<'a, Result<ExitCode, Fatal>>;
 pub type Advice<'a> = BoxFuture<'a, Option<String>>;
 
@@ -27,13 +27,13 @@ pub type Advice<'a> = BoxFuture<'a, Option<String>>;
 pub struct Extra {
     /// Adds flags and subcommands. [`Settings::flags`] and [`Settings::subcommand`] read them back.
     pub command_line: fn(clap::Command) -> clap::Command,
-    /// Its serving flags as arguments, for a command line that starts the same server elsewhere.
+    /// Turns its flags back into arguments, for a command line that starts the same server.
     pub spelled: fn(&Settings) -> Vec<String>,
     /// Changes the core's settings once they are parsed.
     pub adjust: fn(&mut Settings),
-    /// `Some` if this command line is the extra's to run.
+    /// `Some` if the extra handles this command line, as for its own subcommand.
     pub run: fn(&Settings) -> Option<Job<'_>>,
-    /// Refuses to start serving. `doctor` reports the same refusal.
+    /// An error stops the server from starting. `doctor` reports the same refusal.
     pub check: fn(&Gateway) -> Result<(), Fatal>,
     /// Adds to `doctor`'s report. There is no gateway if start-up would be refused.
     pub diagnose: fn(&Settings, Option<&Gateway>, &mut Report),
@@ -41,7 +41,7 @@ pub struct Extra {
     pub toolsets: &'static [Toolset],
     /// Adds a sentence beside any tool's reply.
     pub advise: for<'a> fn(&'a Call<'a>, &'a Intent, &'a Document) -> Advice<'a>,
-    /// Adds to a guard's refusal.
+    /// Adds advice to a guard's refusal.
     pub explain_denial: fn(&Settings, &Board, &Intent, Failure) -> Failure,
 
     /// More ways to word a step of the prompts or the instructions.

@@ -26,14 +26,14 @@ mod guard;
 mod mcp;
 mod paths;
 mod settings;
+mod sync;
 mod tack;
 mod tools;
 mod urls;
 
-use std::{
-    process::ExitCode,
-    sync::{Arc, Mutex, MutexGuard, PoisonError, Weak},
-};
+use std::process::ExitCode;
+
+use self::sync::*;
 
 /// Runs the command line of this process.
 pub fn main() -> ExitCode {
@@ -49,15 +49,4 @@ pub fn main() -> ExitCode {
         say!("{error}");
         ExitCode::FAILURE
     })
-}
-
-/// Ignores poisoning, so that a call that panicked does not fail every later one.
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
-}
-
-/// Upgrades the weak references, and removes the dead ones from the list.
-fn living<T>(all: &mut Vec<Weak<T>>) -> Vec<Arc<T>> {
-    all.retain(|one| one.strong_count() > 0);
-    all.iter().filter_map(Weak::upgrade).collect()
 }

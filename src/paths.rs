@@ -2,6 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
+/// Whether it has a `${NAME}`, `$NAME`, `%NAME%` or `{env:NAME}` that a client failed to expand.
 pub fn holds_variable(value: &str) -> bool {
     let names_one = |rest: &str| rest.starts_with(|c: char| c.is_ascii_alphabetic() || c == '_');
     value.split("${").skip(1).any(names_one)
@@ -17,7 +18,7 @@ pub fn expand_home(path: &str) -> PathBuf {
     }
 }
 
-/// A file as any editor saved it: UTF-8, or UTF-16 with its byte order mark.
+/// Reads a text file in UTF-8, or UTF-16 with its byte order mark.
 pub fn read_text(path: &Path) -> std::io::Result<String> {
     Ok(encoding_rs::UTF_8.decode(&std::fs::read(path)?).0.into_owned())
 }
@@ -30,7 +31,7 @@ pub fn local_path(text: &str) -> std::io::Result<PathBuf> {
     if holds_variable(text) { Ok(text.into()) } else { std::path::absolute(expand_home(text)) }
 }
 
-/// A program and its arguments: one existing file, spaces and all, or else shell words.
+/// A program and its arguments: the whole text if it names a file, and otherwise shell words.
 pub fn command_words(text: &str) -> Result<(PathBuf, Vec<String>), shell_words::ParseError> {
     let whole = expand_home(text);
     if whole.is_file() {

@@ -1,4 +1,4 @@
-//! What tack's error cannot say for itself, whichever tool met it.
+//! Advice that explains two of tack's errors: a missing board, and a tack that is too old.
 
 use serde::Deserialize;
 use serde_json::Value;
@@ -19,7 +19,7 @@ pub(super) async fn add(call: &Call<'_>, tool: &Tool, arguments: &Value, documen
     advice.inspect(|advice| document.advise(advice));
 }
 
-/// Each argument that not every tack has, or `None` for the whole tool, with its first version.
+/// The arguments that need a newer tack, each with that version. `None` means the whole tool.
 pub fn newer_parts<'a>(
     gateway: &'a Gateway,
     tool: &Tool,

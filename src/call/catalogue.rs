@@ -7,19 +7,19 @@ use serde_json::Value;
 use super::{Tool, init};
 use crate::{guard::Caller, tools::ToolInfo};
 
-pub struct Catalogue(pub(super) Vec<Known>);
+pub struct Catalogue(pub(super) Vec<Item>);
 
-pub(super) struct Known {
+pub(super) struct Item {
     pub tool: Tool,
-    pub status: Status,
+    pub availability: Availability,
     /// Built on first use, to keep start-up short.
     pub schema: OnceLock<Value>,
 }
 
 #[derive(Clone, PartialEq)]
-pub(super) enum Status {
+pub(super) enum Availability {
     Served,
-    /// It holds the flag that turns the tool on.
+    /// Not served without this flag.
     Off(String),
     /// `--tools` does not name it.
     LeftOut,
@@ -28,38 +28,40 @@ pub(super) enum Status {
 }
 
 impl Catalogue {
-    /// Served or not.
+    /// Every tool that a client could be served.
     pub fn all(&self) -> Vec<ToolInfo> {
-        let public = self.0.iter().filter(|known| known.status != Status::Internal);
-        public.map(|known| known.tool.info).collect()
+        let public = self.0.iter().filter(|item| item.availability != Availability::Internal);
+        public.map(|item| item.tool.info).collect()
     }
 
     /// The tools that are served.
     pub fn tools(&self) -> impl Iterator<Item = &Tool> {
-        self.0.iter().filter(|known| known.status == Status::Served).map(|known| &known.tool)
+        self.0
+            .iter()
+            .filter(|item| item.availability == Availability::Served)
+            .map(|item| &item.tool)
     }
 
     pub fn tool(&self, name: &str) -> Option<&Tool> {
         self.tools().find(|tool| tool.info.name == name)
     }
 
-    pub(super) fn known(&self, name: &str) -> Option<&Known> {
-        self.0.iter().find(|known| known.tool.info.name == name)
+    pub(super) fn find(&self, name: &str) -> Option<&Item> {
+        self.0.iter().find(|item| item.tool.info.name == name)
     }
 
     pub(super) fn callable(&self, name: &str, caller: &Caller) -> Option<&Tool> {
-        let Known { tool, status, .. } = self.known(name)?;
-        let is_callable = match status {
-            Status::Served => true,
-            Status::Off(_) => tool.info.callable_when_off,
-            Status::LeftOut => false,
-            Status::Internal => init::is_server(caller),
+        let Item { tool, availability, .. } = self.find(name)?;
+        let is_callable = match availability {
+            Availability::Served => true,
+            Availability::Off(_) => tool.info.callable_when_off,
+            Availability::LeftOut => false,
+            Availability::Internal => init::is_server(caller),
         };
         is_callable.then_some(tool)
     }
 
     pub fn schema(&self, tool: &Tool) -> &Value {
-        self.known(tool.info.name)
-            .map_or(&Value::Null, |known| known.schema.get_or_init(tool.schema))
+        self.find(tool.info.name).map_or(&Value::Null, |item| item.schema.get_or_init(tool.schema))
     }
 }

@@ -1,4 +1,4 @@
-//! What all calls share: the settings, the tools, the guards, the boards and the way to tack.
+//! What all calls share: the settings, the tools, the guards, the boards and tack's launcher.
 
 use std::sync::{Arc, Mutex};
 
@@ -25,15 +25,15 @@ pub struct Gateway {
     running: TaskTracker,
 }
 
-/// Who is calling, and what can hold the call up or end it early.
+/// Who is calling, and the signals that can delay the call or end it early.
 #[derive(Clone)]
 pub struct Request {
     pub caller: Caller,
     /// Stops the call, and its process.
     pub stop: CancellationToken,
-    /// Stops only a wait: the client or the server is about to go.
+    /// Ends only a wait for work, because the client has finished or the server is stopping.
     pub stop_waiting: CancellationToken,
-    /// True while the client is behind with its replies. No tack runs for it until it catches up.
+    /// True while the client has many unread replies. No tack runs for it until it reads them.
     pub is_behind: Option<watch::Receiver<bool>>,
 }
 
@@ -44,7 +44,7 @@ impl Request {
 }
 
 impl Gateway {
-    /// What these settings would serve, or why they would not start.
+    /// An error says why a server with these settings cannot start.
     pub fn new(settings: &Settings) -> Result<Arc<Self>, Fatal> {
         let catalogue = toolset::catalogue(settings)?;
         Ok(Arc::new(Self {
@@ -57,19 +57,19 @@ impl Gateway {
         }))
     }
 
-    /// Calls a tool. `None` if there is no such tool. `shape` makes the reply, and may refuse one
-    /// that is too large; it runs before the call is recorded, so that the log agrees with it.
+    /// Calls a tool. `None` if there is no such tool. `to_reply` may refuse a document that is too
+    /// large, so it runs before the outcome goes into the audit log.
     pub async fn call<T>(
         self: &Arc<Self>,
         request: &Request,
         name: &str,
         arguments: &Map<String, Value>,
-        shape: impl FnOnce(Document) -> Result<T, Failure>,
+        to_reply: impl FnOnce(Document) -> Result<T, Failure>,
     ) -> Option<Result<T, Failure>> {
-        self.running.track_future(Call::tool(self, request, name, arguments, shape)).await
+        self.running.track_future(Call::tool(self, request, name, arguments, to_reply)).await
     }
 
-    /// Whether this may reach tack at this moment.
+    /// The guards' decision, with whatever the extras add to a refusal.
     pub fn admits(
         &self,
         caller: &Caller,
@@ -103,7 +103,7 @@ impl Gateway {
         self.boards_of(caller).iter().filter_map(|board| board.name.clone()).collect()
     }
 
-    /// Takes the place of the board with that name. Calls in flight keep the old one.
+    /// Replaces the board of the same name. Running calls keep the old one.
     pub fn attach(&self, board: Arc<Board>) {
         let mut boards = lock(&self.boards);
         boards.iter_mut().filter(|old| old.name == board.name).for_each(|old| *old = board.clone());

@@ -1,5 +1,5 @@
-//! `--init`: the board is there before any call needs it. Making it is a write like any other,
-//! which the server calls for itself.
+//! `--init`: creates a missing board before a call needs it. The server does so by calling a hidden
+//! tool, so that the guards and the audit log treat it like any other write.
 
 use std::sync::Arc;
 
@@ -81,7 +81,7 @@ async fn create_if_missing(gateway: &Arc<Gateway>, board: &Board) {
         let _stop = request.stop.clone().drop_guard();
         let call = async move { owned.call(&request, Init::INFO.name, &Map::new(), Ok).await };
         let made = tokio::spawn(call).await.ok().flatten().transpose()?;
-        // Of several servers that start together, one makes the board and another may trip on it.
+        // Of several servers that start together, one makes the board and another may fail on it.
         match made.filter(|document| document.failed()) {
             Some(document) if !tack::board_exists(&gateway.launcher, board).await => {
                 Err(refused(document.error["message"].to_string()))

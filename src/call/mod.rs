@@ -34,7 +34,7 @@ use crate::{
 
 pub type Tool = crate::tools::Tool<Plan>;
 
-/// A tool call that the guards have admitted. Through it, a tool runs tack as its caller.
+/// A tool call that the guards have allowed. A tool runs tack through it, in its caller's name.
 #[derive(Clone)]
 pub struct Call<'a> {
     pub gateway: &'a Arc<Gateway>,
@@ -48,24 +48,24 @@ pub struct Call<'a> {
     progress: &'a Mutex<Progress>,
 }
 
-/// How far a call has got with changing the board. It decides what a failure can promise.
+/// Whether a call may have changed the board. A failure needs this to say if a retry is safe.
 #[derive(Clone, PartialEq)]
 enum Progress {
     NoWriteYet,
-    /// tack has a write's arguments, and has not answered.
+    /// tack was sent a write, and has not answered.
     Writing,
-    /// tack has answered a write, and a recipe may have more steps. It holds the task that changed.
+    /// tack has answered a write to this task, and a recipe may have more steps.
     Written(Option<String>),
 }
 
 impl Call<'_> {
-    /// One tool call. `None` if there is no such tool. `shape` makes the reply.
+    /// One tool call. `None` if there is no such tool. `to_reply` makes the reply.
     async fn tool<T>(
         gateway: &Arc<Gateway>,
         request: &Request,
         name: &str,
         arguments: &Map<String, Value>,
-        shape: impl FnOnce(Document) -> Result<T, Failure>,
+        to_reply: impl FnOnce(Document) -> Result<T, Failure>,
     ) -> Option<Result<T, Failure>> {
         let caller = &request.caller;
         let mut entry = gateway.guard.audit.as_ref().map(|_| Entry::new(Some(caller)));
@@ -81,7 +81,7 @@ impl Call<'_> {
                 .ok_or_else(|| caller.denied(Rule::Boards, "You have no board here"))?;
             let parsed = parse::parse(gateway, caller, tool, arguments, entry.as_mut());
 
-            // Authorise. A caller who may not use a tool is told that, and not how to call it.
+            // Authorise. A refusal comes before an error in the arguments, which would reveal them.
             let (board, intent) = match &parsed {
                 Ok(parsed) => (parsed.board.clone(), parsed.plan.intent().clone()),
                 Err(_) => (default_board, Intent::default()),
@@ -130,8 +130,8 @@ impl Call<'_> {
                 }
                 _ => failure,
             })?;
-            entry.iter_mut().for_each(|entry| entry.answered(&document));
-            shape(document)
+            entry.iter_mut().for_each(|entry| entry.set_document(&document));
+            to_reply(document)
         });
 
         // Record. The call can no longer be refused, so a failure to record only goes to stderr.
@@ -153,7 +153,7 @@ impl Call<'_> {
             init::before_command(self).await;
         }
 
-        // Get a process ready. A remote caller first waits for its own share of them.
+        // Get a process ready. A remote caller may have its own limit on processes.
         let _share = request.caller.take_share(writes.then_some(&*self.board)).await?;
         let with_actor =
             command.clone().option("agent", self.actor.filter(|_| command.takes_agent));
@@ -168,12 +168,12 @@ impl Call<'_> {
         // Check again: a pause may have begun during those waits.
         self.admitted(&command.intent)?;
 
-        // Audit the call's first write, and check once more, since the log's lock is a wait too.
+        // Audit the call's first write, and check once more, since locking the log can take time.
         if let Some((audit, entry)) = gateway.guard.audit.as_ref().zip(self.entry)
             && writes
             && *lock(self.progress) == Progress::NoWriteYet
         {
-            audit.announce(&request.caller, entry).await?;
+            audit.record_start(&request.caller, entry).await?;
             self.admitted(&command.intent)?;
         }
 
@@ -190,7 +190,7 @@ impl Call<'_> {
         Ok(document)
     }
 
-    /// Runs one command through the guards, and gives tack's document, be it an error or not.
+    /// Runs one command through the guards, and returns tack's document even if it is an error.
     pub async fn attempt(&self, mut command: Command) -> Result<Document, Failure> {
         let caller = &self.request.caller;
         let limits_moves = caller.role.as_ref().is_some_and(|role| role.moves.is_some());
@@ -214,7 +214,7 @@ impl Call<'_> {
         self.send(command).await
     }
 
-    /// One step of a recipe. An error of tack's ends the recipe, unchanged and with its step named.
+    /// One step of a recipe. If tack fails, its document ends the recipe, and advice names the step.
     pub async fn step(&self, command: Command) -> Result<Document, StepError> {
         let name = command.name().to_owned();
         let mut document =
@@ -236,7 +236,7 @@ impl Call<'_> {
         Self { board, ..self.clone() }
     }
 
-    /// The board that the call named, or else all that its caller may see.
+    /// This call on the board that it named, or else on each board that its caller may see.
     pub fn on_each_board(&self) -> Vec<Self> {
         if self.addressing.board.is_some() {
             return vec![self.clone()];

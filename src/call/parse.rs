@@ -1,4 +1,4 @@
-//! From a call's arguments to its plan, its board and its actor.
+//! Turns a call's arguments into its plan, its board and its actor.
 
 use std::sync::Arc;
 
@@ -53,7 +53,7 @@ pub(super) struct Parsed {
     pub board: Arc<Board>,
     pub actor: Option<String>,
     pub addressing: Addressing,
-    /// As they are after cleaning.
+    /// The arguments after `lenient` has converted them.
     pub arguments: Value,
 }
 
@@ -79,7 +79,7 @@ pub fn schema_for(gateway: &Gateway, caller: &Caller, tool: &Tool) -> Value {
     schema
 }
 
-/// Fills in the audit `entry` as it goes, so that a call that fails here is recorded well too.
+/// Fills in the audit `entry` as it goes, so that a call that fails here has a useful record too.
 pub(super) fn parse(
     gateway: &Gateway,
     caller: &Caller,
@@ -108,6 +108,6 @@ pub(super) fn parse(
     entry.iter_mut().for_each(|entry| entry.actor.clone_from(&actor));
 
     let plan = (tool.plan)(&arguments)?;
-    entry.iter_mut().for_each(|entry| entry.asks(plan.intent(), &schema, &arguments));
+    entry.iter_mut().for_each(|entry| entry.set_request(plan.intent(), &schema, &arguments));
     Ok(Parsed { plan, board, actor, addressing, arguments })
 }

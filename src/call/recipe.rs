@@ -1,4 +1,4 @@
-//! Tools of several tack commands. The twelve need none of this; the extras' tools do.
+//! Tools of several tack commands. Only extras define such tools.
 
 use futures_util::{FutureExt, future::BoxFuture};
 use schemars::JsonSchema;

@@ -4,7 +4,7 @@ use std::sync::OnceLock;
 
 use super::{
     Catalogue, Gateway, Tool,
-    catalogue::{Known, Status},
+    catalogue::{Availability, Item},
     init,
 };
 use crate::{error::Fatal, guard::Caller, settings::Settings, tools::twelve};
@@ -18,7 +18,7 @@ pub struct Toolset {
 pub enum Switch {
     /// Its name in `--toolsets`.
     Name(&'static str),
-    /// Another flag, and the test of whether it is set.
+    /// Another flag, and a function that says whether it is set.
     Flag(&'static str, fn(&Settings) -> bool),
 }
 
@@ -28,50 +28,62 @@ pub fn catalogue(settings: &Settings) -> Result<Catalogue, Fatal> {
             Switch::Name(name) => (settings.has(name), format!("--toolsets {name}")),
             Switch::Flag(flag, is_set) => (is_set(settings), flag.into()),
         };
-        (if is_on { Status::Served } else { Status::Off(flag) }, (toolset.tools)())
+        (if is_on { Availability::Served } else { Availability::Off(flag) }, (toolset.tools)())
     });
-    let mut known: Vec<Known> = Vec::new();
-    for (status, tools) in [(Status::Served, twelve::tools())].into_iter().chain(toolsets) {
+    let mut items: Vec<Item> = Vec::new();
+    for (availability, tools) in
+        [(Availability::Served, twelve::tools())].into_iter().chain(toolsets)
+    {
         for tool in tools {
-            match known.iter_mut().find(|known| known.tool.info.name == tool.info.name) {
-                Some(known) if status == Status::Served => known.status = Status::Served,
+            match items.iter_mut().find(|item| item.tool.info.name == tool.info.name) {
+                Some(item) if availability == Availability::Served => {
+                    item.availability = Availability::Served
+                }
                 Some(_) => {}
-                None => known.push(Known { tool, status: status.clone(), schema: OnceLock::new() }),
+                None => items.push(Item {
+                    tool,
+                    availability: availability.clone(),
+                    schema: OnceLock::new(),
+                }),
             }
         }
     }
     if !settings.tools.is_empty() {
-        serve_only(&settings.tools, &mut known)?;
+        serve_only(&settings.tools, &mut items)?;
     }
-    known.push(Known { tool: init::tool(), status: Status::Internal, schema: OnceLock::new() });
-    Ok(Catalogue(known))
+    items.push(Item {
+        tool: init::tool(),
+        availability: Availability::Internal,
+        schema: OnceLock::new(),
+    });
+    Ok(Catalogue(items))
 }
 
 /// `--tools`, which overrides the toolsets.
-fn serve_only(chosen: &[String], known: &mut [Known]) -> Result<(), String> {
-    let names: Vec<_> = known.iter().map(|known| known.tool.info.name).collect();
+fn serve_only(chosen: &[String], items: &mut [Item]) -> Result<(), String> {
+    let names: Vec<_> = items.iter().map(|item| item.tool.info.name).collect();
     if let Some(name) = chosen.iter().find(|name| !names.contains(&name.as_str())) {
         return Err(format!("--tools names `{name}`, and the tools are {}", names.join(", ")));
     }
-    for Known { tool, status, .. } in known {
+    for Item { tool, availability, .. } in items {
         if chosen.iter().any(|name| name == tool.info.name) {
-            *status = Status::Served;
-        } else if *status == Status::Served || !tool.info.callable_when_off {
-            *status = Status::LeftOut;
+            *availability = Availability::Served;
+        } else if *availability == Availability::Served || !tool.info.callable_when_off {
+            *availability = Availability::LeftOut;
         }
     }
     Ok(())
 }
 
-/// How to turn on a tool that exists but is not served. A caller who could not use it then either
-/// learns nothing of it.
+/// A sentence that says how to turn on a tool that exists but is not served. `None` if the caller
+/// could not use the tool anyway, so that it does not learn that the tool exists.
 pub fn how_to_serve(gateway: &Gateway, caller: &Caller, name: &str) -> Option<String> {
-    let known = gateway.catalogue.known(name)?;
-    let change = match &known.status {
-        _ if !gateway.guard.offers(caller, &known.tool.info, None) => return None,
-        Status::Off(flag) => format!("started with {flag}"),
-        Status::LeftOut => "named in --tools".into(),
-        Status::Served | Status::Internal => return None,
+    let item = gateway.catalogue.find(name)?;
+    let change = match &item.availability {
+        _ if !gateway.guard.offers(caller, &item.tool.info, None) => return None,
+        Availability::Off(flag) => format!("started with {flag}"),
+        Availability::LeftOut => "named in --tools".into(),
+        Availability::Served | Availability::Internal => return None,
     };
     Some(format!("This server offers it only when {change}. Go on with the tools that are listed."))
 }

@@ -1,4 +1,4 @@
-//! `doctor`: the check-up, for a person or a script.
+//! The `doctor` subcommand, which prints the checks as text or as JSON.
 
 use std::{fmt::Write, process::ExitCode};
 

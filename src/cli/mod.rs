@@ -52,8 +52,8 @@ pub fn command(extras: &'static [Extra]) -> clap::Command {
 
 /// Parses this process's arguments and variables. A mistake in them ends the process.
 pub fn read(extras: &'static [Extra]) -> Settings {
-    // Clients pass a variable that was left blank as an empty string. That means unset, except
-    // for a guard's name or file, where it is more likely a slip that would leave the board open.
+    // Clients pass a variable that was left blank as an empty string, and we treat it as unset.
+    // An empty role or guard file stays an error, since ignoring it would turn that guard off.
     let mut command = command(extras).mut_args(|arg| {
         let is_blank =
             arg.get_env().and_then(std::env::var_os).is_some_and(|value| value.is_empty());
@@ -64,7 +64,7 @@ pub fn read(extras: &'static [Extra]) -> Settings {
     let matches = command.get_matches_mut();
     let mut settings = Settings::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
     if !settings.boards.is_empty() {
-        // TACKBOARD_DB is often set for tack's own sake, but a flag is meant for us.
+        // TACKBOARD_DB is often set for tack itself, so only the flag conflicts with --board.
         if matches.value_source("db") == Some(ValueSource::CommandLine) {
             command
                 .error(ErrorKind::ArgumentConflict, "give --db, or --board, but not both")

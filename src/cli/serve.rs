@@ -19,7 +19,7 @@ use crate::{
 /// How long an unfinished `--init` may delay the exit. Clients kill a server that takes much longer.
 const INIT_AT_EXIT: Duration = Duration::from_secs(1);
 
-/// What these settings would serve, or why they would not start.
+/// Builds the gateway, and lets each extra refuse to start.
 pub fn gateway(settings: &Settings) -> Result<Arc<Gateway>, Fatal> {
     let gateway = Gateway::new(settings)?;
     settings.extras.iter().try_for_each(|extra| (extra.check)(&gateway))?;
@@ -37,7 +37,7 @@ pub async fn over_stdio(settings: &Settings) -> Result<ExitCode, Fatal> {
     alongside(&gateway, mcp::stdio::serve(gateway.clone(), stop)).await
 }
 
-/// Runs `serving` with the warnings, `--init` and orderly end that every transport needs.
+/// Runs `serving` with what every transport needs: warnings, `--init` and a clean shutdown.
 pub async fn alongside(
     gateway: &Arc<Gateway>,
     serving: impl Future<Output = Result<(), Fatal>>,

@@ -1,4 +1,4 @@
-//! What the audit log says of a call. Whatever a caller wrote is kept only if it cannot be a secret.
+//! One record of the audit log. A caller's free text may be secret, so only its length is kept.
 
 use std::{
     sync::atomic::{AtomicU64, Ordering::Relaxed},
@@ -38,10 +38,10 @@ pub struct Entry {
     outcome: Outcome,
     error_code: Option<String>,
     duration_ms: Option<u128>,
-    /// Set for a request that was turned away, and so was no call.
+    /// Set for an HTTP request that was refused before it became a call.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub http_status: Option<u16>,
-    /// How many more were turned away, and have no record of their own.
+    /// How many such requests were refused since the last record, and only counted.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub unrecorded: Option<u64>,
     #[serde(skip)]
@@ -58,7 +58,7 @@ enum Outcome {
     Invalid,
     Timeout,
     Cancelled,
-    /// tack had a write's arguments, and never answered.
+    /// tack was sent a write and never answered, so it may have committed.
     Unknown,
 }
 
@@ -86,7 +86,7 @@ impl Entry {
         }
     }
 
-    pub fn asks(&mut self, intent: &Intent, schema: &Value, arguments: &Value) {
+    pub fn set_request(&mut self, intent: &Intent, schema: &Value, arguments: &Value) {
         self.task_id = intent.task.as_deref().and_then(task_id);
         self.status = intent.to.clone().filter(|status| STATUSES.contains(&status.as_str()));
         self.forced = intent.forced;
@@ -103,7 +103,7 @@ impl Entry {
         }
     }
 
-    pub fn answered(&mut self, document: &Document) {
+    pub fn set_document(&mut self, document: &Document) {
         if let Some(id) = document.task["id"].as_str() {
             self.task_id = Some(id.into());
         }

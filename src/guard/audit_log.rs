@@ -12,16 +12,16 @@ use serde_json::Value;
 use super::{Caller, Entry, Rule};
 use crate::error::Failure;
 
-/// Room for the records that `audit_recent` may ask for, among many that it passes over.
+/// How much of the end of the file is searched for recent records.
 const TAIL_BYTES: u64 = 8 << 20;
 const LOCK_TIMEOUT: Duration = Duration::from_secs(5);
 
-/// Opened anew for each record, so that the file can be rotated under a running server.
+/// Opened again for each record, so that the file can be rotated under a running server.
 pub struct AuditLog(pub PathBuf);
 
 impl AuditLog {
-    /// Puts a write on record before it runs, or refuses it.
-    pub async fn announce(&self, caller: &Caller, entry: &Entry) -> Result<(), Failure> {
+    /// Records a write before it runs. If that fails, the write is refused.
+    pub async fn record_start(&self, caller: &Caller, entry: &Entry) -> Result<(), Failure> {
         self.append(entry, true).await.map_err(|error| {
             let cause = format!("No write runs while the audit log cannot be written: {error}");
             Failure::shortage("The audit log cannot be opened", &error)
@@ -38,7 +38,7 @@ impl AuditLog {
         })
     }
 
-    /// Newest first, passing over torn lines.
+    /// Newest first. Lines that a crash left incomplete are skipped.
     pub fn recent(&self, limit: usize, wanted: impl Fn(&Value) -> bool) -> io::Result<Vec<Value>> {
         let tail = match File::open(&self.0) {
             Err(error) if error.kind() == io::ErrorKind::NotFound => Vec::new(),
@@ -50,7 +50,7 @@ impl AuditLog {
         Ok(records.take(limit).collect())
     }
 
-    /// Whether a record could be written, found without making the file.
+    /// Checks that a record could be written, without creating the file.
     pub fn check(&self) -> io::Result<()> {
         if self.0.exists() {
             return open(&self.0).map(drop);
@@ -85,7 +85,7 @@ fn append(path: &Path, mut line: String, durable: bool) -> io::Result<()> {
     }
     lock(&file)?;
     if tail(&file, 1)?.first().is_some_and(|last| *last != b'\n') {
-        // A crash tore the last line, and it must not swallow this one.
+        // A crash left the last line incomplete, so this record must start a new one.
         line.insert(0, '\n');
     }
     file.write_all(line.as_bytes())?;
@@ -93,7 +93,7 @@ fn append(path: &Path, mut line: String, durable: bool) -> io::Result<()> {
     if durable { file.sync_data() } else { Ok(()) }
 }
 
-/// A server that was suspended while it held the lock must not hang the others.
+/// Gives up after a while, in case the server that holds the lock is suspended.
 fn lock(file: &File) -> io::Result<()> {
     let deadline = Instant::now() + LOCK_TIMEOUT;
     loop {

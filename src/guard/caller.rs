@@ -1,10 +1,10 @@
-//! Who is calling. There is no default, since an empty caller would be an unrestricted one.
+//! Who is calling. `Caller` has no `Default`, because an empty one would be unrestricted.
 
 use std::sync::Arc;
 
-use super::Role;
+use super::{Role, Rule};
 use crate::{
-    error::{Code, Failure},
+    error::Failure,
     tack::{Board, Intent, Slot, Slots},
     tools::ToolInfo,
 };
@@ -20,12 +20,12 @@ pub struct Caller {
     pub credential: Option<Arc<dyn Credential>>,
 }
 
-/// How a remote caller got in.
+/// What a remote caller was authenticated with.
 pub trait Credential: Send + Sync {
     fn still_valid(&self) -> Result<(), Failure>;
-    /// The caller's share of tack processes, if that is limited.
+    /// The caller's own limit on tack processes, if it has one.
     fn slots(&self) -> Option<&Slots>;
-    /// Hears that the guards refused a call before any of it ran.
+    /// Called when the guards refuse a call before any of it has run.
     fn refused(&self, _tool: &ToolInfo, _intent: &Intent) {}
 }
 
@@ -38,7 +38,7 @@ impl Caller {
         self.credential.is_some()
     }
 
-    /// Waits for a place in its own share of tack processes, if that is limited.
+    /// If the caller has its own limit on tack processes, waits until it is under that limit.
     pub async fn take_share(&self, writes_to: Option<&Board>) -> Result<Option<Slot>, Failure> {
         match self.credential.as_ref().and_then(|credential| credential.slots()) {
             Some(slots) => slots.take(writes_to).await.map(Some),
@@ -54,39 +54,5 @@ impl Caller {
 
     pub fn denied(&self, rule: Rule, cause: &str) -> Failure {
         rule.denies(self.role_name(), cause)
-    }
-}
-
-#[derive(Clone, Copy, PartialEq, thiserror::Error, Debug)]
-pub enum Rule {
-    #[error("read_only")]
-    ReadOnly,
-    #[error("tools")]
-    Tools,
-    #[error("statuses")]
-    Statuses,
-    #[error("moves")]
-    Moves,
-    #[error("force")]
-    Force,
-    #[error("pause")]
-    Pause,
-    #[error("audit")]
-    Audit,
-    #[error("stdio_only")]
-    StdioOnly,
-    #[error("boards")]
-    Boards,
-    /// An extra's own rule.
-    #[error("{0}")]
-    Extra(&'static str),
-}
-
-impl Rule {
-    pub fn denies(self, role: Option<&str>, cause: &str) -> Failure {
-        let whom = role.map(|role| format!(" to role `{role}`")).unwrap_or_default();
-        Failure::new(Code::Denied, format!("Denied{whom} by rule `{self}`. {cause}."))
-            .detail("role", role)
-            .detail("rule", self.to_string())
     }
 }

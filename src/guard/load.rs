@@ -1,4 +1,4 @@
-//! The guards that the settings ask for, at start-up.
+//! Builds the guards from the settings, at start-up.
 
 use std::sync::Arc;
 

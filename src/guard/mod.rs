@@ -1,4 +1,4 @@
-//! What may reach tack. A guard only ever refuses: it permits nothing that tack would not.
+//! Roles, the pause and the audit log. A guard can only refuse a call; tack still checks the rest.
 
 mod audit_entry;
 mod audit_log;
@@ -6,6 +6,7 @@ mod caller;
 mod load;
 mod policy;
 mod role;
+mod rule;
 pub mod toml_file;
 
 use std::{io::ErrorKind, path::PathBuf, sync::Arc};
@@ -13,14 +14,15 @@ use std::{io::ErrorKind, path::PathBuf, sync::Arc};
 pub use self::{
     audit_entry::Entry,
     audit_log::AuditLog,
-    caller::{Caller, Credential, Rule},
+    caller::{Caller, Credential},
     load::load,
     role::Role,
+    rule::Rule,
 };
 use crate::{error::Failure, tack::Intent, tools::ToolInfo};
 
 pub struct Guard {
-    /// The caller that the settings describe. A remote caller may have its own name and role.
+    /// The caller that `--agent` and `--role` describe. A remote caller may have its own name and role.
     pub local: Caller,
     pub audit: Option<AuditLog>,
     roles: Vec<Arc<Role>>,

@@ -1,4 +1,4 @@
-//! The policy file: roles of the operator's own.
+//! The file of `--policy`, which defines more roles.
 
 use std::{collections::BTreeMap, path::Path};
 
@@ -40,7 +40,7 @@ fn read(text: &str, tools: &[ToolInfo], roles: &mut Vec<Role>) -> Result<(), Mis
         roles.iter().find(|role| role.name == *name.get_ref()).cloned()
     };
     let mut waiting = Vec::from_iter(policy.roles);
-    // A role may extend one that stands below it in the file.
+    // A role may extend one that is defined later in the file.
     while let Some(at) = waiting.iter().position(|(_, rules)| {
         rules.extends.as_ref().is_none_or(|base| named(roles, base).is_some())
     }) {
@@ -76,7 +76,7 @@ impl Rules {
         }
         if let Some(written) = self.moves {
             let moves = written.iter().map(moves).collect::<Result<Vec<_>, _>>()?.concat();
-            // What a role inherits must not forbid the moves that it is given.
+            // Inherited `statuses` must allow the target of each move, or the move would be useless.
             role.statuses.iter_mut().for_each(|all| all.extend(moves.iter().map(|[_, to]| to)));
             role.moves = Some(moves);
         }

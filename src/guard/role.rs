@@ -10,9 +10,9 @@ use crate::{
 pub struct Role {
     pub name: String,
     pub tools: Vec<&'static str>,
-    /// What it may ask a task to become; `None` is any status.
+    /// The statuses that it may move a task to; `None` is any status.
     pub statuses: Option<Vec<&'static str>>,
-    /// From which status to which it may move a task; `None` is any move.
+    /// The changes of status that it may make, as `[from, to]`; `None` is any move.
     pub moves: Option<Vec<[&'static str; 2]>>,
     pub force: bool,
 }

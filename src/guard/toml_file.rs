@@ -1,4 +1,4 @@
-//! A TOML file of the operator's, whose mistakes are named by their line.
+//! Reads a TOML file that a user wrote, and reports a mistake with its line.
 
 use std::{
     io,
@@ -18,7 +18,7 @@ pub type Mistake = (usize, String);
 pub enum FileError {
     #[error("{} {} cannot be read: {}", .0, .1.display(), .2)]
     Unreadable(&'static str, PathBuf, io::Error),
-    // The line is escaped, so that a no-break space or another unseen character shows.
+    // The line is escaped, so that a no-break space or another invisible character shows.
     #[error("{kind} {}, line {line}: {problem}. It reads {written:?}", .path.display())]
     Mistake { kind: &'static str, path: PathBuf, line: usize, problem: String, written: String },
 }
@@ -27,10 +27,10 @@ pub enum FileError {
 pub fn load<T>(
     kind: &'static str,
     path: &Path,
-    understand: impl FnOnce(&str) -> Result<T, Mistake>,
+    interpret: impl FnOnce(&str) -> Result<T, Mistake>,
 ) -> Result<T, FileError> {
     let text = read_text(path).map_err(|error| FileError::Unreadable(kind, path.into(), error))?;
-    understand(&text).map_err(|(offset, problem)| {
+    interpret(&text).map_err(|(offset, problem)| {
         let line = line_at(text.as_bytes(), offset);
         let written = text.lines().nth(line - 1).unwrap_or_default().into();
         FileError::Mistake { kind, path: path.into(), line, problem, written }

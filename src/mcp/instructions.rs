@@ -1,5 +1,5 @@
-//! What a caller is told on connecting. Codex shows the first 250 characters, and then repeats the
-//! whole with every tool, so what matters comes first and the rest is short.
+//! The instructions that a caller gets on connecting. Codex shows the first 250 characters, and
+//! repeats the whole text with every tool. So the essentials come first, and the rest is short.
 
 use super::wording::{self, Wording};
 use crate::{call::Gateway, guard::Caller};
@@ -7,7 +7,7 @@ use crate::{call::Gateway, guard::Caller};
 const STEPS: &[&str] =
     &["intro.work", "intro.review", "intro.plan", "intro.stuck", "intro.owner", "intro.memo"];
 
-/// No text names a tool that an older tack lacks. `reject` is needed only to mark a reviewer.
+/// `reject` serves here only to recognise a reviewer. No text names it, since tack may be too old.
 const WORDINGS: &[Wording] = &[
     Wording::new(
         "intro.work",

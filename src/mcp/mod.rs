@@ -1,27 +1,28 @@
-//! The MCP handler, for both transports.
+//! The MCP handler, which every transport shares.
 
 mod call;
 mod instructions;
+mod listing;
 mod prompts;
 mod reply;
 mod resources;
 pub mod stdio;
+#[cfg(test)]
+mod tests;
+mod unreadable;
 pub mod wire;
 mod wording;
 
 use std::sync::Arc;
 
-use rmcp::{ErrorData, RoleServer, ServerHandler, model, service::RequestContext};
+use rmcp::{ErrorData, RoleServer, ServerHandler, model::*, service::RequestContext};
 
-use self::prompts::Prompt;
 pub use self::wording::{Script, Wording};
-use crate::{
-    call::{Gateway, Request, Tool, parse::schema_for},
-    tools::{Effect, schema},
-};
+use crate::call::{Gateway, Request};
 
 pub type Context = RequestContext<RoleServer>;
-type Page = Option<model::PaginatedRequestParams>;
+type Reply<T> = Result<T, ErrorData>;
+type Page = Option<PaginatedRequestParams>;
 type Identify = dyn Fn(&Context) -> Option<Request> + Send + Sync;
 
 #[derive(Clone)]
@@ -31,122 +32,91 @@ pub struct Handler {
 }
 
 impl ServerHandler for Handler {
-    fn get_info(&self) -> model::ServerConfig {
-        let offered = model::ServerCapabilities::builder().enable_tools().enable_resources();
-        model::ServerConfig::new(offered.enable_prompts().enable_completions().build())
-            .with_server_info(model::Implementation::new("tackboard", env!("CARGO_PKG_VERSION")))
+    fn get_info(&self) -> ServerConfig {
+        let offered = ServerCapabilities::builder().enable_tools().enable_resources();
+        ServerConfig::new(offered.enable_prompts().enable_completions().build())
+            .with_server_info(Implementation::new("tackboard", env!("CARGO_PKG_VERSION")))
     }
 
     async fn initialize(
         &self,
-        asked: model::InitializeRequestParams,
+        asked: InitializeRequestParams,
         context: Context,
-    ) -> Result<model::InitializeResult, ErrorData> {
+    ) -> Reply<InitializeResult> {
         context.peer.set_peer_info(asked.clone());
         Ok(self.negotiate_initialize(&asked)?.with_instructions(self.instructions(&context)?))
     }
 
-    async fn discover(&self, context: Context) -> Result<model::DiscoverResult, ErrorData> {
+    async fn discover(&self, context: Context) -> Reply<DiscoverResult> {
         let info = self.get_info().with_instructions(self.instructions(&context)?);
-        Ok(model::DiscoverResult::from_server_info(
-            self.supported_protocol_versions().into_owned(),
-            info,
-        ))
+        Ok(DiscoverResult::from_server_info(self.supported_protocol_versions().into_owned(), info))
     }
 
-    async fn list_tools(
-        &self,
-        page: Page,
-        context: Context,
-    ) -> Result<model::ListToolsResult, ErrorData> {
+    async fn list_tools(&self, page: Page, context: Context) -> Reply<ListToolsResult> {
         let request = self.first_page(page, &context)?;
-        let tools = self
-            .gateway
-            .tools_of(&request.caller)
-            .map(|tool| self.listing(tool, &request, &context));
-        Ok(model::ListToolsResult::with_all_items(tools.collect()))
+        let tools = self.gateway.tools_of(&request.caller);
+        let tools = tools.map(|tool| listing::of(&self.gateway, tool, &request, &context));
+        Ok(ListToolsResult::with_all_items(tools.collect()))
     }
 
     async fn call_tool(
         &self,
-        asked: model::CallToolRequestParams,
+        asked: CallToolRequestParams,
         context: Context,
-    ) -> Result<model::CallToolResponse, ErrorData> {
+    ) -> Reply<CallToolResponse> {
         let hides_advice = reply::hides_advice(&context);
-        let shape = move |document| reply::answered(document, hides_advice);
-        let result =
-            self.call(&asked.name, asked.arguments.unwrap_or_default(), &context, shape).await?;
-        Ok(result.unwrap_or_else(reply::refused).into())
+        let to_reply = move |document| reply::from_document(document, hides_advice);
+        let arguments = asked.arguments.unwrap_or_default();
+        let result = call::run(self, &asked.name, arguments, &context, to_reply).await?;
+        Ok(result.unwrap_or_else(reply::from_failure).into())
     }
 
-    async fn list_resources(
-        &self,
-        page: Page,
-        context: Context,
-    ) -> Result<model::ListResourcesResult, ErrorData> {
+    async fn list_resources(&self, page: Page, context: Context) -> Reply<ListResourcesResult> {
         let caller = self.first_page(page, &context)?.caller;
-        let extras = self.gateway.settings.extras.iter();
-        let of_extras =
-            extras.flat_map(|extra| (extra.resources)(&self.gateway, &caller, &context));
-        let resources = self.resources(&caller).into_iter().chain(of_extras);
-        Ok(model::ListResourcesResult::with_all_items(resources.collect()))
+        Ok(ListResourcesResult::with_all_items(resources::list(&self.gateway, &caller, &context)))
     }
 
     async fn list_resource_templates(
         &self,
         page: Page,
         context: Context,
-    ) -> Result<model::ListResourceTemplatesResult, ErrorData> {
-        let caller = self.first_page(page, &context)?.caller;
-        Ok(model::ListResourceTemplatesResult::with_all_items(self.templates(&caller)))
+    ) -> Reply<ListResourceTemplatesResult> {
+        let templates =
+            resources::templates(&self.gateway, &self.first_page(page, &context)?.caller);
+        Ok(ListResourceTemplatesResult::with_all_items(templates))
     }
 
     async fn read_resource(
         &self,
-        asked: model::ReadResourceRequestParams,
+        asked: ReadResourceRequestParams,
         context: Context,
-    ) -> Result<model::ReadResourceResponse, ErrorData> {
-        let (caller, mut extras) =
-            (self.request(&context)?.caller, self.gateway.settings.extras.iter());
-        let contents = match extras
-            .find_map(|extra| (extra.read_resource)(&self.gateway, &caller, &asked.uri))
-        {
-            Some(contents) => contents,
-            None => self.read(&asked.uri, &context).await?,
-        };
-        Ok(model::ReadResourceResult::new(vec![contents]).into())
+    ) -> Reply<ReadResourceResponse> {
+        Ok(ReadResourceResult::new(vec![resources::read(self, &asked.uri, &context).await?]).into())
     }
 
     async fn complete(
         &self,
-        asked: model::CompleteRequestParams,
+        asked: CompleteRequestParams,
         context: Context,
-    ) -> Result<model::CompleteResult, ErrorData> {
-        self.completion(asked, &context).await.map(model::CompleteResult::new)
+    ) -> Reply<CompleteResult> {
+        resources::complete(self, asked, &context).await.map(CompleteResult::new)
     }
 
-    async fn list_prompts(
-        &self,
-        page: Page,
-        context: Context,
-    ) -> Result<model::ListPromptsResult, ErrorData> {
-        self.first_page(page, &context)?;
-        Ok(model::ListPromptsResult::with_all_items(
-            prompts::PROMPTS.iter().map(Prompt::listing).collect(),
-        ))
+    async fn list_prompts(&self, page: Page, context: Context) -> Reply<ListPromptsResult> {
+        self.first_page(page, &context).map(|_| ListPromptsResult::with_all_items(prompts::list()))
     }
 
     async fn get_prompt(
         &self,
-        asked: model::GetPromptRequestParams,
+        asked: GetPromptRequestParams,
         context: Context,
-    ) -> Result<model::GetPromptResponse, ErrorData> {
+    ) -> Reply<GetPromptResponse> {
         prompts::get(&self.gateway, &self.request(&context)?.caller, asked).await.map(Into::into)
     }
 }
 
 impl Handler {
-    /// `identify` is the transport's knowledge of who sent a message.
+    /// `identify` comes from the transport, and says who sent a message.
     pub fn new(
         gateway: Arc<Gateway>,
         identify: impl Fn(&Context) -> Option<Request> + Send + Sync + 'static,
@@ -154,38 +124,21 @@ impl Handler {
         Self { gateway, identify: Arc::new(identify) }
     }
 
-    fn request(&self, context: &Context) -> Result<Request, ErrorData> {
+    fn request(&self, context: &Context) -> Reply<Request> {
         (self.identify)(context)
             .ok_or_else(|| ErrorData::internal_error("The caller is unknown.", None))
     }
 
-    /// Every list is one page, so no cursor is one that we gave.
-    fn first_page(&self, page: Page, context: &Context) -> Result<Request, ErrorData> {
+    /// Every list fits on one page, so the server issues no cursor and refuses any.
+    fn first_page(&self, page: Page, context: &Context) -> Reply<Request> {
         match page.and_then(|page| page.cursor).filter(|cursor| !cursor.is_empty()) {
             Some(cursor) => Err(unknown("cursor", &cursor)),
             None => self.request(context),
         }
     }
 
-    fn instructions(&self, context: &Context) -> Result<String, ErrorData> {
+    fn instructions(&self, context: &Context) -> Reply<String> {
         Ok(instructions::for_caller(&self.gateway, &self.request(context)?.caller))
-    }
-
-    fn listing(&self, tool: &Tool, request: &Request, context: &Context) -> model::Tool {
-        let info = &tool.info;
-        let hints = model::ToolAnnotations::new()
-            .read_only(!info.writes())
-            .destructive(info.effect == Effect::Overwrite)
-            .idempotent(info.effect != Effect::Write)
-            .open_world(false);
-        let mut schema = schema::published(&schema_for(&self.gateway, &request.caller, tool));
-        let description = schema.shift_remove("description").unwrap_or_default();
-        let description = description.as_str().unwrap_or_default().to_owned();
-        let mut listing =
-            model::Tool::new(info.name, description, schema).with_title(info.title).annotate(hints);
-        let mut extras = self.gateway.settings.extras.iter();
-        listing.meta = extras.find_map(|extra| (extra.tool_meta)(info, request, context));
-        listing
     }
 }
 

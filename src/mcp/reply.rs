@@ -1,4 +1,4 @@
-//! A tool's result on the wire.
+//! Turns tack's document, or a failure, into the result of `tools/call`.
 
 use rmcp::model::{CallToolResult, ContentBlock};
 use serde_json::Value;
@@ -12,25 +12,26 @@ use crate::{
 /// Room for the JSON-RPC frame around a result.
 const FRAME_BYTES: usize = 256;
 
-/// Claude Code and Codex show a model the structure instead of the text blocks, if there is one.
+/// Claude Code and Codex show a model only `structuredContent`, which leaves out the advice.
 pub fn hides_advice(context: &Context) -> bool {
     let is_one = |name: &str| ["claude-code", "codex-mcp-client"].contains(&name);
-    // Over HTTP, Codex gives its name only in the handshake.
+    // Over HTTP, Codex gives its name only in the handshake, so we recognise its metadata.
     context.client_info().is_some_and(|client| is_one(&client.name))
         || context.meta.contains_key("x-codex-turn-metadata")
 }
 
-pub fn answered(document: Document, hides_advice: bool) -> Result<CallToolResult, Failure> {
+pub fn from_document(document: Document, hides_advice: bool) -> Result<CallToolResult, Failure> {
     let (failed, exit_code, structured) =
         (document.failed(), document.exit_code, document.parse()?);
-    // The document stands twice, and escaping makes no text more than six times as long.
+    // A reply holds the document as JSON and again as text, which escaping can make six times as
+    // long. Only a document that could pass the limit is worth serialising to measure.
     let may_be_too_large = 8 * document.text.len() > MAX_REPLY_BYTES;
     let mut result = result(document.text, structured, failed);
     if let Some(advice) = document.advice {
         result.content.push(ContentBlock::text(advice));
         if hides_advice {
             result.structured_content = None;
-            // Of a long reply, only the start is sure to be shown.
+            // The advice goes first, because clients may cut what follows in a long reply.
             result.content.reverse();
         }
     }
@@ -41,13 +42,13 @@ pub fn answered(document: Document, hides_advice: bool) -> Result<CallToolResult
     Ok(result)
 }
 
-pub fn refused(failure: Failure) -> CallToolResult {
+pub fn from_failure(failure: Failure) -> CallToolResult {
     let envelope = failure.envelope();
     result(envelope.to_string(), envelope, true)
 }
 
-/// Some clients show the model the text and others the structure, so both are sent.
-/// `CallToolResult::structured` would write the text anew.
+/// Some clients show the model the text and others `structuredContent`, so both are sent.
+/// `CallToolResult::structured` would serialise the text again, and change tack's bytes.
 fn result(text: String, structured: Value, is_error: bool) -> CallToolResult {
     let mut result = CallToolResult::success(vec![ContentBlock::text(text)]);
     result.structured_content = Some(structured);

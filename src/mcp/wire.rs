@@ -1,12 +1,11 @@
-//! JSON-RPC as it really arrives, made fit for rmcp. Both transports read through this.
-
-use std::fmt;
+//! Parses incoming JSON-RPC, and repairs what rmcp would reject. Every transport uses it.
 
 use rmcp::ErrorData;
-use serde::de::{Deserializer, IgnoredAny, MapAccess, Visitor};
 use serde_json::{Value, json};
 
-/// A batch's replies are held until the last is there.
+use super::unreadable;
+
+/// Bounds memory, since a batch's replies are all kept until the last one is ready.
 const MAX_BATCH: usize = 32;
 
 pub enum Incoming {
@@ -15,7 +14,7 @@ pub enum Incoming {
     Batch(Vec<Value>),
     /// Unreadable, and this is the reply.
     Refused(Value),
-    /// Unreadable, but not a request: a reply to it would be an error of ours.
+    /// Unreadable, but a notification or a response, to which JSON-RPC forbids a reply.
     Ignored,
 }
 
@@ -23,29 +22,19 @@ pub fn read(bytes: &[u8]) -> Incoming {
     let bytes = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes);
     match serde_json::from_slice(bytes) {
         Ok(Value::Array(batch)) if (1..=MAX_BATCH).contains(&batch.len()) => {
-            Incoming::Batch(batch.into_iter().map(tidy).collect())
+            Incoming::Batch(batch.into_iter().map(normalise).collect())
         }
         Ok(Value::Array(_)) => Incoming::Refused(invalid(
             &Value::Null,
             &format!("a batch holds 1 to {MAX_BATCH} messages"),
         )),
-        Ok(message) => Incoming::One(tidy(message)),
-        // JavaScript clients send one whenever a string was cut in the middle of an emoji.
+        Ok(message) => Incoming::One(normalise(message)),
+        // JavaScript clients send invalid Unicode when they cut a string inside an emoji.
         Err(error) => {
             let cause = format!("Nothing ran: the request is not valid Unicode JSON ({error}).");
-            unreadable(bytes, ErrorData::parse_error(cause, None))
+            unreadable::refuse(bytes, ErrorData::parse_error(cause, None))
         }
     }
-}
-
-/// Answers under the id that `start` shows, if it gets that far.
-pub fn unreadable(start: &[u8], error: ErrorData) -> Incoming {
-    let mut head = Head::default();
-    let is_whole = serde_json::Deserializer::from_slice(start).deserialize_map(&mut head).is_ok();
-    if head.is_response || (is_whole && head.id.is_null()) {
-        return Incoming::Ignored;
-    }
-    Incoming::Refused(json!({"jsonrpc": "2.0", "id": head.id, "error": error}))
 }
 
 pub fn invalid(id: &Value, cause: &str) -> Value {
@@ -54,11 +43,11 @@ pub fn invalid(id: &Value, cause: &str) -> Value {
 }
 
 /// Clients write "nothing" as null, `""` or `[]`, and some send their arguments as JSON text.
-fn tidy(mut message: Value) -> Value {
+fn normalise(mut message: Value) -> Value {
     if let Some(Value::Object(params)) = message.get_mut("params") {
         if let Some(arguments) = params.get_mut("arguments") {
             match arguments.as_str().map(serde_json::from_str) {
-                Some(Ok(spelled @ Value::Object(_))) => *arguments = spelled,
+                Some(Ok(parsed @ Value::Object(_))) => *arguments = parsed,
                 _ if *arguments == "" || *arguments == json!([]) => *arguments = Value::Null,
                 _ => {}
             }
@@ -68,44 +57,4 @@ fn tidy(mut message: Value) -> Value {
         message.retain(|key, value| key != "params" || !value.is_null());
     }
     message
-}
-
-#[derive(Default)]
-struct Head {
-    id: Value,
-    is_response: bool,
-}
-
-impl<'de> Visitor<'de> for &mut Head {
-    type Value = ();
-
-    fn expecting(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        f.write_str("a message")
-    }
-
-    fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<(), A::Error> {
-        while let Some(key) = map.next_key::<String>()? {
-            self.is_response |= key == "result" || key == "error";
-            if key == "id" {
-                self.id = map.next_value()?;
-            } else {
-                map.next_value::<IgnoredAny>()?;
-            }
-        }
-        Ok(())
-    }
-}
-
-#[cfg(test)]
-#[test]
-fn only_a_broken_request_is_answered() {
-    let answered_as = |line: &str| match read(line.as_bytes()) {
-        Incoming::Refused(reply) => Some(reply["id"].clone()),
-        _ => None,
-    };
-    assert_eq!(answered_as(r#"{"id": 7, "method": "ping", "#), Some(json!(7)));
-    assert_eq!(answered_as(r#"{"params": "\ud83e", "id": "a"}"#), Some(json!("a")));
-    assert_eq!(answered_as("not json"), Some(Value::Null));
-    assert_eq!(answered_as(r#"{"id": 7, "result": "\ud83e"}"#), None);
-    assert_eq!(answered_as(r#"{"method": "notifications/x", "params": "\ud83e"}"#), None);
 }

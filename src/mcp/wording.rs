@@ -1,5 +1,5 @@
 //! Prompts and instructions are lists of named steps. A step has several wordings, and a caller
-//! gets the first for which it has the tools. With none, the step is left out.
+//! gets the first one whose tools it has. If there is none, the step is left out.
 
 use crate::extra::Extra;
 
@@ -18,10 +18,10 @@ pub struct Script {
 }
 
 /// Whether the caller has a tool, and may ask it for a status.
-pub(super) type May<'a> = &'a dyn Fn(&str, Option<&str>) -> bool;
+pub(super) type CanUse<'a> = &'a dyn Fn(&str, Option<&str>) -> bool;
 
 impl Wording {
-    /// `text` words `step` for a caller who has every tool in `needs`.
+    /// `text` is the wording of `step` for a caller who has every tool in `needs`.
     pub const fn new(
         step: &'static str,
         needs: &'static [&'static str],
@@ -35,20 +35,21 @@ impl Wording {
         Self { status: Some(status), ..self }
     }
 
-    fn suits(&self, may: May) -> bool {
-        self.needs.iter().all(|tool| may(tool, None))
-            && self.status.is_none_or(|status| may("status", Some(status)))
+    fn is_usable(&self, can_use: CanUse) -> bool {
+        self.needs.iter().all(|tool| can_use(tool, None))
+            && self.status.is_none_or(|status| can_use("status", Some(status)))
     }
 }
 
-/// The text of each step. An extra's wordings go before the core's, since its tools fit better.
+/// The text of each step. The extras' wordings are tried first, since their tools do more.
 pub(super) fn texts(
     steps: &[&str],
     core: &'static [Wording],
     extras: &'static [Extra],
-    may: May,
+    can_use: CanUse,
 ) -> Vec<&'static str> {
     let all = || extras.iter().rev().flat_map(|extra| extra.wordings).chain(core);
-    let best = |step: &&str| all().find(|wording| wording.step == *step && wording.suits(may));
+    let best =
+        |step: &&str| all().find(|wording| wording.step == *step && wording.is_usable(can_use));
     steps.iter().filter_map(best).map(|wording| wording.text).collect()
 }

@@ -18,7 +18,7 @@ use crate::{
 
 const DEFAULT_TIMEOUT: &str = "45";
 const DEFAULT_MAX_WAIT: u64 = 50;
-/// A secret that users may have in the environment. It is removed from tack's.
+/// A secret that users may have in their environment. No child process inherits it.
 pub const TOKEN_VARIABLE: &str = "TACKBOARD_TOKEN";
 pub const GUARDS: &str = "Guards";
 
@@ -136,7 +136,7 @@ pub fn toolset_names(extras: &[Extra]) -> Vec<&'static str> {
 }
 
 impl Settings {
-    /// An empty value is a template's blank, and tack too reads it as unset.
+    /// Treats empty values as unset, as tack does. They come from templates left blank.
     pub fn without_blanks(mut self) -> Self {
         for setting in [&mut self.db, &mut self.agent, &mut self.tack_cmd] {
             setting.take_if(|value| value.trim().is_empty());
@@ -162,7 +162,7 @@ impl Settings {
         self.toolsets.iter().any(|chosen| chosen == toolset || chosen == "all")
     }
 
-    /// Those of `--board`, or else the one of `--db`.
+    /// The boards of `--board`, or else the one board of `--db`.
     pub fn served_boards(&self) -> Result<Vec<Arc<Board>>, String> {
         let board = |name, db| Arc::new(Board::new(name, db, Source::Settings));
         let mut boards =
@@ -181,7 +181,7 @@ impl Settings {
         self.dir.clone().or_else(|| std::env::current_dir().ok()).unwrap_or_default()
     }
 
-    /// These settings as a client would pass them: its variables, and its arguments.
+    /// The variables and the arguments that would start a server with these settings.
     pub fn spelled(&self) -> (Vec<(&'static str, String)>, Vec<String>) {
         // No `..`, so that a new setting cannot be forgotten here.
         let Self {

@@ -1,4 +1,4 @@
-//! Making arguments, as models and people really send them, fit their schema.
+//! Converts loosely typed arguments, such as `"5"` for 5, to what their schema expects.
 
 use serde::Deserialize;
 use serde_json::{Map, Value};
@@ -13,20 +13,20 @@ use crate::{error::Failure, settings::is_name};
 const MAX_EXACT: f64 = 9_007_199_254_740_991.0;
 
 /// Arguments that Gemini CLI, Cline, Cursor and n8n add to every call for their own use.
-const CLIENTS_OWN: &str =
+const ADDED_BY_CLIENTS: &str =
     "wait_for_previous task_progress random_string tool toolCallId sessionId action chatInput";
 
-/// `path` leads the name of a nested argument. Unknown arguments are refused, unless `ignored`.
+/// `path` is the prefix of a nested argument's name. Unknown arguments are refused, unless `ignored`.
 pub fn object(
     schema: &Value,
     sent: &Map<String, Value>,
     path: &str,
     ignored: &[String],
 ) -> Result<Value, Failure> {
-    let is_clients_own =
-        |name: &str| path.is_empty() && CLIENTS_OWN.split(' ').any(|own| own == name);
+    let is_from_client =
+        |name: &str| path.is_empty() && ADDED_BY_CLIENTS.split(' ').any(|own| own == name);
     let is_unknown = |name: &&String| {
-        schema["properties"][name].is_null() && !ignored.contains(name) && !is_clients_own(name)
+        schema["properties"][name].is_null() && !ignored.contains(name) && !is_from_client(name)
     };
     if let Some(name) = sent.keys().find(is_unknown) {
         let valid: Vec<_> = properties(schema).map(|(name, _)| name.as_str()).collect();
@@ -51,7 +51,7 @@ pub fn object(
     Ok(clean.into())
 }
 
-/// `None` is a placeholder for absent.
+/// `None` if the value is a placeholder, such as 0 or `[]`, that means absent.
 fn value(schema: &Value, sent: &Value, path: &str) -> Result<Option<Value>, Failure> {
     let refuse = |problem: String| Failure::argument(path, problem);
     Ok(match schema["type"].as_str() {

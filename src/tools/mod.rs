@@ -1,8 +1,10 @@
-//! What a tool is: one struct, whose fields are its arguments and whose comments describe them.
-//! That gives its schema and its parser.
+//! How a tool is declared. It is one struct: the fields are its arguments, and the comments
+//! describe them. The schema and the parser are both derived from that struct.
 
 pub mod lenient;
 pub mod schema;
+#[cfg(test)]
+mod tests;
 pub mod twelve;
 pub mod values;
 
@@ -15,7 +17,7 @@ use crate::{
     tack::{Command, Version},
 };
 
-/// A tool that is one tack command, and answers with its document.
+/// A tool that runs one tack command, and replies with tack's document.
 pub trait OneCommand: DeserializeOwned + JsonSchema {
     const INFO: ToolInfo;
 
@@ -46,17 +48,17 @@ pub struct ToolInfo {
     pub title: &'static str,
     pub effect: Effect,
     pub roles: &'static [BuiltInRole],
-    /// The status that every call asks a task to take.
+    /// The status that it always moves a task to, such as `done` for `complete`.
     pub asks_for: Option<&'static str>,
-    /// The first tack that has the command.
+    /// The first version of tack that has the command.
     pub since: Option<Version>,
     /// Another tool whose job this one also does, even with an older tack.
     pub replaces: Option<&'static str>,
-    /// It may wait for work, and so must not outlast its client.
+    /// It may wait for work, so it must end when its client disconnects.
     pub waits: bool,
-    /// It takes a path, which no remote caller may name.
+    /// It takes a file's path, so it is refused to remote callers.
     pub local_only: bool,
-    /// It gives an error of its own while it is off, instead of being unknown.
+    /// While it is not served, a call gets the tool's own error instead of "Unknown tool".
     pub callable_when_off: bool,
 }
 
@@ -66,7 +68,7 @@ impl ToolInfo {
         Self::write(name, title, Effect::Read).for_roles(&[Reader, Worker, Reviewer, Planner])
     }
 
-    /// The owner's alone, until [`Self::for_roles`] says otherwise.
+    /// Only the owner role has it, unless [`Self::for_roles`] adds others.
     pub const fn write(name: &'static str, title: &'static str, effect: Effect) -> Self {
         let (asks_for, since, replaces) = (None, None, None);
         let [waits, local_only, callable_when_off] = [false; 3];
@@ -117,7 +119,7 @@ impl ToolInfo {
     }
 }
 
-/// A declaration with its type erased. `Plan` is what a call's arguments become.
+/// A tool without its struct's type, so that tools can share a list. `Plan` is what a call will do.
 pub struct Tool<Plan> {
     pub info: ToolInfo,
     pub schema: fn() -> Value,

@@ -1,7 +1,7 @@
-//! A tool's schema: in full for our own parser, and cut down for clients.
+//! A tool's full schema, which the parser reads. Clients get less of it: see `mcp/listing.rs`.
 
 use schemars::{JsonSchema, generate::SchemaSettings};
-use serde_json::{Map, Value};
+use serde_json::Value;
 
 pub fn of<T: JsonSchema>() -> Value {
     let settings = SchemaSettings::default().with(|settings| settings.inline_subschemas = true);
@@ -10,7 +10,8 @@ pub fn of<T: JsonSchema>() -> Value {
     schema
 }
 
-/// Absence takes the place of null. A switch is optional, and so is a list that may be empty.
+/// Removes null as a type, since an optional argument is simply left out. Makes booleans optional,
+/// and also lists that may be empty.
 fn simplify(schema: &mut Value) {
     if let Some(first) = schema["type"].get(0).cloned() {
         schema["type"] = first;
@@ -34,7 +35,7 @@ fn simplify(schema: &mut Value) {
     }
 }
 
-/// The value of an argument that was left out, unless that is simply nothing.
+/// The default of an argument that was left out: false for a boolean, and empty for a list.
 pub fn when_absent(schema: &Value) -> Option<Value> {
     match schema["type"].as_str()? {
         "boolean" => Some(false.into()),
@@ -45,51 +46,4 @@ pub fn when_absent(schema: &Value) -> Option<Value> {
 
 pub fn properties(schema: &Value) -> impl Iterator<Item = (&String, &Value)> {
     schema["properties"].as_object().into_iter().flatten()
-}
-
-/// Only keywords that every client accepts: one schema that a client rejects can cost all tools.
-pub fn published(schema: &Value) -> Map<String, Value> {
-    let keyword = |name: &str| {
-        let value =
-            schema.get(name).filter(|value| value.as_array().is_none_or(|all| !all.is_empty()))?;
-        let value = match name {
-            "items" => Map::from_iter(
-                published(value).into_iter().filter(|(name, _)| name != "description"),
-            )
-            .into(),
-            "properties" => {
-                properties(schema).map(|(name, schema)| (name, published(schema))).collect()
-            }
-            _ => value.clone(),
-        };
-        Some((name.to_owned(), value))
-    };
-    ["type", "properties", "required", "items", "enum", "description"]
-        .into_iter()
-        .filter_map(keyword)
-        .collect()
-}
-
-#[cfg(test)]
-#[test]
-fn what_clients_choke_on_is_not_published() {
-    #[derive(JsonSchema)]
-    #[allow(dead_code)]
-    struct Sample {
-        /// One
-        /// line
-        count: Option<u32>,
-        stage: Option<super::values::Stage>,
-        switch: bool,
-        list: Vec<String>,
-        text: String,
-    }
-    let expected = serde_json::json!({"type": "object", "required": ["text"], "properties": {
-        "count": {"type": "integer", "description": "One line"},
-        "stage": {"type": "string", "enum": ["work", "review"]},
-        "switch": {"type": "boolean"},
-        "list": {"type": "array", "items": {"type": "string"}},
-        "text": {"type": "string"},
-    }});
-    assert_eq!(Value::from(published(&of::<Sample>())), expected);
 }

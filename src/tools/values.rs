@@ -1,4 +1,4 @@
-//! The kinds of value that arguments take. A schema's choices are advertised only: tack judges.
+//! The types of arguments. A schema's choices are a hint to the model: tack validates the value.
 
 use std::{fmt, num::NonZeroI64};
 
@@ -8,20 +8,20 @@ use serde::{Deserialize, Serialize};
 pub const STATUSES: &[&str] = &["backlog", "ready", "in_progress", "review", "done", "cancelled"];
 pub const PRIORITIES: &[&str] = &["low", "normal", "high", "urgent"];
 
-/// How `lenient` treats a value. It stands under `format` in a schema, and is not published.
+/// How `lenient` treats a value. It is the schema's `format`, which clients do not see.
 #[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
 pub enum Format {
     TaskId,
     Status,
     /// Letters, digits, `.`, `_` and `-`.
     Name,
-    /// For where tack would take white space for "no value".
+    /// Text that tack would read as "no value" if it were only white space.
     NotBlank,
     /// Seconds, up to `--max-wait`.
     Wait,
 }
 
-/// A number of which 0 is a placeholder, and so counts as absent.
+/// A number for which 0 means absent, because models send 0 for a number that they do not need.
 pub type Count = Option<NonZeroI64>;
 
 macro_rules! text {
@@ -71,34 +71,7 @@ pub fn choice<'a>(typed: &str, choices: impl IntoIterator<Item = &'a str>) -> Op
     choices.into_iter().find(|choice| !typed.starts_with('-') && bare(choice) == bare(typed))
 }
 
-/// Nothing but what Python's `strip` removes, so that tack would read it as empty.
+/// Whether tack would read it as empty: it has only characters that Python's `strip` removes.
 pub fn is_blank(text: &str) -> bool {
     text.chars().all(|c| c.is_whitespace() || ('\x1c'..='\x1f').contains(&c))
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn ids_as_people_type_them() {
-        for typed in ["T-000002", "T-2", "t-02", "T2", "#2", "#T-2", " 2\n", "T\u{2011}000002"] {
-            assert_eq!(task_id(typed).as_deref(), Some("T-000002"), "{typed}");
-        }
-        for other in ["", "T-", "-2", "+2", "2.0", "TASK-2", "T-2,T-3", "4111111111"] {
-            assert_eq!(task_id(other), None, "{other}");
-        }
-    }
-
-    #[test]
-    fn choices_as_people_type_them() {
-        let status = |typed| choice(typed, STATUSES.iter().copied());
-        for typed in ["In Progress", "in-progress", "INPROGRESS", " in\u{a0}progress\n"] {
-            assert_eq!(status(typed), Some("in_progress"));
-        }
-        assert_eq!(
-            [status("Canceled"), status("--done"), status("todo")],
-            [Some("cancelled"), None, None]
-        );
-    }
 }

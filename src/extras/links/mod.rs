@@ -37,14 +37,14 @@ impl Links {
         settings.flags()
     }
 
-    /// `None` without `--link-base`, and for what is no task's id.
+    /// `None` without `--link-base`, or if `id` is not a task's id.
     pub fn to_task(&self, board: &Board, id: &str) -> Option<String> {
         let board = board.name.as_ref().map(|name| format!("{name}/")).unwrap_or_default();
         Some(format!("{}/#/task/{board}{}", self.link_base.as_ref()?, task_id(id)?))
     }
 }
 
-/// What a role may not do to a task, a person may.
+/// When a role may not act on a task, adds a link at which a person can do it.
 fn with_link(settings: &Settings, board: &Board, intent: &Intent, denial: Failure) -> Failure {
     let is_by_role = [Rule::Tools, Rule::Statuses, Rule::Moves, Rule::Force]
         .iter()

@@ -30,7 +30,7 @@ impl Recipe for AuditRecent {
         let caller = &call.request.caller;
         let boards = call.addressing.board.clone().map(|name| vec![name]).or(caller.boards.clone());
         let wanted = |record: &Value| {
-            // An open page makes one of these each second.
+            // The page polls with `changes`, and those records would crowd out the rest.
             let is_poll = record["tool"] == "changes" && record["outcome"] == "ok";
             !is_poll
                 && boards.as_ref().is_none_or(|all| all.iter().any(|one| record["board"] == *one))

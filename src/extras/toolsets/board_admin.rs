@@ -70,8 +70,8 @@ impl Recipe for BoardAttach {
                 invalid(&self.path, "is no existing file; `board_create` makes a board").into()
             );
         }
-        let verdict: Value = candidate.step(Command::new("doctor")).await?.parse()?;
-        // As a write, so that the switch is on record before it happens.
+        let health: Value = candidate.step(Command::new("doctor")).await?.parse()?;
+        // Marked as a write, so that the audit log records the switch before it happens.
         let brief: Value =
             candidate.step(Command::anonymous_write("board --brief")).await?.parse()?;
         let path = resolved(Path::new(&self.path));
@@ -83,7 +83,7 @@ impl Recipe for BoardAttach {
             "schema_version": 1,
             "attached": true,
             "board": {"path": path, "project": brief["project"]},
-            "warnings": verdict["warnings"],
+            "warnings": health["warnings"],
         })))
     }
 }

@@ -1,4 +1,4 @@
-//! `board_info`: the check-up for an agent, with the keys of the Python package's tool.
+//! `board_info`: `doctor`'s report for an agent, with the keys of the Python package's tool.
 
 use schemars::JsonSchema;
 use serde::Deserialize;

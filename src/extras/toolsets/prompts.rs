@@ -1,4 +1,4 @@
-//! Steps of the prompts that these tools do better than the twelve.
+//! Wordings of the prompts' steps, for callers who have these tools.
 
 use crate::mcp::Wording;
 

@@ -8,7 +8,7 @@ use crate::{
     tack::Command,
 };
 
-/// A list stays here, so it may be far larger than a reply: 10,000 tasks are about 10 MiB.
+/// This list is not sent to the client, so it may be larger than a reply: 10,000 tasks are about 10 MiB.
 pub const MAX_LIST_BYTES: usize = 64 << 20;
 
 #[derive(Deserialize)]
@@ -49,7 +49,7 @@ impl Task {
         self.claimed_by.as_deref() == Some(actor)
     }
 
-    /// At least whenever tack would say so.
+    /// True whenever tack's own label filter would match, and in a few more cases.
     pub fn may_have_label(&self, label: Option<&str>) -> bool {
         label.is_none_or(|label| self.labels.iter().any(|own| fold(own) == fold(label.trim())))
     }
@@ -59,7 +59,7 @@ pub async fn list(call: &Call<'_>, command: Command) -> Result<Vec<Task>, StepEr
     Ok(call.step(command.output_limit(MAX_LIST_BYTES)).await?.parse::<Listing>()?.tasks)
 }
 
-/// One spelling for all cases and encodings of a text. Turkish has four letters i, which fold to one.
+/// Normalises case and Unicode composition, for comparing. Turkish's four letters i become one.
 pub fn fold(text: &str) -> String {
     if text.is_ascii() {
         return text.to_ascii_lowercase();

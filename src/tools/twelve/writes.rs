@@ -1,136 +1,18 @@
-//! The tools that are always there. Every byte of their comments is in every prompt.
+//! The eight tools that write.
 
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::{
-    BuiltInRole::{Planner, Reviewer, Worker},
-    Effect::{IdempotentWrite, Write},
-    OneCommand, Tool, ToolInfo,
-    values::{self, Count, FirstStatus, NotBlank, Priority, Sort, Stage, TaskId},
-};
 use crate::{
     error::Failure,
     tack::{Command, Document, Version},
+    tools::{
+        BuiltInRole::{Planner, Reviewer, Worker},
+        Effect::{IdempotentWrite, Write},
+        OneCommand, ToolInfo,
+        values::{self, Count, FirstStatus, NotBlank, Priority, Stage, TaskId},
+    },
 };
-
-pub fn tools<Plan: From<Command>>() -> Vec<Tool<Plan>> {
-    vec![
-        Tool::command::<MemoRead>(),
-        Tool::command::<List>(),
-        Tool::command::<Show>(),
-        Tool::command::<BoardBrief>(),
-        Tool::command::<NextClaim>(),
-        Tool::command::<Claim>(),
-        Tool::command::<Status>(),
-        Tool::command::<Reject>(),
-        Tool::command::<Note>(),
-        Tool::command::<Complete>(),
-        Tool::command::<Release>(),
-        Tool::command::<Create>(),
-    ]
-}
-
-/// Read the project memo first.
-#[derive(Deserialize, JsonSchema)]
-struct MemoRead {
-    /// Older revision
-    rev: Count,
-}
-
-impl OneCommand for MemoRead {
-    const INFO: ToolInfo = ToolInfo::read("memo_read", "Read the memo").since(Version(0, 3, 0));
-
-    fn command(self) -> Result<Command, Failure> {
-        Ok(Command::new("memo").option("rev", self.rev))
-    }
-}
-
-/// About 460 bytes a task. No default limit, and clients cut long replies: filter or set
-/// limit. counts covers only the rows returned.
-#[derive(Deserialize, JsonSchema)]
-struct List {
-    #[serde(flatten)]
-    filters: ListFilters,
-    limit: Count,
-    /// Include descriptions
-    full: bool,
-}
-
-#[derive(Deserialize, JsonSchema)]
-pub struct ListFilters {
-    status: Option<values::Status>,
-    assignee: Option<String>,
-    label: Option<String>,
-    priority: Option<Priority>,
-    blocked: bool,
-    /// Only claimable now
-    eligible: bool,
-    pub sort: Option<Sort>,
-    reverse: bool,
-}
-
-impl ListFilters {
-    pub fn command(self) -> Command {
-        Command::new("list")
-            .option("status", self.status)
-            .option("assignee", self.assignee)
-            .option("label", self.label)
-            .option("priority", self.priority)
-            .switch("--blocked", self.blocked)
-            .switch("--eligible", self.eligible)
-            .option("sort", self.sort)
-            .switch("--reverse", self.reverse)
-    }
-}
-
-impl OneCommand for List {
-    const INFO: ToolInfo = ToolInfo::read("list", "List tasks");
-
-    fn command(self) -> Result<Command, Failure> {
-        let list = self.filters.command().option("limit", self.limit).switch("--full", self.full);
-        Ok(list.with_advice(may_be_cut))
-    }
-}
-
-/// The smallest of the sizes at which common clients cut a reply, less a margin.
-const UNCUT_BYTES: usize = 10_000;
-
-pub fn may_be_cut(document: &Document) -> Option<String> {
-    (document.text.len() > UNCUT_BYTES).then(|| {
-        format!(
-            "This reply is {} KB, and your client may have cut it. Do not rely on what seems to be \
-             missing. Call again with a filter or `limit` 20; `board_brief` counts the whole board.",
-            document.text.len() / 1000
-        )
-    })
-}
-
-/// Read a task, with its newest five notes and no sign of older ones.
-#[derive(Deserialize, JsonSchema)]
-struct Show {
-    task_id: TaskId,
-}
-
-impl OneCommand for Show {
-    const INFO: ToolInfo = ToolInfo::read("show", "Show a task");
-
-    fn command(self) -> Result<Command, Failure> {
-        Ok(Command::new("show").task(self.task_id))
-    }
-}
-
-/// Count all tasks by status.
-#[derive(Deserialize, JsonSchema)]
-struct BoardBrief {}
-
-impl OneCommand for BoardBrief {
-    const INFO: ToolInfo = ToolInfo::read("board_brief", "Count tasks");
-
-    fn command(self) -> Result<Command, Failure> {
-        Ok(Command::new("board --brief"))
-    }
-}
 
 /// Claim the top eligible task that is unassigned or yours; skips backlog. task is null if none.
 #[derive(Deserialize, JsonSchema)]
@@ -181,7 +63,7 @@ struct Force {
 }
 
 impl Force {
-    /// tack would silently drop a reason that comes alone.
+    /// tack would silently drop a reason that comes without `force`.
     fn reason(self) -> Result<Option<NotBlank>, Failure> {
         match (self.force, self.reason) {
             (true, None) => Err(Failure::argument("reason", "is required with `force`")),
@@ -197,7 +79,7 @@ impl Force {
 /// Claim a task that is ready (it becomes in_progress) or in review, never backlog. force takes
 /// another agent's claim.
 #[derive(Deserialize, JsonSchema)]
-struct Claim {
+pub struct Claim {
     task_id: TaskId,
     #[serde(flatten)]
     force: Force,
@@ -217,7 +99,7 @@ impl OneCommand for Claim {
 
 /// Move a task: review hands work in, ready offers it to agents.
 #[derive(Deserialize, JsonSchema)]
-struct Status {
+pub struct Status {
     task_id: TaskId,
     status: values::Status,
     #[serde(flatten)]
@@ -244,7 +126,7 @@ pub fn set_status(task: &str, status: &str) -> Command {
 /// Send a review back to in_progress, held by its author (by you before tack 0.9). Before 0.7:
 /// note, then status ready.
 #[derive(Deserialize, JsonSchema)]
-struct Reject {
+pub struct Reject {
     task_id: TaskId,
     /// What must change
     reason: String,
@@ -266,7 +148,7 @@ impl OneCommand for Reject {
 
 /// Add a note of up to 2,048 bytes.
 #[derive(Deserialize, JsonSchema)]
-struct Note {
+pub struct Note {
     task_id: TaskId,
     text: String,
     /// Each commit:, url:, path: or task: and a value (tack 0.7+)
@@ -290,7 +172,7 @@ impl OneCommand for Note {
 
 /// Make a task done, from in_progress or review.
 #[derive(Deserialize, JsonSchema)]
-struct Complete {
+pub struct Complete {
     task_id: TaskId,
     /// Expected version
     if_version: Count,
@@ -307,7 +189,7 @@ impl OneCommand for Complete {
 
 /// Give up a claim; in_progress returns to ready.
 #[derive(Deserialize, JsonSchema)]
-struct Release {
+pub struct Release {
     task_id: TaskId,
     /// Forces out another agent's claim. Omit for your own
     reason: Option<NotBlank>,
@@ -326,7 +208,8 @@ impl OneCommand for Release {
     }
 }
 
-/// The only other `validation` of a forced release is a long reason, which names its `field`.
+/// A forced release fails with `validation` in two cases. A reason that is too long has a `field`
+/// in the details, and a claim that is the caller's own has none.
 fn needless_force(document: &Document) -> Option<String> {
     let advice = "On `release`, a `reason` means force. Release your own claim without one, and \
                   say why in a `note`.";

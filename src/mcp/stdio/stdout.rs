@@ -1,21 +1,19 @@
-//! Stdout: lines on their way to the client, and what happens when it stops taking them.
+//! The queue of lines for stdout. A thread writes them, so a slow client blocks no call.
 
 use std::{
     io::{self, Write},
-    sync::{Arc, Mutex, mpsc},
+    sync::mpsc,
     thread,
 };
 
 use tokio::sync::watch;
 use tokio_util::sync::CancellationToken;
 
-use crate::lock;
-
-/// With more than this unread, no request is read and no tack is run.
+/// While more than this is queued, the client is behind: no request is read and no tack is run.
 const MAX_UNREAD_BYTES: usize = 4 << 20;
 
 #[derive(Clone)]
-pub struct Outbox {
+pub struct StdoutQueue {
     lines: mpsc::Sender<String>,
     unread: Unread,
 }
@@ -23,24 +21,24 @@ pub struct Outbox {
 #[derive(Clone, Default)]
 struct Unread {
     bytes: watch::Sender<usize>,
-    is_too_much: watch::Sender<bool>,
+    is_over_limit: watch::Sender<bool>,
 }
 
 impl Unread {
     fn change(&self, change: impl FnOnce(&mut usize)) {
         self.bytes.send_modify(|bytes| {
             change(bytes);
-            self.is_too_much.send_replace(*bytes > MAX_UNREAD_BYTES);
+            self.is_over_limit.send_replace(*bytes > MAX_UNREAD_BYTES);
         });
     }
 }
 
-impl Outbox {
-    /// Cancels `stop` once nobody can hear us, so that nothing more is claimed for nobody.
+impl StdoutQueue {
+    /// Cancels `stop` when the client closes stdout, so that no task is claimed for a dead agent.
     pub fn open(stop: &CancellationToken) -> Self {
         let (lines, queued) = mpsc::channel::<String>();
-        let outbox = Self { lines, unread: Unread::default() };
-        let (unread, on_error) = (outbox.unread.clone(), stop.clone());
+        let queue = Self { lines, unread: Unread::default() };
+        let (unread, on_error) = (queue.unread.clone(), stop.clone());
         thread::spawn(move || {
             for line in queued {
                 let mut stdout = io::stdout().lock();
@@ -54,7 +52,7 @@ impl Outbox {
         {
             use rustix::event::{PollFd, PollFlags, poll};
             let on_hang_up = stop.clone();
-            // Asked for no event, this returns only when the other end is closed.
+            // With no events requested, `poll` returns only when the other end is closed.
             thread::spawn(move || {
                 let stdout = io::stdout();
                 let mut watched = [PollFd::new(&stdout, PollFlags::empty())];
@@ -64,7 +62,7 @@ impl Outbox {
                 }
             });
         }
-        outbox
+        queue
     }
 
     pub fn send(&self, mut line: String) {
@@ -74,42 +72,10 @@ impl Outbox {
     }
 
     pub fn is_behind(&self) -> watch::Receiver<bool> {
-        self.unread.is_too_much.subscribe()
+        self.unread.is_over_limit.subscribe()
     }
 
     pub async fn flushed(&self) {
         let _ = self.unread.bytes.subscribe().wait_for(|bytes| *bytes == 0).await;
-    }
-}
-
-/// Where a request's reply goes.
-#[derive(Clone)]
-pub enum ReplyTo {
-    Line(Outbox),
-    Batch(Arc<Batch>),
-}
-
-/// Sent as one line when its last request is answered or cancelled.
-pub struct Batch(Outbox, Mutex<Vec<String>>);
-
-impl ReplyTo {
-    pub fn batch(outbox: &Outbox) -> Self {
-        Self::Batch(Arc::new(Batch(outbox.clone(), Mutex::default())))
-    }
-
-    pub fn send(&self, reply: String) {
-        match self {
-            Self::Line(outbox) => outbox.send(reply),
-            Self::Batch(batch) => lock(&batch.1).push(reply),
-        }
-    }
-}
-
-impl Drop for Batch {
-    fn drop(&mut self) {
-        let replies = lock(&self.1);
-        if !replies.is_empty() {
-            self.0.send(format!("[{}]", replies.join(",")));
-        }
     }
 }
