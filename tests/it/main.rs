@@ -39,5 +39,6 @@ mod support;
 mod team;
 mod toolsets;
 mod twin_board;
+mod unserved;
 mod waiting;
 mod wrappers;

@@ -7,7 +7,7 @@ use serde_json::Value;
 use crate::support::*;
 
 /// The actor, the tool and its arguments, the same call typed for tack, and its expected outcome.
-const STEPS: &str = r#"
+const TWELVE: &str = r#"
 ada | memo_read | {} | memo | ok
 ada | memo_read | {"rev": 4} | memo --rev 4 | not_found
 ada | create | {"title": "Parser ✓"} | create 'Parser ✓' | ok
@@ -44,6 +44,10 @@ bob | complete | {"task_id": "T-000001"} | complete T-000001 | invalid_transitio
 ada | status | {"task_id": "T-000003", "status": "in_progress", "force": true, "reason": "early"} | status T-000003 in_progress --force --reason early | ok
 ada | show | {"task_id": "T-000002"} | show T-000002 | ok
 ada | show | {"task_id": "two"} | show two | not_found
+"#;
+
+/// These go on from where [`TWELVE`] leaves the board.
+const TOOLSETS: &str = r#"
 ada | update | {"task_id": "T-000001", "title": "New", "description": "d", "priority": "low", "assignee": "bob", "labels": ["a", "b"], "blocked_reason": "why", "if_version": 1} | update T-000001 --title New --description d --priority low --assignee bob --label a --label b --blocked-reason why --if-version 1 | ok
 ada | update | {"task_id": "T-000001", "add_labels": ["c"]} | update T-000001 --add-label c | ok
 ada | update | {"task_id": "T-000001", "remove_labels": ["a"]} | update T-000001 --remove-label a | ok
@@ -84,14 +88,27 @@ fn comparable(text: &str, board: &Board) -> String {
     text.split('"').map(mask).collect::<Vec<_>>().join("\"")
 }
 
-fn documents_equal_tacks_own(flags: &[&str]) {
-    let (served, twin) = (Board::new(), Board::new());
-    let mut clients = ["ada", "bob"].map(|agent| {
-        served.client(&[flags, &["--toolsets=plan,inspect,wait", "--agent", agent]].concat())
-    });
+fn the_twelve_give_tacks_own_documents(flags: &[&str]) {
+    compare(flags, TWELVE, &[]);
+}
+
+fn the_toolsets_give_tacks_own_documents(flags: &[&str]) {
     // Two answer with documents of our own, and `agents` is newer than the tack under test may be.
-    let mut called = BTreeSet::from(["find", "board_info", "agents"]);
-    for step in STEPS.trim().lines() {
+    let left_out = ["find", "board_info", "agents"];
+    compare(
+        &[flags, &["--toolsets=plan,inspect,wait"]].concat(),
+        &[TWELVE, TOOLSETS].concat(),
+        &left_out,
+    );
+}
+
+/// Every tool that `flags` serve must have a step, unless it is `left_out`.
+fn compare(flags: &[&str], steps: &str, left_out: &[&str]) {
+    let (served, twin) = (Board::new(), Board::new());
+    let mut clients =
+        ["ada", "bob"].map(|agent| served.client(&[flags, &["--agent", agent]].concat()));
+    let mut called = BTreeSet::from_iter(left_out.iter().copied());
+    for step in steps.lines().filter(|line| !line.is_empty()) {
         let [agent, tool, arguments, typed, outcome] = step.split(" | ").collect::<Vec<_>>()[..]
         else {
             panic!("{step}");
@@ -119,4 +136,5 @@ fn documents_equal_tacks_own(flags: &[&str]) {
     assert_eq!(history(&served), history(&twin));
 }
 
-in_both_modes!(documents_equal_tacks_own);
+in_both_modes!(the_twelve_give_tacks_own_documents);
+in_both_modes!(the_toolsets_give_tacks_own_documents);
