@@ -12,7 +12,8 @@ mod refusal_log;
 mod token_command;
 pub mod tokens;
 
-#[rustfmt::skip] #[cfg(feature = "oauth")] pub mod oauth;
+#[cfg(feature = "oauth")]
+pub mod oauth;
 
 use std::{net::SocketAddr, process::ExitCode, sync::Arc, time::Duration};
 

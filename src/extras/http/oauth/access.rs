@@ -164,7 +164,8 @@ fn address(word: &Word) -> Result<String, Mistake> {
 }
 
 fn agent(word: &Word) -> Result<String, Mistake> {
-    let name = agent_name(word.get_ref().trim()).map_err(|rule| (word.span().start, rule.into()))?;
+    let name =
+        agent_name(word.get_ref().trim()).map_err(|rule| (word.span().start, rule.into()))?;
     // `a` could act as `a:b`.
     checked(word, |name| !name.contains(':'), "no `:`, which marks a sub-agent").and(Ok(name))
 }

@@ -104,11 +104,7 @@ impl Claims {
     }
 }
 
-fn decode(
-    token: &str,
-    header: &Header,
-    provider: &Provider,
-) -> Result<Claims, ErrorKind> {
+fn decode(token: &str, header: &Header, provider: &Provider) -> Result<Claims, ErrorKind> {
     let _ = signature::RING.install_default();
     let mut rules = Validation::new(header.alg);
     rules.set_required_spec_claims(&["iss", "aud"]);

@@ -46,7 +46,8 @@ pub fn send(request: axum::http::Result<Request<&str>>) -> Result<Response<Strin
 
 fn agent(server: &Url) -> Agent {
     // The system's authorities, or those of SSL_CERT_FILE and SSL_CERT_DIR.
-    let roots = (server.scheme() == "https").then(|| rustls_native_certs::load_native_certs().certs);
+    let roots =
+        (server.scheme() == "https").then(|| rustls_native_certs::load_native_certs().certs);
     let roots = roots.iter().flatten().map(|root| Certificate::from_der(root).to_owned());
     // ring lacks post-quantum key exchange. aws-lc has it, but costs every idle server 2 MiB.
     #[allow(deprecated)]

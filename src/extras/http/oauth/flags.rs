@@ -3,7 +3,12 @@
 use std::path::PathBuf;
 
 use super::access::AccessList;
-use crate::{error::Fatal, guard::Guard, paths::local_path, urls::{self, Url, UrlFlag}};
+use crate::{
+    error::Fatal,
+    guard::Guard,
+    paths::local_path,
+    urls::{self, Url, UrlFlag},
+};
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "HTTP")]

@@ -6,7 +6,10 @@ use std::{
 };
 
 use super::provider::Provider;
-use crate::{lock, urls::{self, Url}};
+use crate::{
+    lock,
+    urls::{self, Url},
+};
 
 const REFRESH_EVERY: Duration = Duration::from_secs(5 * 60);
 const PAUSE_BETWEEN_FETCHES: Duration = Duration::from_secs(5);
@@ -40,7 +43,8 @@ impl Keys {
     }
 
     pub fn issuer(&self) -> String {
-        self.cached().map_or_else(|| urls::trimmed(&self.issuer).into(), |provider| provider.issuer.clone())
+        self.cached()
+            .map_or_else(|| urls::trimmed(&self.issuer).into(), |provider| provider.issuer.clone())
     }
 
     pub fn cached(&self) -> Option<Arc<Provider>> {
@@ -58,7 +62,9 @@ impl Keys {
         let keys = self.clone();
         let fetch = move || {
             let error = match Provider::fetch(&keys.issuer) {
-                Ok(provider) => lock(&keys.cached).insert((Instant::now(), provider.into())).1.no_keys(),
+                Ok(provider) => {
+                    lock(&keys.cached).insert((Instant::now(), provider.into())).1.no_keys()
+                }
                 Err(problem) => Some(problem),
             };
             let error = error.map(|problem| format!("{problem}. {}", problem.fix));

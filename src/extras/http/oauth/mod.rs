@@ -52,6 +52,7 @@ struct RemoteDoctor {
 fn remote_doctor(settings: &Settings) -> Option<Job<'_>> {
     let url = urls::endpoint(settings.subcommand::<RemoteDoctor>("doctor")?.url?);
     let Doctor { json } = settings.subcommand("doctor")?;
-    let job = async move { doctor::print(&remote_check::check_up(&url), json, "Ready to connect.") };
+    let job =
+        async move { doctor::print(&remote_check::check_up(&url), json, "Ready to connect.") };
     Some(job.boxed_local())
 }

@@ -73,7 +73,8 @@ fn metadata(issuer: &Url) -> Result<Value, Problem> {
 }
 
 fn keys(issuer: &Url, place: &str) -> Result<Vec<Key>, Problem> {
-    let is_no_weaker = |url: Url| url.scheme() == "https" || issuer.scheme() == "http" && urls::is_loopback(&url);
+    let is_no_weaker =
+        |url: Url| url.scheme() == "https" || issuer.scheme() == "http" && urls::is_loopback(&url);
     if !urls::parse(place).is_ok_and(is_no_weaker) {
         let fix = "Have the provider publish https addresses; behind a proxy, tell it its URL.";
         return Err(Problem::new(

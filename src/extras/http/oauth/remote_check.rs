@@ -20,8 +20,8 @@ pub fn check_up(url: &Url) -> Report {
     let mut report = Report::for_operator();
     let token = std::env::var(TOKEN_VARIABLE).unwrap_or_default();
     let token = token.trim();
-    let outcome =
-        check_server(url, &mut report).and_then(|response| check_sign_in(url, &response, token, &mut report));
+    let outcome = check_server(url, &mut report)
+        .and_then(|response| check_sign_in(url, &response, token, &mut report));
     if let Err((name, problem)) = outcome {
         report.problem(name, Level::Error, problem.cause, &problem.fix);
     }
@@ -55,8 +55,7 @@ fn check_server(url: &Url, report: &mut Report) -> Result<Response<String>, Fail
     }
     let (body, host) = (json_of(&response), url.host_str().unwrap_or_default());
     if body["error"]["details"]["rule"] == "host" {
-        let fix =
-            format!("Start it with --allow-host {host}, and have any proxy pass Host on.");
+        let fix = format!("Start it with --allow-host {host}, and have any proxy pass Host on.");
         return Err(("host", Problem::new("the server refuses the Host that reaches it", fix)));
     }
     if body["error"]["code"] != AUTH_REQUIRED.to_string() && !body["result"]["tools"].is_array() {
@@ -125,8 +124,7 @@ fn discover(url: &Url, place: &str, report: &mut Report) -> Result<Url, Problem>
         return Err(Problem::new(cause, "Have the proxy pass that path to this server."));
     }
     report.pass("discovery", format!("clients are sent to {issuer} to sign in"));
-    flags::issuer(issuer)
-        .map_err(|cause| Problem::new(cause, "Correct --oauth-issuer."))
+    flags::issuer(issuer).map_err(|cause| Problem::new(cause, "Correct --oauth-issuer."))
 }
 
 fn tools_with(url: &Url, token: &str) -> Result<usize, Problem> {

@@ -113,8 +113,9 @@ impl ExternalTokens for OAuth {
 
     /// RFC 9728 puts the resource's path last, and a proxy may pass that on or remove it.
     fn routes(self: Arc<Self>) -> Router {
-        let metadata =
-            routing::get(async move || ([(CONTENT_TYPE, "application/json")], self.metadata().await));
+        let metadata = routing::get(async move || {
+            ([(CONTENT_TYPE, "application/json")], self.metadata().await)
+        });
         Router::new()
             .route(&format!("/.well-known/{METADATA}"), metadata.clone())
             .route(&format!("/.well-known/{METADATA}/{{*path}}"), metadata)
