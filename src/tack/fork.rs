@@ -4,7 +4,10 @@
 use std::{
     io::{self, IoSlice},
     mem::MaybeUninit,
-    os::{fd::AsFd, unix::process::ExitStatusExt},
+    os::{
+        fd::{AsFd, OwnedFd},
+        unix::process::ExitStatusExt,
+    },
     path::Path,
     process::ExitStatus,
     sync::{Arc, Mutex, Weak},
@@ -125,7 +128,7 @@ impl Parent {
 
     /// Asks for a child, and does not wait for it.
     fn fork(&self) -> io::Result<Streams> {
-        let (channel, their_channel) = preload::socket_pair()?;
+        let (channel, their_channel) = socket_pair()?;
         let ((stdout, their_stdout), (stderr, their_stderr)) = (io::pipe()?, io::pipe()?);
         let theirs = [their_channel.as_fd(), their_stdout.as_fd(), their_stderr.as_fd()];
         let mut space = [MaybeUninit::uninit(); rustix::cmsg_space!(ScmRights(3))];
@@ -155,6 +158,13 @@ impl Parent {
         self.retired.cancel();
         lock(&self.spare).take();
     }
+}
+
+/// The server's end, and a blocking one for Python.
+pub fn socket_pair() -> io::Result<(UnixStream, OwnedFd)> {
+    let (ours, theirs) = std::os::unix::net::UnixStream::pair()?;
+    ours.set_nonblocking(true)?;
+    Ok((UnixStream::from_std(ours)?, theirs.into()))
 }
 
 struct Forked {

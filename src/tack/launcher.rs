@@ -138,12 +138,12 @@ impl Launcher {
     /// tack's working directory. tack always needs one, and the server's may have been deleted.
     pub(super) fn directory(&self, board: Option<&Board>) -> Result<PathBuf, Failure> {
         let is_absolute = |db: &str| expand_home(db).is_absolute();
-        let any_will_do = board.is_none_or(|board| board.db.as_deref().is_some_and(is_absolute));
+        let any_will_do = || board.is_none_or(|board| board.db.as_deref().is_some_and(is_absolute));
         let cause = match (&self.dir, std::env::current_dir()) {
             (Some(dir), _) if dir.is_dir() => return Ok(dir.clone()),
             (Some(dir), _) => format!("{}, which is no directory. Correct --dir", dir.display()),
             (None, Ok(dir)) => return Ok(dir),
-            (None, Err(_)) if any_will_do => return Ok(std::path::MAIN_SEPARATOR_STR.into()),
+            (None, Err(_)) if any_will_do() => return Ok(std::path::MAIN_SEPARATOR_STR.into()),
             (None, Err(_)) => "a directory that was deleted. Give --db an absolute path".into(),
         };
         Err(Failure::new(Code::TackNotFound, format!("tack cannot run in {cause}.")))

@@ -3,23 +3,21 @@
 use std::{
     ffi::OsStr,
     io,
-    os::{
-        fd::OwnedFd,
-        unix::{ffi::OsStrExt, net},
-    },
+    os::unix::{ffi::OsStrExt, fs::MetadataExt},
     path::{Path, PathBuf},
     process::Stdio,
     sync::Arc,
     time::{Duration, Instant},
 };
 
+use jiff::Timestamp;
 use tokio::{io::AsyncReadExt, net::UnixStream, process::Command};
 use tokio_util::sync::CancellationToken;
 
 use super::{
     console_script::Python,
     errors,
-    fork::{HANG_TIMEOUT, Parent, State, file_stamp},
+    fork::{HANG_TIMEOUT, Parent, State, file_stamp, socket_pair},
     spawn,
 };
 use crate::error::Failure;
@@ -61,6 +59,7 @@ async fn start_process(python: &Python, script: &Path, dir: &Path) -> io::Result
     command.stdin(theirs).stdout(Stdio::piped()).stderr(Stdio::piped());
     command.current_dir(dir).process_group(0).kill_on_drop(true);
     spawn::set_environment(&mut command);
+    let started = Timestamp::now();
     let exit = command.spawn()?.wait_with_output();
     // It still holds Python's end of the socket, and we must see that end close.
     drop(command);
@@ -78,7 +77,10 @@ async fn start_process(python: &Python, script: &Path, dir: &Path) -> io::Result
     });
 
     let files = read_sources(&mut requests).await?;
-    let sources = files.into_iter().map(|file| (file.clone(), file_stamp(&file))).collect();
+    // A file that changed during the import may have been loaded as it was before. It gets no
+    // stamp, so that the next call finds it changed.
+    let stamp = |file: &Path| file_stamp(file).filter(|_| !changed_since(file, started));
+    let sources = files.into_iter().map(|file| (file.clone(), stamp(&file))).collect();
     let (spare, called) = Default::default();
     Ok(Parent { requests, sources, retired, spare, called, _stop: stop_guard })
 }
@@ -93,9 +95,13 @@ async fn read_sources(socket: &mut UnixStream) -> io::Result<Vec<PathBuf>> {
     Ok(list.split(|byte| *byte == 0).map(|name| OsStr::from_bytes(name).into()).collect())
 }
 
-/// The server's end, and a blocking one for Python.
-pub fn socket_pair() -> io::Result<(UnixStream, OwnedFd)> {
-    let (ours, theirs) = net::UnixStream::pair()?;
-    ours.set_nonblocking(true)?;
-    Ok((UnixStream::from_std(ours)?, theirs.into()))
+/// By the inode's change time, since an installer may keep a file's modification time. A time in the
+/// future comes from another machine's clock, and does not count.
+fn changed_since(file: &Path, start: Timestamp) -> bool {
+    let time =
+        |file: std::fs::Metadata| Timestamp::new(file.ctime(), file.ctime_nsec() as i32).ok();
+    file.metadata()
+        .ok()
+        .and_then(time)
+        .is_some_and(|time| (start..Timestamp::now()).contains(&time))
 }

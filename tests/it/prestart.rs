@@ -4,7 +4,10 @@ use std::fs;
 
 use serde_json::json;
 
-use crate::{processes::hold_lock, support::*};
+use crate::{
+    processes::{hold_lock, started},
+    support::*,
+};
 
 /// Importing tack waits until the test makes the file `go`.
 pub const SLOW_IMPORT: &str = r#"
@@ -154,6 +157,19 @@ fn an_edit_of_tacks_sources_takes_effect_at_once() {
     assert_eq!(client.call("list", json!({})).ok()["schema_version"], 1);
     let cli = board.file("copy/tackboard/cli.py");
     fs::write(&cli, fs::read_to_string(&cli).unwrap() + "JSON_SCHEMA_VERSION = 77\n").unwrap();
+    assert_eq!(client.call("list", json!({})).ok()["schema_version"], 77);
+}
+
+#[test]
+fn an_edit_while_the_parent_imports_tack_takes_effect_at_the_next_call() {
+    let board = Board::new();
+    let mut client = Client::start(&mut board.server_of_copy(SLOW_IMPORT, &[]));
+    let first = client.begin("list", json!({}));
+    started(&board, 1);
+    let cli = board.file("copy/tackboard/cli.py");
+    fs::write(&cli, fs::read_to_string(&cli).unwrap() + "JSON_SCHEMA_VERSION = 77\n").unwrap();
+    fs::write(board.file("go"), "").unwrap();
+    client.finish(first).ok();
     assert_eq!(client.call("list", json!({})).ok()["schema_version"], 77);
 }
 
