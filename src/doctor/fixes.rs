@@ -48,6 +48,11 @@ impl Fixes<'_> {
             ("not_found", _) => {
                 "Set TACKBOARD_DB, or point --dir at a folder with a .tackboard.toml.".into()
             }
+            ("validation" | "internal", None)
+                if let Some(config) = config.as_ref().filter(|it| it.has_wrong_encoding()) =>
+            {
+                format!("Save {} as UTF-8, with no byte order mark.", config.path.display())
+            }
             ("validation", None) if let Some(config) = config => {
                 format!("Correct {}.", config.path.display())
             }

@@ -1,16 +1,15 @@
 //! The checks that run tack: its version and settings, the actor, and whether text reaches it intact.
 
-use std::{path::Path, sync::Arc};
+use std::sync::Arc;
 
-use jiff::SignedDuration;
+use jiff::{Span, SpanRelativeTo};
 use serde_json::Value;
 
 use super::{Level, Reader, Report};
 use crate::{
     call::{Gateway, Tool, newer_parts},
     error::Failure,
-    paths::read_text,
-    tack::{self, Board, Command, Installation, Launcher, Program, Version},
+    tack::{self, Board, Command, ConfigFile, Installation, Launcher, Program, Version},
 };
 
 impl Report {
@@ -48,7 +47,7 @@ impl Report {
         };
         self.version(gateway, &tack, &shown, version, tools);
         if let Some(file) = tack::config_file(launcher).filter(|_| !tack.program.is_remote())
-            && !self.stale_claim_after(&file.path, version)
+            && !self.stale_claim_after(&file, version)
         {
             // Each later check would fail too, with a message that names neither key nor file.
             return Ok(());
@@ -103,22 +102,20 @@ impl Report {
     }
 
     /// False if this tack fails because of that key in `.tackboard.toml`.
-    fn stale_claim_after(&mut self, file: &Path, version: Version) -> bool {
-        let table: Option<Value> = read_text(file).ok().and_then(|text| toml::from_str(&text).ok());
-        let value = &table.unwrap_or_default()["tackboard"]["stale_claim_after"];
+    fn stale_claim_after(&mut self, file: &ConfigFile, version: Version) -> bool {
+        let Some(value) = file.value("stale_claim_after") else { return true };
         let text = value.as_str().unwrap_or_default().trim();
         let number = text.strip_suffix(['s', 'm', 'h', 'd']).unwrap_or_default().trim_end();
-        if value.is_null() || !number.is_empty() && number.chars().all(|c| c.is_ascii_digit()) {
+        if !number.is_empty() && number.chars().all(|c| c.is_ascii_digit()) {
             return true;
         }
-        let meant = text.parse::<SignedDuration>().ok().filter(|time| time.as_mins() > 0);
-        let minutes = meant.map_or(120, |time| time.as_mins());
+        let example = respelled(text).unwrap_or("2h".into());
         let fix = format!(
-            "Write one whole number and s, m, h or d: `stale_claim_after = \"{minutes}m\"`."
+            "Write one whole number and s, m, h or d, such as `stale_claim_after = \"{example}\"`."
         );
         let message = format!(
             "{} has stale_claim_after = {value}, for which tack fails most commands from 0.5 on",
-            file.display()
+            file.path.display()
         );
         let is_usable = version < Version(0, 5, 0);
         let level = if is_usable { Level::Warning } else { Level::Error };
@@ -169,6 +166,15 @@ impl Report {
             }
         }
     }
+}
+
+/// The same duration as tack spells it: `90m` for `1h30m`.
+fn respelled(duration: &str) -> Option<String> {
+    let span: Span = duration.to_lowercase().parse().ok()?;
+    let seconds = span.to_duration(SpanRelativeTo::days_are_24_hours()).ok()?.as_secs();
+    let mut units = [(86_400, 'd'), (3_600, 'h'), (60, 'm'), (1, 's')].into_iter();
+    let (length, unit) = units.find(|(length, _)| seconds > 0 && seconds % length == 0)?;
+    Some(format!("{}{unit}", seconds / length))
 }
 
 pub fn says(finding: &Value) -> String {

@@ -7,7 +7,7 @@ use std::{
 };
 
 use super::{Board, Launcher};
-use crate::paths::{expand_home, holds_variable};
+use crate::paths::{expand_home, holds_variable, read_text};
 
 pub struct BoardFile {
     pub path: PathBuf,
@@ -61,13 +61,23 @@ pub fn config_file(launcher: &Launcher) -> Option<ConfigFile> {
     let dir = launcher.directory(None).ok()?.canonicalize().ok()?;
     let mut files = dir.ancestors().map(|dir: &Path| dir.join(".tackboard.toml"));
     let path = files.find(|file| file.is_file())?;
-    let table = std::fs::read_to_string(&path).ok()?.parse().unwrap_or_default();
+    let table = read_text(&path).unwrap_or_default().parse().unwrap_or_default();
     Some(ConfigFile { path, table })
 }
 
 impl ConfigFile {
+    pub fn value(&self, key: &str) -> Option<&toml::Value> {
+        self.table.get("tackboard")?.get(key)
+    }
+
     pub fn get(&self, key: &str) -> Option<&str> {
-        self.table.get("tackboard")?.get(key)?.as_str()
+        self.value(key)?.as_str()
+    }
+
+    /// tack reads only UTF-8 with no byte order mark, which is not what Windows PowerShell writes.
+    pub fn has_wrong_encoding(&self) -> bool {
+        let bytes = std::fs::read(&self.path).unwrap_or_default();
+        !str::from_utf8(&bytes).is_ok_and(|text| !text.starts_with('\u{feff}'))
     }
 }
 

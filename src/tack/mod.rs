@@ -40,7 +40,7 @@ pub use self::{
     document::Document,
     installation::Installation,
     launcher::Launcher,
-    location::{BoardFile, Stamp, board_exists, config_file, locate},
+    location::{BoardFile, ConfigFile, Stamp, board_exists, config_file, locate},
     misplaced::misplaced,
     probe::{keeps_text, prestart_status},
     program::Program,

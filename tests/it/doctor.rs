@@ -177,6 +177,20 @@ fn following_a_fix_that_is_no_command_ends_its_problem() {
     follow(&["--db="], &correct, &|| put(".tackboard.toml", config), &["--db="]);
 }
 
+#[test]
+fn a_tackboard_toml_in_an_encoding_that_tack_refuses_is_named() {
+    let board = Board::new();
+    let (file, text) = (board.file(".tackboard.toml"), "[tackboard]\ndb = 'board.db'\n");
+    let with_mark = format!("\u{feff}{text}");
+    let utf16 = with_mark.encode_utf16().flat_map(u16::to_le_bytes).collect();
+    for bytes in [utf16, with_mark.into_bytes(), [b"# caf\xe9\n", text.as_bytes()].concat()] {
+        std::fs::write(&file, bytes).unwrap();
+        assert_problem(&mut board.server(&["--db="]), &[&format!("Save {file} as UTF-8")]);
+    }
+    std::fs::write(&file, text).unwrap();
+    assert_eq!(report(&mut board.server(&["--db="]))["ok"], true);
+}
+
 /// As tack is described from 0.5 on: a bad duration in its file fails commands, and is not named.
 const TACK_0_5: &str = r#"
 import tomllib
@@ -193,9 +207,13 @@ fn a_stale_claim_after_that_tack_refuses_is_named_with_its_file() {
     let file = board.file(".tackboard.toml");
     let set = |line: &str| std::fs::write(&file, format!("[tackboard]\r\n{line}\r\n")).unwrap();
     let newer = || report(&mut board.server_of_copy(TACK_0_5, &[]));
-    for (value, meant) in
-        [("'1h30m'", "90m"), ("'1.5h'", "90m"), ("'2 hours'", "120m"), ("7200", "120m")]
-    {
+    for (value, meant) in [
+        ("'1h30m'", "90m"),
+        ("'1.5H'", "90m"),
+        ("'2 days'", "2d"),
+        ("'45sec'", "45s"),
+        ("7200", "2h"),
+    ] {
         set(&format!("stale_claim_after = {value}"));
         let (today, upgraded) = (report(&mut board.server(&[])), newer());
         assert_eq!(upgraded["ok"], false);
@@ -203,7 +221,7 @@ fn a_stale_claim_after_that_tack_refuses_is_named_with_its_file() {
         assert!(!upgraded.to_string().contains("the right file"));
         let fix = fix_for(&upgraded, &format!("{file} has stale_claim_after"));
         assert_eq!(fix_for(&today, "stale_claim_after"), fix);
-        assert_mentions(&fix, &[meant]);
+        assert_mentions(&fix, &[&format!("{meant:?}")]);
         set(fix.split('`').nth(1).unwrap());
         assert_eq!(newer()["ok"], true);
     }
