@@ -9,6 +9,7 @@ mod catalogue;
 mod command_line;
 mod concurrency;
 mod config;
+mod docs;
 mod doctor;
 mod environment;
 mod feature;
