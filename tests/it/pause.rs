@@ -10,8 +10,9 @@ use crate::{processes::started, support::*};
 #[test]
 fn writes_stop_while_the_file_exists_and_so_does_a_wait() {
     let board = Board::new();
-    let mut client = board.client_of_stand_in("real", &["--pause-file=pause", "--toolsets=wait"]);
-    let wait = client.begin("next_wait", json!({"timeout_s": 50}));
+    let mut client = board
+        .client_of_stand_in("real", &["--pause-file=pause", "--toolsets=wait", "--max-wait=600"]);
+    let wait = client.begin("next_wait", json!({"timeout_s": 600}));
     let attempt = started(&board, 1);
     eventually("the wait is idle", || all_dead(&attempt));
     fs::write(board.file("pause"), "").unwrap();
@@ -31,7 +32,7 @@ fn writes_stop_while_the_file_exists_and_so_does_a_wait() {
 #[test]
 fn a_write_that_was_queued_before_the_pause_is_refused() {
     let board = Board::new();
-    let mut client = board.client_of_stand_in("gated", &["--pause-file=pause"]);
+    let mut client = board.client_of_stand_in("gated", &["--pause-file=pause", "--timeout=600"]);
     let running = [(); 16].map(|()| client.begin("next_claim", json!({})));
     started(&board, 16);
     let queued = client.begin("create", json!({"title": "t"}));
