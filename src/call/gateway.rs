@@ -22,7 +22,8 @@ pub struct Gateway {
     pub catalogue: Catalogue,
     pub guard: Guard,
     boards: Mutex<Vec<Arc<Board>>>,
-    running: TaskTracker,
+    /// The calls in flight, and other work that may briefly delay the exit.
+    pub running: TaskTracker,
 }
 
 /// Who is calling, and the signals that can delay the call or end it early.

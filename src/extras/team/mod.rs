@@ -1,30 +1,40 @@
-//! The `team` toolset: a day's hand-offs, kept in tack's own fields.
+//! The `team` toolset: a team's hand-offs, kept in tack's own fields.
 //!
-//! No run is atomic. So each tool first writes its note, which records what is meant, and the steps
-//! that follow are derived from the board. Whoever comes next can finish them, and none is doubled.
+//! `state` says where a task stands, `rules` decides which steps an action takes from there, and
+//! `executor` runs them. The first two are pure functions.
 
-mod answer;
-mod approve;
-mod ask;
-mod changes;
-mod create_many;
-mod desk;
-mod free;
-mod hand_in;
-pub mod inbox;
+mod advice;
+mod cache;
+mod events;
+mod executor;
+mod history;
+mod inbox;
+mod notes;
 mod notify;
 mod prompts;
-mod remark;
-mod story;
-mod take;
-mod verdict;
+mod replies;
+mod rules;
+mod state;
+mod summary;
+mod tools;
+
+use std::num::NonZeroU32;
 
 use clap::Args;
 use futures_util::FutureExt;
+use serde_json::{Value, json};
 
 use self::inbox::command::Inbox;
+// For the extras that build on the team. They may have been deleted.
+#[allow(unused_imports)]
+pub use self::{
+    inbox::command::plain,
+    notes::NEEDS_LANDING,
+    state::{Land, Phase},
+    summary::Summary,
+};
 use crate::{
-    call::{Switch, Tool, Toolset},
+    call::{Switch, Toolset},
     cli::subcommand,
     error::Code,
     extra::Extra,
@@ -36,11 +46,18 @@ pub const EXTRA: Extra = Extra {
         TeamFlags::augment_args(command).subcommand(subcommand::<Inbox>("inbox"))
     },
     spelled: |settings| {
-        let TeamFlags { notify_cmd } = settings.flags();
-        notify_cmd.into_iter().flat_map(|command| ["--notify-cmd".into(), command]).collect()
+        let TeamFlags { notify_cmd, max_rounds } = settings.flags();
+        let flags =
+            [("--notify-cmd", notify_cmd), ("--max-rounds", max_rounds.map(|n| n.to_string()))];
+        flags
+            .into_iter()
+            .filter_map(|(flag, value)| Some([flag.into(), value?]))
+            .flatten()
+            .collect()
     },
     run: |settings| Some(settings.subcommand::<Inbox>("inbox")?.run(settings).boxed_local()),
-    toolsets: &[Toolset { switch: Switch::Name("team"), tools }],
+    toolsets: &[Toolset { switch: Switch::Name("team"), tools: tools::all }],
+    advise: |call, intent, document| advice::advise(call, intent, document).boxed(),
     wordings: prompts::WORDINGS,
     scripts: prompts::SCRIPTS,
     ..Extra::NONE
@@ -51,6 +68,10 @@ struct TeamFlags {
     /// Run this when something waits for a person, with one JSON line on stdin (no shell runs it)
     #[arg(long, global = true, env = "TACKBOARD_MCP_NOTIFY_CMD", value_name = "COMMAND", value_parser = notify::command)]
     notify_cmd: Option<String>,
+
+    /// Turn an agent's Nth send-back of a task into a question for a person
+    #[arg(long, global = true, env = "TACKBOARD_MCP_MAX_ROUNDS", value_name = "N")]
+    max_rounds: Option<NonZeroU32>,
 }
 
 const CONFLICT: Code = Code::ExtraError("adapter_conflict");
@@ -59,25 +80,18 @@ const OWN_WORK: Rule = Rule::Extra("own_work");
 /// What `inbox` and `changes` stay under, unless a `limit` asks for more.
 const DEFAULT_REPLY_BYTES: usize = 3_900;
 
-fn tools() -> Vec<Tool> {
-    vec![
-        Tool::recipe::<take::Take>(),
-        Tool::recipe::<hand_in::HandIn>(),
-        Tool::recipe::<ask::Ask>(),
-        Tool::recipe::<verdict::Verdict>(),
-        Tool::recipe::<inbox::Inbox>(),
-        Tool::recipe::<answer::Answer>(),
-        Tool::recipe::<approve::Approve>(),
-        Tool::recipe::<free::Free>(),
-        Tool::recipe::<create_many::CreateMany>(),
-        Tool::recipe::<changes::Changes>(),
-    ]
-}
-
 /// Ends in `…` if it was cut.
 fn clip(text: &str, bytes: usize) -> String {
     if text.len() <= bytes {
         return text.into();
     }
     format!("{}…", &text[..text.floor_char_boundary(bytes.saturating_sub('…'.len_utf8()))])
+}
+
+/// Also drops empty lists, since every byte of a reply goes into a model's context.
+fn without_nulls(mut object: Value) -> Value {
+    if let Some(fields) = object.as_object_mut() {
+        fields.retain(|_, value| !value.is_null() && *value != json!([]));
+    }
+    object
 }

@@ -11,7 +11,9 @@ pub const SCRIPTS: &[Script] = &[
             "team.claim",
             "team.take_work",
             "work.do",
+            "team.split",
             "team.ask_and_go_on",
+            "team.file",
             "team.hand_in",
         ],
     },
@@ -22,7 +24,9 @@ pub const SCRIPTS: &[Script] = &[
             "memo",
             "team.claim",
             "team.take_review",
+            "team.check_out",
             "review.check",
+            "team.file",
             "team.ask",
             "team.verdict",
         ],
@@ -62,8 +66,9 @@ pub const WORDINGS: &[Wording] = &[
         "team.take_work",
         &["take"],
         "Call `take`, with wait_s if you are to wait. It gives you the task that you hold, one \
-         that came back to you, or the next. If task is null, stop. Heed its feedback and \
-         answers.",
+         that came back to you, or the next. If task is null, do as idle.then says: wait, or \
+         stop. Heed the task's feedback and answers. If the work is code in git, use one branch for \
+         each task, and make sure that it has the commits of the task's prerequisites.",
     ),
     Wording::new(
         "team.ask_and_go_on",
@@ -73,13 +78,26 @@ pub const WORDINGS: &[Wording] = &[
     Wording::new(
         "team.hand_in",
         &["hand_in"],
-        "Finish with `hand_in`. Its report says what changed, each acceptance criterion with its \
-         evidence, and what is not done. Then start again.",
+        "Commit your work, and finish with `hand_in`, naming the commit in refs as commit:HASH. Its \
+         report says what changed, each acceptance criterion with its evidence, and what is not \
+         done. Then start again.",
+    ),
+    Wording::new("team.split", &["split"], "If the task is too large for one session, `split` it."),
+    Wording::new(
+        "team.file",
+        &["create"],
+        "File any other fault that you find with `create`. A person accepts or declines it.",
+    ),
+    Wording::new(
+        "team.check_out",
+        &[],
+        "If its refs name a commit, check out that commit, and review and test that.",
     ),
     Wording::new(
         "team.take_review",
         &["take"],
-        "Call `take` with stage=review, and wait_s if you are to wait. If task is null, stop.",
+        "Call `take` with stage=review, and wait_s if you are to wait. If task is null, do as \
+         idle.then says: wait, or stop.",
     ),
     Wording::new("team.ask", &["ask"], "If only a person can decide something, use `ask`."),
     Wording::new(

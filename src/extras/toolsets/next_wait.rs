@@ -5,7 +5,7 @@ use serde::Deserialize;
 
 use super::{
     tasks::Task,
-    wait::{Query, Wanted, wait},
+    wait::{Wanted, wait},
 };
 use crate::{
     call::{Call, Recipe, StepError},
@@ -53,14 +53,14 @@ impl Recipe for NextWait {
             };
             (if is_review { task.reviewable } else { task.eligible })
                 && is_routed_here
-                && task.may_have_label(next.label.as_deref())
+                && next.label.as_ref().is_none_or(|label| task.has_label(label))
                 && next
                     .min_priority
                     .as_ref()
                     .is_none_or(|least| rank(&task.priority) >= rank(&least.0))
         };
-        let queries = vec![if is_review { Query::Review } else { Query::Work }];
-        let attempt = || async { Ok(call.attempt(claim.clone()).await?) };
-        wait(&call, seconds, Wanted { queries, may_suit: Box::new(may_suit) }, attempt).await
+        let wanted = Wanted { is_review, may_suit: Box::new(may_suit) };
+        let attempt = |_| async { Ok(call.attempt(claim.clone()).await?) };
+        wait(&call, seconds, Some(wanted), attempt).await
     }
 }

@@ -73,7 +73,7 @@ impl OneCommand for Update {
 }
 
 /// An empty value is how tack clears a field.
-fn or_cleared(
+pub fn or_cleared(
     field: &str,
     values: impl IntoIterator<Item = String>,
     clear: bool,

@@ -235,7 +235,7 @@ pub struct Create {
 
 impl OneCommand for Create {
     const INFO: ToolInfo =
-        ToolInfo::write("create", "Create a task", Write).for_roles(&[Worker, Planner]);
+        ToolInfo::write("create", "Create a task", Write).for_roles(&[Worker, Reviewer, Planner]);
 
     fn command(self) -> Result<Command, Failure> {
         Ok(Command::write("create")
@@ -246,6 +246,7 @@ impl OneCommand for Create {
             .option_as("labels", "--label", self.labels)
             .option("depends_on", self.depends_on)
             .option("status", &self.status)
-            .target_status(self.status))
+            // The backlog is tack's default, so naming it needs no more right than leaving it out.
+            .target_status(self.status.filter(|status| status.0 != "backlog")))
     }
 }

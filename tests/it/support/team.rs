@@ -38,9 +38,32 @@ impl Team {
         tool: &str,
         arguments: Value,
     ) -> Option<Reply> {
-        fs::write(self.board.file("crash"), format!("{runs} {}", client.child.id())).unwrap();
-        let reply = client.try_call(tool, arguments);
-        assert_eq!(fs::remove_file(self.board.file("crash")).is_ok(), reply.is_some());
+        let server = client.child.id();
+        let (reply, runs_left) = self.limited_to(runs, server, || client.try_call(tool, arguments));
+        assert_eq!(runs_left > 0, reply.is_some());
         reply
+    }
+
+    /// As [`Self::call_or_die`], but the server lives on, and tack fails after `runs` runs.
+    pub fn cut_short(
+        &self,
+        client: &mut Client,
+        runs: usize,
+        tool: &str,
+        arguments: Value,
+    ) -> Reply {
+        self.limited_to(runs, 0, || client.call(tool, arguments)).0
+    }
+
+    fn limited_to<T>(&self, runs: usize, server: u32, call: impl FnOnce() -> T) -> (T, usize) {
+        let plan = self.board.file("crash");
+        fs::write(&plan, format!("{runs} {server}")).unwrap();
+        let outcome = call();
+        // With the lock, no run is under way, and those that wait will find no plan and fail.
+        let lock = fs::File::create(self.board.file("crash.lock")).unwrap();
+        lock.lock().unwrap();
+        let left = fs::read_to_string(&plan).unwrap().split(' ').next().unwrap().parse().unwrap();
+        fs::remove_file(plan).unwrap();
+        (outcome, left)
     }
 }

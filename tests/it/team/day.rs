@@ -60,11 +60,7 @@ impl Day<'_> {
             let [is_killed, is_dropped] =
                 [(); 2].map(|()| self.has_faults && self.random.u8(..100) < 10);
             let runs = if is_killed { self.random.usize(1..7) } else { 1_000 };
-            // `inbox` runs tack several times at once, which the count of runs cannot follow.
-            let reply = match tool {
-                "inbox" => Some(self.agents[who].call(tool, arguments.clone())),
-                _ => self.team.call_or_die(&mut self.agents[who], runs, tool, arguments.clone()),
-            };
+            let reply = self.team.call_or_die(&mut self.agents[who], runs, tool, arguments.clone());
             match reply {
                 Some(reply) if !is_dropped => {
                     self.cost.add(&reply);

@@ -49,10 +49,7 @@ fn work_that_is_sent_back_wakes_its_author_alone_and_with_the_reason() {
         let late_repeat =
             author.call("hand_in", json!({"task_id": "#1", "report": "Built again"})).ok();
         assert_eq!(late_repeat["task"]["status"], "review");
-        assert_eq!(
-            team.board.history().iter().any(|event| event["event_type"] == "task.rejected"),
-            newer.is_some() || crate::newer_tack::has_reject()
-        );
+        assert!(team.board.history().iter().all(|event| event["event_type"] != "task.rejected"));
     }
 }
 

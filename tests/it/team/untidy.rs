@@ -184,7 +184,7 @@ fn a_report_is_its_writers_work_whoever_hands_it_in() {
 }
 
 #[test]
-fn one_waiting_reviewer_looks_at_passed_work_for_all() {
+fn waiting_reviewers_share_one_read_and_only_one_tries_for_an_outdated_pass() {
     let board = Board::with_tasks(1);
     hand_in(&mut board.client(&["--toolsets=team", "--agent=worker"]), "Built");
     let mut reviewer = board.client(&["--toolsets=team", "--agent=first", "--role=reviewer"]);
@@ -197,11 +197,12 @@ fn one_waiting_reviewer_looks_at_passed_work_for_all() {
         waits.push(waiting.begin("take", json!({"sub_agent": format!("r{name}"), "wait_s": 600})));
         eventually("it has tried once", || attempts() == name);
     }
+    let runs = board.lines("runs").len();
     pass(&mut reviewer).ok();
-    eventually("one has looked", || attempts() > 10);
+    eventually("they have looked", || board.lines("runs").len() > runs);
     board.tack(&["update", "T-000001", "--description=More"]);
     assert_eq!(waiting.finish(waits[0]).ok()["task"]["description"], "More");
-    assert_eq!(attempts(), 12);
+    assert_eq!(attempts(), 11);
 }
 
 #[test]

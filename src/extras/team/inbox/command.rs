@@ -11,11 +11,14 @@ use crate::{
     settings::Settings,
 };
 
-const SECTIONS: [[&str; 2]; 4] = [
+const SECTIONS: [[&str; 2]; 7] = [
     ["questions", "Questions"],
     ["passed", "Passed, and waiting for your approval"],
+    ["stuck", "Sent back three times or more"],
+    ["landing", "Waiting to land"],
     ["unreviewed", "Not yet reviewed"],
     ["stale", "Stale"],
+    ["filed", "Filed by agents"],
 ];
 
 /// List what waits for a person: questions, passed and unreviewed work, stale claims
@@ -28,6 +31,10 @@ pub struct Inbox {
     /// At most this many rows of each kind
     #[arg(long, default_value_t = 20)]
     limit: u32,
+
+    /// Also list what became of each task since then: 8h, 2d, 22:00 or 2026-01-31
+    #[arg(long, value_name = "WHEN")]
+    since: Option<String>,
 }
 
 impl Inbox {
@@ -40,7 +47,10 @@ impl Inbox {
         };
         let gateway = Gateway::new(&settings)?;
         let request = Request::new(gateway.guard.local.clone(), CancellationToken::new());
-        let arguments = Map::from_iter([("limit".into(), self.limit.into())]);
+        let arguments = Map::from_iter([
+            ("limit".into(), self.limit.into()),
+            ("since".into(), self.since.into()),
+        ]);
         let (text, failed) =
             match gateway.call(&request, "inbox", &arguments, Ok).await.ok_or("no such tool")? {
                 Ok(document) => (document.text.clone(), document.failed()),
@@ -49,7 +59,7 @@ impl Inbox {
         let inbox: Value = serde_json::from_str(&text)?;
         match (self.json, failed) {
             (true, _) => crate::cli::print(&text)?,
-            (false, true) => say!("{}", plain(&inbox["error"]["message"])),
+            (false, true) => say!("{}", text_of(&inbox["error"]["message"])),
             (false, false) => crate::cli::print(listed(&inbox)?.trim())?,
         }
         Ok(if failed { ExitCode::FAILURE } else { ExitCode::SUCCESS })
@@ -58,42 +68,73 @@ impl Inbox {
 
 fn listed(inbox: &Value) -> Result<String, std::fmt::Error> {
     let mut text = String::new();
-    let rows = |key: &str| inbox[key].as_array().into_iter().flatten();
-    for [key, heading] in SECTIONS.into_iter().filter(|[key, _]| inbox["totals"][key] != 0) {
-        writeln!(text, "\n{heading} ({} of {})", rows(key).count(), inbox["totals"][key])?;
-        for row in rows(key) {
-            let board = row.get("board").map(|board| plain(board) + " ").unwrap_or_default();
-            let [id, title, by, since] =
-                ["id", "title", "by", "since"].map(|key| plain(&row[key]).replace('\n', " "));
-            let by = if by.is_empty() { by } else { by + ", " };
-            writeln!(text, "  {board}{id}  {title}  ({by}since {since})")?;
-            for needed in row["needs"].as_array().into_iter().flatten() {
-                writeln!(text, "      It needs {}, which is cancelled.", plain(needed))?;
+    let items = |list: &Value| list.as_array().cloned().unwrap_or_default();
+    for [key, heading] in SECTIONS.into_iter().filter(|[key, _]| !items(&inbox[key]).is_empty()) {
+        writeln!(text, "\n{heading} ({} of {})", items(&inbox[key]).len(), inbox["totals"][key])?;
+        for row in items(&inbox[key]) {
+            let since = format!("since {}", text_of(&row["since"]));
+            writeln!(
+                text,
+                "{}",
+                line(&row, [text_of(&row["by"]), text_of(&row["priority"]), since])
+            )?;
+            for needed in items(&row["needs"]) {
+                writeln!(text, "      It needs {}, which is cancelled.", text_of(&needed))?;
             }
-            for detail in ["question", "verdict", "report", "why", "notes", "url"]
-                .iter()
-                .filter_map(|key| row.get(key).filter(|text| *text != "needs_cancelled"))
-            {
-                plain(detail).lines().try_for_each(|line| writeln!(text, "      {line}"))?;
+            let keys = ["question", "verdict", "report", "description", "why", "notes", "url"];
+            let details = keys.map(|key| row[key].clone()).into_iter().chain(items(&row["refs"]));
+            for detail in details.filter(|detail| detail != "needs_cancelled") {
+                text_of(&detail).lines().try_for_each(|line| writeln!(text, "      {line}"))?;
             }
         }
     }
-    for broken in rows("errors") {
-        writeln!(
-            text,
-            "\n{} cannot be read: {}",
-            plain(&broken["board"]),
-            plain(&broken["error"]["message"])
-        )?;
+    for broken in items(&inbox["errors"]) {
+        let [board, cause] = [&broken["board"], &broken["error"]["message"]].map(text_of);
+        writeln!(text, "\n{board} cannot be read: {cause}")?;
     }
-    Ok(if text.is_empty() { "Nothing waits for you.".into() } else { text })
+    if text.is_empty() {
+        writeln!(text, "Nothing waits for you.")?;
+    }
+    if let Some(since) = inbox.get("since") {
+        let (changed, total) = (items(&inbox["changed"]), &inbox["totals"]["changed"]);
+        writeln!(text, "\nChanged since {} ({} of {total})", text_of(since), changed.len())?;
+        for row in changed {
+            let [state, by, author, at] = ["state", "by", "author", "at"].map(|k| text_of(&row[k]));
+            let author = if author.is_empty() || author == by {
+                String::new()
+            } else {
+                format!("work by {author}")
+            };
+            let outcome = format!("{}, last by {by} at {at}", state.replace('_', " "));
+            writeln!(text, "{}", line(&row, [outcome, author]))?;
+        }
+        for (index, row) in items(&inbox["working"]).iter().enumerate() {
+            let heading = if index == 0 { "\nWorking now\n" } else { "" };
+            let since = format!("since {}", text_of(&row["since"]));
+            writeln!(text, "{heading}{}", line(row, [text_of(&row["by"]), since]))?;
+        }
+    }
+    Ok(text)
 }
 
-/// Agents wrote this, and it must not drive the terminal.
-fn plain(text: &Value) -> String {
+/// A task, with those of `facts` that are not empty, and its round if it was sent back.
+fn line(row: &Value, facts: impl IntoIterator<Item = String>) -> String {
+    let round = row["round"].as_u64().filter(|round| *round > 1).map(|n| format!("round {n}"));
+    let facts: Vec<_> = facts.into_iter().filter(|fact| !fact.is_empty()).chain(round).collect();
+    let [board, id, title] = ["board", "id", "title"].map(|key| text_of(&row[key]));
+    let line = format!("{board} {id}  {title}  ({})", facts.join(", "));
+    format!("  {}", line.trim_start().replace('\n', " "))
+}
+
+fn text_of(value: &Value) -> String {
+    plain(value.as_str().unwrap_or_default())
+}
+
+/// Replaces control characters, so that text which agents wrote cannot drive the terminal.
+pub fn plain(text: &str) -> String {
     let is_control = |c: char| {
         (c.is_control() && c != '\n')
             || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
     };
-    text.as_str().unwrap_or_default().replace(is_control, " ")
+    text.replace(is_control, " ")
 }

@@ -5,7 +5,7 @@ use serde_json::Value;
 use super::SECTIONS;
 use crate::extras::team::{DEFAULT_REPLY_BYTES, clip};
 
-const TEXTS: [&str; 5] = ["question", "verdict", "report", "notes", "title"];
+const TEXTS: [&str; 7] = ["question", "verdict", "report", "notes", "title", "description", "why"];
 
 pub fn rows(inbox: &Value, section: &str) -> usize {
     inbox[section].as_array().map_or(0, Vec::len)
@@ -19,24 +19,23 @@ pub fn shorten(inbox: &mut Value) -> bool {
     while !fits(inbox) {
         let fullest = SECTIONS
             .iter()
-            .map(|(_, name)| *name)
+            .map(|(_, name, _)| *name)
             .max_by_key(|name| rows(inbox, name))
             .unwrap_or_default();
         let Some(bytes) = sizes.next() else {
-            if inbox[fullest].as_array_mut().and_then(Vec::pop).is_none() {
+            if inbox.get_mut(fullest).and_then(Value::as_array_mut).and_then(Vec::pop).is_none() {
                 break;
             }
             continue;
         };
-        for (_, name) in SECTIONS {
-            let fields = inbox[name]
-                .as_array_mut()
-                .into_iter()
-                .flatten()
-                .filter_map(Value::as_object_mut)
-                .flatten();
-            for (_, text) in fields.filter(|(key, _)| TEXTS.contains(&key.as_str())) {
-                *text = clip(text.as_str().unwrap_or_default(), bytes).into();
+        for (_, name, _) in SECTIONS {
+            let rows = inbox.get_mut(name).and_then(Value::as_array_mut).into_iter().flatten();
+            for row in rows {
+                for key in TEXTS {
+                    if let Some(text) = row[key].as_str().filter(|text| text.len() > bytes) {
+                        (row[key], row["cut"]) = (clip(text, bytes).into(), true.into());
+                    }
+                }
             }
         }
     }

@@ -1,0 +1,320 @@
+//! The one place that turns the rules' steps into tack commands, and runs them.
+
+use std::sync::{Arc, Mutex, Weak};
+
+use serde_json::{Value, json};
+use tokio::sync::OwnedMutexGuard;
+
+use super::{
+    TeamFlags, events,
+    notes::{self, Kind},
+    notify::notify,
+    replies,
+    rules::{self, Action, Actor, Edit, Refusal, Step},
+    state::State,
+    without_nulls,
+};
+use crate::{
+    call::{Call, StepError},
+    error::{Code, Failure},
+    extras::toolsets::tasks::{self, Task},
+    lock,
+    tack::{Command, Document, Version},
+    tools::{twelve::set_status, typed},
+};
+
+const HAS_NOTE_REFS: Version = Version(0, 7, 0);
+/// A call decides this often at most, when others keep changing the task under it.
+const MAX_DECISIONS: usize = 4;
+
+/// The caller's name, and a lock that keeps its other calls of these tools waiting. A repeat that
+/// overtook the call that it repeats would double it.
+pub async fn lock_caller<'a>(call: &Call<'a>) -> Result<(&'a str, OwnedMutexGuard<()>), Failure> {
+    type Locks = Vec<((Option<String>, String), Weak<tokio::sync::Mutex<()>>)>;
+    static LOCKS: Mutex<Locks> = Mutex::new(Vec::new());
+    let nameless =
+        || Failure::new(Code::InvalidArguments, "This tool must know who you are: set --agent.");
+    let me = call.actor.ok_or_else(nameless)?;
+    let mine = {
+        let (mut all, key) = (lock(&LOCKS), (call.board.name.clone(), me.to_owned()));
+        all.retain(|(_, held)| held.strong_count() > 0);
+        let held = all.iter().find(|(other, _)| *other == key).and_then(|(_, held)| held.upgrade());
+        held.unwrap_or_else(|| {
+            let new = Arc::default();
+            all.push((key, Arc::downgrade(&new)));
+            new
+        })
+    };
+    Ok((me, mine.lock_owned().await))
+}
+
+/// A whole tool call: one action on one task.
+pub async fn perform(call: &Call<'_>, id: &str, action: Action<'_>) -> Result<Document, StepError> {
+    let (me, _lock) = lock_caller(call).await?;
+    let mut executor = Executor::read(call, me, id).await?;
+    executor.apply(&action).await?;
+    executor.reply(&action).await
+}
+
+/// One caller's steps on one task.
+pub struct Executor<'a> {
+    call: &'a Call<'a>,
+    me: &'a str,
+    /// What the steps were decided on.
+    pub state: Arc<State>,
+    /// As of our last step. Each step names this version, so none acts on a task that has moved on.
+    pub task: Task,
+    changed: bool,
+    round: u32,
+    /// What the steps add to the reply.
+    pub added: Value,
+}
+
+impl<'a> Executor<'a> {
+    pub fn new(call: &'a Call<'a>, me: &'a str, state: Arc<State>) -> Self {
+        let (task, round) = (state.task.clone(), state.round());
+        Self { call, me, state, task, changed: false, round, added: json!({}) }
+    }
+
+    pub async fn read(call: &'a Call<'a>, me: &'a str, id: &str) -> Result<Self, StepError> {
+        Ok(Self::new(call, me, with_history(call, tasks::show(call, id).await?).await?))
+    }
+
+    pub async fn apply(&mut self, action: &Action<'_>) -> Result<(), StepError> {
+        self.ensure_is_event(action.seen().unwrap_or(0)).await?;
+        let caller = &self.call.request.caller;
+        let actor = Actor {
+            name: self.me,
+            is_person: caller.role.as_ref().is_some_and(|r| r.force && r.tools.contains(&"answer")),
+            max_rounds: self.call.gateway.settings.flags::<TeamFlags>().max_rounds.map(Into::into),
+        };
+        for decision in 1.. {
+            let steps = rules::decide(&self.state, &actor, action)
+                .unwrap_or_else(|refusal| vec![Step::Refuse(refusal)]);
+            let may_decide_again = decision < MAX_DECISIONS;
+            match self.run(steps).await {
+                Ok(true) => break,
+                Ok(false) if may_decide_again => {}
+                Ok(false) => return Err(self.conflict("keeps changing; try again").into()),
+                // An agent was quicker than the owner, whose amendment holds in any state.
+                Err(error)
+                    if error.code() == Some("stale_version")
+                        && matches!(action, Action::Amend { .. })
+                        && may_decide_again => {}
+                Err(error) => return Err(error),
+            }
+            self.task = tasks::show(self.call, &self.task.id).await?;
+            self.state = with_history(self.call, self.task.clone()).await?;
+        }
+        Ok(())
+    }
+
+    /// False if the steps ask for a new decision.
+    async fn run(&mut self, steps: Vec<Step>) -> Result<bool, StepError> {
+        // The guards are asked about every step first, so that a refusal leaves nothing half done.
+        let mut status = self.task.status.clone();
+        let mut commands = Vec::new();
+        for step in &steps {
+            let mut command = self.command(step).await?;
+            if let Some(command) = &mut command {
+                command.intent.from = Some(status.clone());
+                self.admit(step, command)?;
+                status = command.intent.to.clone().unwrap_or(status);
+            }
+            commands.push(command);
+        }
+        for (step, command) in steps.into_iter().zip(commands) {
+            match (step, command) {
+                (Step::Note(kind, ..), Some(note)) => self.note(kind, note).await?,
+                (Step::CheckEdit(_), Some(update)) => match self.change(update).await {
+                    Err(error) if error.code() != Some("claim_conflict") => return Err(error),
+                    _ => {}
+                },
+                (Step::Refuse(refusal), claim) => return Err(self.refusal(refusal, claim).await),
+                (Step::Recheck, _) => return Ok(false),
+                (_, Some(command)) => self.change(command).await?,
+                (Step::Notify(kind, text, refs), _) => self.notify(kind, &text, &refs),
+                (Step::Reply(key, value), _) => self.added[key] = value,
+                (_, None) => {}
+            }
+        }
+        Ok(true)
+    }
+
+    async fn command(&self, step: &Step) -> Result<Option<Command>, Failure> {
+        let id = &self.task.id;
+        let write = |words| Command::write(words).task(id);
+        Ok(Some(match step {
+            Step::Note(kind, text, refs) => {
+                let (argument, text) = (argument_of(*kind), format!("{}{text}", kind.prefix()));
+                if refs.is_empty() || self.call.gateway.launcher.version().await? < HAS_NOTE_REFS {
+                    write("note").operand(argument, text + &notes::ref_lines(refs))
+                } else {
+                    write("note").operand(argument, text).option_as("refs", "--ref", refs)
+                }
+            }
+            Step::Update(edit) | Step::CheckEdit(edit) => {
+                let Edit { title, description, priority, assignee, blocked_reason } = edit;
+                write("update")
+                    .option("title", title)
+                    .option("description", description)
+                    .option("priority", priority)
+                    .option("assignee", assignee)
+                    .option("blocked_reason", blocked_reason.as_ref().filter(|r| !r.is_empty()))
+                    .switch("--clear-blocked-reason", blocked_reason.as_deref() == Some(""))
+            }
+            Step::Claim | Step::Refuse(Refusal::HeldByAnother) => write("claim"),
+            Step::ForceClaim(agent, reason) => Command::anonymous_write("claim")
+                .task(id)
+                .option("agent", [agent])
+                .forced(Some(reason)),
+            Step::Release => write("release"),
+            Step::ForceRelease(reason) => write("release").forced(Some(reason)),
+            Step::Move(status) => set_status(id, status),
+            Step::SendBack => set_status(id, "ready"),
+            Step::Complete => write("complete").target_status(Some("done")),
+            Step::AddDependency(on) => write("depend add").option("on", [on]),
+            Step::RemoveDependency(on) => write("depend remove").option("on", [on]),
+            Step::Recheck | Step::Notify(..) | Step::Reply(..) | Step::Refuse(_) => {
+                return Ok(None);
+            }
+        }))
+    }
+
+    fn admit(&self, step: &Step, command: &mut Command) -> Result<(), Failure> {
+        command.ensure_it_fits()?;
+        self.call.admitted(&command.intent).or_else(|denial| {
+            // A role that may send work back as tack's `reject` does may also do it our way.
+            if *step != Step::SendBack {
+                return Err(denial);
+            }
+            command.intent.to = Some("in_progress".into());
+            self.call.admitted(&command.intent).map_err(|_| denial)
+        })
+    }
+
+    async fn change(&mut self, command: Command) -> Result<(), StepError> {
+        let changed = self.call.step(command.if_version(Some(self.task.version))).await?;
+        let task: Task = typed(&changed.task)?;
+        self.changed |= task.version != self.task.version;
+        self.round += u32::from(self.task.status == "review" && task.status == "ready");
+        self.task = task;
+        Ok(())
+    }
+
+    async fn note(&mut self, kind: Kind, note: Command) -> Result<(), StepError> {
+        let mut written = self.call.step(note).await;
+        if let Err(StepError::Tack(refusal)) = &mut written
+            && let Some(max) = refusal.error["details"]["max"].as_u64()
+            && !self.changed
+        {
+            let (argument, room) = (argument_of(kind), max - max.min(kind.prefix().len() as u64));
+            let refs = if kind == Kind::Report { ", with any refs before tack 0.7" } else { "" };
+            refusal.advise(&format!(
+                "Nothing has changed. `{argument}` may hold {room} bytes{refs}; put the rest in a \
+                 file or in other notes."
+            ));
+        }
+        self.changed = true;
+        written.map(drop)
+    }
+
+    fn notify(&self, kind: &str, text: &str, refs: &[String]) {
+        let (Task { id, title, .. }, board) = (&self.task, &self.call.board.name);
+        let line = json!({
+            "kind": kind, "board": board, "task_id": id, "title": title, "by": self.me,
+            "text": text, "refs": refs, "round": self.round, "url": replies::url(self.call, id),
+        });
+        if self.changed {
+            notify(self.call.gateway, line);
+        }
+    }
+
+    /// A made-up `seen`, or one from another board's row, would cover events that nobody read.
+    async fn ensure_is_event(&self, seen: u64) -> Result<(), StepError> {
+        let Call { gateway, request, addressing, .. } = self.call;
+        let problem = if seen == 0 || self.state.history.entry(seen).is_some() {
+            return Ok(());
+        } else if addressing.board.is_none() && gateway.boards_of(&request.caller).len() > 1 {
+            "is no event of this task on the default board; name its `board`"
+        } else if events::last_id(self.call).await? < seen {
+            "is no event of this board; take it from the task's row in `inbox`"
+        } else {
+            return Ok(());
+        };
+        Err(Failure::argument("seen", problem).into())
+    }
+
+    /// `claim` is the command that makes tack say who holds the task.
+    async fn refusal(&mut self, refusal: Refusal, claim: Option<Command>) -> StepError {
+        if let Some(claim) = claim
+            && let Err(error) = self.change(claim).await
+        {
+            return error;
+        }
+        StepError::from(match refusal {
+            Refusal::Conflict(problem) => self.conflict(&problem),
+            Refusal::HeldByAnother => self.conflict("is held by another agent"),
+            Refusal::News(problem, events) => self
+                .conflict(problem)
+                .detail("seen", self.state.history.seen())
+                .detail("events", replies::events(&self.state, &events)),
+            Refusal::Amended(since) => replies::amended(&self.state, since),
+            Refusal::OwnWork => self.call.request.caller.denied(
+                super::OWN_WORK,
+                "This is your own work, or your sub-agent's; somebody else reviews it",
+            ),
+            Refusal::TooLong(argument, max) => {
+                Failure::argument(argument, format!("is too long: it may hold {max} bytes"))
+            }
+        })
+    }
+
+    fn conflict(&self, problem: &str) -> Failure {
+        let unchanged = if self.changed { "" } else { " Nothing has changed." };
+        Failure::new(super::CONFLICT, format!("{} {problem}.{unchanged}", self.task.id))
+            .detail("status", self.task.status.as_str())
+    }
+
+    pub async fn reply(self, action: &Action<'_>) -> Result<Document, StepError> {
+        let Task { id, status, assignee, claimed_by, .. } = &self.task;
+        let task =
+            json!({"id": id, "status": status, "assignee": assignee, "claimed_by": claimed_by});
+        let mut reply = json!({
+            "document": self.call.info.name, "changed": self.changed, "task": without_nulls(task),
+            "round": self.round, "url": replies::url(self.call, id),
+        });
+        if let Action::HandIn { .. } = action {
+            reply["notes"] = replies::others_notes(&self.state, self.me);
+        }
+        if action.seen().is_some() {
+            // A note changes no version, so tack cannot refuse one that came during our steps.
+            let now = with_history(self.call, self.task.clone()).await?;
+            reply["seen"] = now.history.seen().into();
+            reply["unseen"] = replies::events(&now, &rules::news(&now, self.me, action));
+        }
+        for (key, value) in self.added.as_object().into_iter().flatten() {
+            reply[key] = value.clone();
+        }
+        Ok(Document::own(without_nulls(reply)))
+    }
+}
+
+/// The state of a task that tack has just printed. Its history is read second, so if the two
+/// disagree the task is the older, and tack refuses the step that names its version.
+pub async fn with_history(call: &Call<'_>, task: Task) -> Result<Arc<State>, StepError> {
+    let events = events::of_task(call, &task.id).await?;
+    Ok(Arc::new(State::of(task, &events)))
+}
+
+/// The tool's argument that a note's text comes from.
+fn argument_of(kind: Kind) -> &'static str {
+    match kind {
+        Kind::Report => "report",
+        Kind::Question => "question",
+        Kind::Pass | Kind::Changes => "reason",
+        Kind::Approval => "note",
+        Kind::Amendment => "message",
+        _ => "text",
+    }
+}

@@ -1,0 +1,153 @@
+//! The words that the team writes on a board. They are a stored format, and must stay readable.
+
+use serde::Serialize;
+
+/// tack refuses a longer note or blocked reason. Texts that we compose are cut to fit.
+pub const NOTE_BYTES: usize = 2_048;
+
+/// Blocked reasons. Each keeps a task from agents while it waits.
+pub const PASSED: &str = "Passed review; waiting for a person";
+/// For a pass that was found in a note, which may only have been typed. It lands nothing.
+pub const PASSED_BY_NOTE: &str = "Passed review; waiting for a person (read from a note)";
+pub const APPROVED: &str = "Approved; waiting to land";
+/// These two last a moment. If a call is cut short they show as questions, and are worded so.
+pub const SPLITTING: &str = "Its split into smaller tasks has not ended. Answer to go on as it is.";
+pub const SHELVING: &str = "Its move to the backlog has not ended. Answer to go on as it is.";
+
+/// The reasons of the two forced claims with which `amend` edits a task that an agent holds.
+pub const TAKE_OVER: &str = "Taken for an amendment";
+pub const HAND_BACK: &str = "Handed back by the owner after an amendment";
+
+/// Labels.
+pub const NEEDS_LANDING: &str = "needs-landing";
+pub const NEEDS_PERSON: &str = "needs-person";
+/// A number follows.
+pub const SPLIT_DEPTH: &str = "split-depth:";
+
+/// Before tack 0.7 a report's refs are its last lines, each after this.
+const REF_LINE: &str = "\nRef: ";
+const REF_KINDS: [&str; 4] = ["commit", "url", "path", "task"];
+
+/// What an entry of a task's history is. Those with a prefix are notes.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Kind {
+    Note,
+    Report,
+    Question,
+    Answer,
+    /// The question that an answer is for, where no note has it yet.
+    #[serde(rename = "other")]
+    AnsweredQuestion,
+    Pass,
+    Changes,
+    #[serde(rename = "approved")]
+    Approval,
+    Amendment,
+    /// The holder has been told of an amendment.
+    #[serde(rename = "other")]
+    AmendmentRead,
+    Split,
+    LandingWaits,
+    Landed,
+
+    Created,
+    Claimed,
+    Released,
+    Moved,
+    Updated,
+    DependencyAdded,
+    DependencyRemoved,
+    Other,
+}
+
+impl Kind {
+    const PREFIXES: [(Self, &str); 13] = [
+        (Self::Report, "Report: "),
+        (Self::Question, "Question: "),
+        (Self::Answer, "Answer: "),
+        (Self::AnsweredQuestion, "That answers the question: "),
+        (Self::Pass, "Verdict: pass. "),
+        (Self::Changes, "Verdict: changes. "),
+        // As the `review` prompt has agents write it without this toolset.
+        (Self::Changes, "Verdict: fail. "),
+        (Self::Approval, "Approved. "),
+        (Self::Amendment, "Amendment: "),
+        (Self::AmendmentRead, "Told of the amendment: "),
+        (Self::Split, "Split into: "),
+        (Self::LandingWaits, "Landing waits: "),
+        (Self::Landed, "Landed: "),
+    ];
+
+    pub fn prefix(self) -> &'static str {
+        Self::PREFIXES.iter().find(|(kind, _)| *kind == self).map_or("", |(_, prefix)| prefix)
+    }
+
+    /// How many bytes of text fit in a note of this kind.
+    pub fn room(self) -> usize {
+        NOTE_BYTES - self.prefix().len()
+    }
+
+    /// The kind that a note's first words name, and its text after them.
+    pub fn read(note: &str) -> (Self, &str) {
+        let read = |(kind, prefix): &(Self, &str)| {
+            // A verdict that was typed may end its line, or go on after another mark.
+            let typed = || {
+                let rest = note.strip_prefix(prefix.strip_suffix(". ")?)?;
+                let is_whole = rest.is_empty()
+                    || rest.starts_with(['\n', '\r', '.', ',', ':', ';'])
+                    || rest.starts_with(" -");
+                is_whole.then(|| rest.trim_start_matches([' ', '\n', '\r', '.', ',', ':', ';']))
+            };
+            Some((*kind, note.strip_prefix(prefix).or_else(typed)?))
+        };
+        Self::PREFIXES.iter().find_map(read).unwrap_or((Self::Note, note))
+    }
+}
+
+/// Whether this is `KIND:VALUE` on one line, and so can be read back from a note's text.
+pub fn is_ref(text: &str) -> bool {
+    text.split_once(':').is_some_and(|(kind, value)| {
+        REF_KINDS.contains(&kind) && !value.trim().is_empty() && !value.contains(['\n', '\r'])
+    })
+}
+
+pub fn ref_lines(refs: &[String]) -> String {
+    refs.iter().map(|one| format!("{REF_LINE}{one}")).collect()
+}
+
+/// A report without the refs at its end, and those refs.
+pub fn split_refs(mut text: &str) -> (&str, Vec<String>) {
+    let mut refs = Vec::new();
+    while let Some((before, last)) = text.rsplit_once(REF_LINE).filter(|(_, last)| is_ref(last)) {
+        refs.insert(0, last.into());
+        text = before;
+    }
+    (text, refs)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn notes_are_read_as_they_were_written_or_typed() {
+        for (note, kind, text) in [
+            ("Report: Verdict: pass. x", Kind::Report, "Verdict: pass. x"),
+            ("Verdict: pass.  - a", Kind::Pass, " - a"),
+            ("Verdict: pass\n- a", Kind::Pass, "- a"),
+            ("Verdict: fail", Kind::Changes, ""),
+            ("Verdict: passable", Kind::Note, "Verdict: passable"),
+            ("Verdict: pass is not possible", Kind::Note, "Verdict: pass is not possible"),
+        ] {
+            assert_eq!(Kind::read(note), (kind, text));
+        }
+    }
+
+    #[test]
+    fn refs_come_back_from_the_end_of_a_text() {
+        let refs = ["commit:ab12", "url:https://example.com/a?b=c:d"].map(String::from).to_vec();
+        let text = "Built\nRef: see the manual";
+        assert_eq!(split_refs(&format!("{text}{}", ref_lines(&refs))), (text, refs));
+    }
+}

@@ -1,0 +1,151 @@
+//! `changes`: the board's events after a cursor.
+
+use std::{num::NonZeroUsize, time::Duration};
+
+use schemars::JsonSchema;
+use serde::Deserialize;
+use serde_json::{Value, json};
+use tokio::time::{Instant, sleep};
+
+use crate::{
+    call::{Call, Recipe, StepError},
+    error::{Code, Failure},
+    extras::team::{
+        DEFAULT_REPLY_BYTES, clip,
+        events::{self, Event, last_id, newest},
+        without_nulls,
+    },
+    tack::{self, BoardFile, Command, Document, Intent, Version},
+    tools::{ToolInfo, values::Wait},
+};
+
+const HAS_SINCE: Version = Version(0, 6, 0);
+const DEFAULT_LIMIT: usize = 30;
+const DETAIL_BYTES: usize = 100;
+const FRAME_BYTES: usize = 150;
+/// An older tack prints every event back to the cursor. More than this never fit in its output.
+const MAX_EVENTS_BACK: u64 = 250_000;
+/// This many fit even if all are long notes.
+const SAFE_EVENTS_BACK: u64 = 10_000;
+const WATCH_INTERVAL: Duration = Duration::from_millis(100);
+/// For a board whose file we cannot see.
+const POLL_INTERVAL: Duration = Duration::from_secs(2);
+
+/// List what has happened on the board, oldest first, one short row an event. Pass cursor as since
+/// next time. more counts the events still to come.
+#[derive(Deserialize, JsonSchema)]
+pub struct Changes {
+    /// A cursor; 0 is the start. Default: the latest events
+    since: Option<u64>,
+    /// Default 30, at most 500
+    #[schemars(range(max = 500))]
+    limit: Option<NonZeroUsize>,
+    /// Seconds to wait for an event after since
+    wait_s: Option<Wait>,
+}
+
+impl Recipe for Changes {
+    const INFO: ToolInfo = ToolInfo::read("changes", "List what changed").waiting();
+
+    async fn run(self, call: Call<'_>) -> Result<Document, StepError> {
+        let limit = self.limit.map_or(DEFAULT_LIMIT, Into::into);
+        if let Some((since, Wait(seconds @ 1..))) = self.since.zip(self.wait_s) {
+            wait_for_news(&call, since, Duration::from_secs(seconds)).await?;
+        }
+        let mut found = newest(&call, if self.since.is_some() { 1 } else { limit as u64 }).await?;
+        let end = found.last().map_or(0, |event| event.id);
+        if let Some(since) = self.since {
+            found = if since < end { after(&call, since, end, limit).await? } else { Vec::new() };
+        }
+        let mut rows: Vec<_> = found.iter().map(|event| row(event, DETAIL_BYTES)).collect();
+        while self.limit.is_none()
+            && json!(rows).to_string().len() + FRAME_BYTES > DEFAULT_REPLY_BYTES
+        {
+            rows.remove(if self.since.is_some() { rows.len() - 1 } else { 0 });
+        }
+        let [first, last] =
+            [rows.first(), rows.last()].map(|row| row.and_then(|row| row["id"].as_u64()));
+        let cursor = last.unwrap_or(end);
+        let mut reply = json!({"document": "changes", "events": rows, "cursor": cursor, "more": end.saturating_sub(cursor)});
+        if let (None, Some(first @ 2..)) = (self.since, first) {
+            reply["earlier"] = (first - 1).into();
+        }
+        if call.gateway.guard.is_paused() {
+            reply["paused"] = true.into();
+        }
+        Ok(Document::own(reply))
+    }
+}
+
+/// Also ends when a pause begins or ends, which is news but no event.
+async fn wait_for_news(call: &Call<'_>, since: u64, patience: Duration) -> Result<(), StepError> {
+    let file = tack::locate(&call.gateway.launcher, &call.board).await;
+    let stamp = || file.as_ref().and_then(BoardFile::stamp);
+    let (deadline, was_paused) = (Instant::now() + patience, call.gateway.guard.is_paused());
+    loop {
+        // Taken first, so that a write during the read is not missed.
+        let (before, read_at) = (stamp(), Instant::now());
+        if last_id(call).await? != since {
+            return Ok(());
+        }
+        while stamp() == before && (before.is_some() || read_at.elapsed() < POLL_INTERVAL) {
+            let is_over = Instant::now() >= deadline || call.request.stop_waiting.is_cancelled();
+            if is_over || call.gateway.guard.is_paused() != was_paused {
+                return Ok(());
+            }
+            call.admitted(&Intent::default())?;
+            sleep(WATCH_INTERVAL).await;
+        }
+    }
+}
+
+async fn after(
+    call: &Call<'_>,
+    since: u64,
+    end: u64,
+    limit: usize,
+) -> Result<Vec<Event>, StepError> {
+    if call.gateway.launcher.version().await? >= HAS_SINCE {
+        let page = Command::new("history").option("since", [since]).option("limit", [limit]);
+        return events::read(call, page).await;
+    }
+    let too_far = || {
+        let cursor = end.saturating_sub(SAFE_EVENTS_BACK).max(since + (end - since) / 2);
+        let message = format!(
+            "Before 0.6, tack reads events only from the end, and `since` is too far back for that. \
+             Use since={cursor} or later, or upgrade tack."
+        );
+        Failure::new(Code::OutputTooLarge, message).detail("since", cursor).into()
+    };
+    // The end moves while we ask, so each read goes a little further back than was needed.
+    let mut end = end;
+    loop {
+        let found = match end - since {
+            MAX_EVENTS_BACK.. => return Err(too_far()),
+            count => newest(call, count + 100).await.map_err(|error| match error {
+                StepError::Failure(failure) if failure.code == Code::OutputTooLarge => too_far(),
+                other => other,
+            })?,
+        };
+        match found.last() {
+            Some(last) if found[0].id > since + 1 && last.id > end => end = last.id,
+            _ => return Ok(found.into_iter().filter(|e| e.id > since).take(limit).collect()),
+        }
+    }
+}
+
+pub fn row(event: &Event, detail_bytes: usize) -> Value {
+    let text = |key: &str| event.text(key);
+    let moved = text("from").zip(text("to")).map(|(from, to)| format!("{from}>{to}"));
+    let parts =
+        [moved.as_deref(), text("text"), text("reason"), text("status"), text("prerequisite_id")];
+    let detail = parts.into_iter().flatten().chain(event.fields()).collect::<Vec<_>>().join(" ");
+    without_nulls(json!({
+        "id": event.id,
+        "by": event.actor,
+        "task_id": event.task_id,
+        "event": event.event_type.trim_start_matches("task."),
+        "detail": (!detail.is_empty()).then(|| clip(&detail, detail_bytes)),
+        "refs": event.refs(),
+    }))
+}

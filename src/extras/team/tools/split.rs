@@ -1,0 +1,103 @@
+//! `split`: smaller tasks, for which the caller's task then waits.
+
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use super::{
+    create_many::create,
+    plan::{self, Outside, Planned},
+};
+use crate::{
+    call::{Call, Recipe, StepError},
+    error::Failure,
+    extras::team::{
+        cache,
+        executor::{Executor, lock_caller},
+        notes::{NEEDS_PERSON, SPLIT_DEPTH},
+        rules::{Action, noted_children, split_depth},
+    },
+    tack::Document,
+    tools::{
+        BuiltInRole::Worker,
+        Effect, ToolInfo,
+        values::{Priority, TaskId},
+    },
+};
+
+/// Split a task that you hold and that is too large. It is let go, and comes back when the new tasks
+/// are done. Safe to repeat.
+#[derive(Deserialize, JsonSchema)]
+pub struct Split {
+    task_id: TaskId,
+    /// Up to 20. Priority and labels default to the task's
+    #[schemars(length(min = 1, max = 20))]
+    tasks: Vec<Planned>,
+}
+
+impl Recipe for Split {
+    const INFO: ToolInfo =
+        ToolInfo::write("split", "Split a task", Effect::IdempotentWrite).for_roles(&[Worker]);
+
+    fn task(&self) -> Option<&str> {
+        Some(&self.task_id.0)
+    }
+
+    async fn run(mut self, call: Call<'_>) -> Result<Document, StepError> {
+        let outside = plan::resolve(&mut self.tasks)?;
+        let (me, _lock) = lock_caller(&call).await?;
+        let mut executor = Executor::read(&call, me, &self.task_id.0).await?;
+        executor.apply(&Action::Split { children: &[] }).await?;
+        let parent = executor.state.clone();
+        ensure_no_cycle(&call, &parent.task.id, &outside).await?;
+
+        for child in &mut self.tasks {
+            child.priority.get_or_insert(Priority(parent.task.priority.clone()));
+            // Without `needs-person`, a part of the work could land with nobody having read it.
+            let inherits_all = child.labels.is_empty();
+            let labels = parent.task.labels.iter();
+            let inherited = labels.filter(|l| inherits_all || l.eq_ignore_ascii_case(NEEDS_PERSON));
+            child.labels.extend(inherited.cloned());
+            child.labels.retain(|label| !label.starts_with(SPLIT_DEPTH));
+            child.labels.push(format!("{SPLIT_DEPTH}{}", split_depth(&parent, me)));
+        }
+        // A late repeat makes nothing new, whatever has become of the children.
+        let children = match noted_children(&parent, me) {
+            Some(noted) => {
+                let keys = self.tasks.iter().map(Planned::key);
+                executor.added["ids"] = keys.zip(noted.iter().cloned()).collect();
+                noted
+            }
+            None => create(&call, me, &self.tasks, &outside, &mut executor.added).await?,
+        };
+        let action = Action::Split { children: &children };
+        executor.apply(&action).await?;
+        executor.reply(&action).await
+    }
+}
+
+/// tack would refuse the parent's new dependency too, but only after the children were made.
+async fn ensure_no_cycle(
+    call: &Call<'_>,
+    parent: &str,
+    outside: &[Outside],
+) -> Result<(), StepError> {
+    if outside.is_empty() {
+        return Ok(());
+    }
+    let open = cache::open_tasks(call).await?;
+    let mut waiting = vec![parent];
+    let mut next = 0;
+    while let Some(&id) = waiting.get(next) {
+        if let Some(Outside { as_typed, .. }) = outside.iter().find(|needed| needed.id == id) {
+            let problem = format!("names `{as_typed}`, which cannot be done before {parent} is");
+            return Err(Failure::argument("depends_on", problem).into());
+        }
+        for task in open.iter().map(|state| &state.task) {
+            if task.depends_on.iter().any(|needed| needed == id) && !waiting.contains(&&*task.id) {
+                waiting.push(&task.id);
+            }
+        }
+        next += 1;
+    }
+    Ok(())
+}

@@ -1,0 +1,285 @@
+//! `take`: the caller's work, with all that it needs to start.
+
+use std::sync::Arc;
+
+use schemars::JsonSchema;
+use serde::Deserialize;
+use serde_json::{Value, json};
+use tokio::time::Instant;
+
+use super::idle::idle;
+use crate::{
+    call::{Call, Recipe, StepError},
+    error::Failure,
+    extras::{
+        team::{
+            cache::{self, in_parallel},
+            clip,
+            executor::{Executor, lock_caller, with_history},
+            notes::Kind,
+            replies::{self, NOTES_BYTES},
+            rules::Action,
+            state::{State, is_splitting},
+            summary::Viewer,
+            without_nulls,
+        },
+        toolsets::{
+            tasks::{self, Task},
+            wait::wait,
+        },
+    },
+    tack::{Command, Document},
+    tools::{
+        BuiltInRole::{Reviewer, Worker},
+        Effect, ToolInfo, typed,
+        values::{Stage, Wait},
+    },
+};
+
+const MAX_PREREQUISITES: usize = 20;
+const REPORT_START_BYTES: usize = 300;
+
+/// Get the task that you hold, else one that came back to you, else the next. Safe to repeat. If task
+/// is null, see idle.then.
+#[derive(Deserialize, JsonSchema)]
+pub struct Take {
+    /// Default: your role's
+    stage: Option<Stage>,
+    /// Only new tasks with this label
+    label: Option<String>,
+    /// Seconds to wait for one
+    wait_s: Option<Wait>,
+    skip_notes: Option<usize>,
+}
+
+impl Recipe for Take {
+    const INFO: ToolInfo = ToolInfo::write("take", "Take your work", Effect::IdempotentWrite)
+        .for_roles(&[Worker, Reviewer])
+        .waiting();
+
+    async fn run(self, call: Call<'_>) -> Result<Document, StepError> {
+        let has = |tool| call.gateway.offers(&call.request.caller, tool, None);
+        let only_reviews = has("verdict") && !has("hand_in");
+        let is_review = match self.stage.as_ref().map(|stage| stage.0.as_str()) {
+            None => only_reviews,
+            Some("work") => false,
+            Some("review") => true,
+            Some(_) => return Err(Failure::argument("stage", "must be work or review").into()),
+        };
+        let finishing = if is_review { "verdict" } else { "hand_in" };
+        if is_review != only_reviews && !has(finishing) && !has("release") {
+            let problem =
+                format!("would leave you stuck with a task, since you lack `{finishing}`");
+            return Err(Failure::argument("stage", problem).into());
+        }
+        let taker = Taker {
+            call: &call,
+            me: call.actor.unwrap_or_default(),
+            is_review,
+            takes_work: !(is_review && only_reviews),
+            takes_reviews: is_review || has("verdict"),
+            label: self.label.as_deref(),
+            skip_notes: self.skip_notes.unwrap_or(0),
+        };
+        let seconds = self.wait_s.map_or(0, |wait| wait.0);
+        wait(&call, seconds, None, |changed_at| taker.attempt(changed_at)).await
+    }
+}
+
+struct Taker<'a> {
+    call: &'a Call<'a>,
+    me: &'a str,
+    /// The stage of a new task. One that comes back may be at either.
+    is_review: bool,
+    takes_work: bool,
+    takes_reviews: bool,
+    label: Option<&'a str>,
+    skip_notes: usize,
+}
+
+impl Taker<'_> {
+    /// `changed_at` is set for a waiting call's turn. All waiters then share one read of the board.
+    async fn attempt(&self, changed_at: Option<Instant>) -> Result<Document, StepError> {
+        if let Some(moment) = changed_at {
+            let open = cache::open_tasks_as_of(self.call, moment).await?;
+            let may_suit = |state: &Arc<State>| {
+                state.task.is_held_by(self.me) || self.has_come_back(state) || self.is_new(state)
+            };
+            if !open.iter().any(may_suit) {
+                return Ok(self.nothing(&open));
+            }
+        }
+        let _lock = lock_caller(self.call).await?;
+        let (resumed, state) = match self.own().await? {
+            Some(own) => (true, own),
+            None => match self.next().await? {
+                Ok(next) => (false, next),
+                Err(open) => return Ok(self.nothing(&open)),
+            },
+        };
+        if changed_at.is_some() {
+            // So that the waiters after this one do not try for the same task.
+            let _ = cache::open_tasks(self.call).await;
+        }
+        let task = self.briefing(&state).await?;
+        Ok(Document::own(
+            json!({"document": "take", "actor": self.me, "resumed": resumed, "task": task}),
+        ))
+    }
+
+    fn nothing(&self, open: &[Arc<State>]) -> Document {
+        let idle = idle(open, &Viewer::of(self.call));
+        Document::own(
+            json!({"document": "take", "actor": self.me, "resumed": false, "task": null, "idle": idle}),
+        )
+    }
+
+    fn has_come_back(&self, state: &State) -> bool {
+        let history = &state.history;
+        state.reserved_for() == Some(self.me)
+            && (history.author.is_some() || history.last(Kind::Answer).is_some())
+            && ((self.takes_work && state.is_work_for(self.me))
+                || (self.takes_reviews && state.is_review_for(self.me)))
+    }
+
+    fn is_new(&self, state: &State) -> bool {
+        let is_offered =
+            if self.is_review { state.is_review_for(self.me) } else { state.is_work_for(self.me) };
+        is_offered && self.label.is_none_or(|label| state.task.has_label(label))
+    }
+
+    /// The task that the caller holds, or else one that came back to it.
+    async fn own(&self) -> Result<Option<Arc<State>>, StepError> {
+        for held in tasks::claimed(self.call, Some(self.me)).await? {
+            let mut executor = Executor::read(self.call, self.me, &held.id).await?;
+            executor.apply(&Action::Resume).await?;
+            if executor.task.is_held_by(self.me) {
+                return Ok(Some(executor.state));
+            }
+        }
+        let assigned = Command::new("list --status=ready").option("assignee", [self.me]);
+        // At version 1 the planner has assigned it, and nobody has touched it since.
+        for task in tasks::list(self.call, assigned).await?.into_iter().filter(|t| t.version > 1) {
+            if is_splitting(&task) {
+                let mut executor = Executor::read(self.call, self.me, &task.id).await?;
+                lost_race(executor.apply(&Action::Resume).await)?;
+            } else if task.eligible {
+                let state = with_history(self.call, task).await?;
+                let back = [&state].into_iter().filter(|state| self.has_come_back(state));
+                if let Some(claimed) = self.claim_first(back.cloned().collect()).await? {
+                    return Ok(Some(claimed));
+                }
+            }
+        }
+        if !self.takes_reviews {
+            return Ok(None);
+        }
+        let assigned = Command::new("list --status=review").option("assignee", [self.me]);
+        if !tasks::list(self.call, assigned).await?.iter().any(|task| task.reviewable) {
+            return Ok(None);
+        }
+        // The caller's own work on plain tack is among these, and there may be much of it.
+        let open = cache::open_tasks(self.call).await?;
+        self.claim_first(open.iter().filter(|s| self.has_come_back(s)).cloned().collect()).await
+    }
+
+    /// A new task, or else the open tasks, none of which is for the caller.
+    async fn next(&self) -> Result<Result<Arc<State>, cache::OpenTasks>, StepError> {
+        if !self.is_review {
+            let next = Command::write("next --claim --full").option("label", self.label);
+            let claimed = self.call.step(next).await?;
+            if !claimed.task.is_null() {
+                return Ok(Ok(with_history(self.call, typed(&claimed.task)?).await?));
+            }
+        }
+        // tack's `next` cannot leave out passed work or a sub-agent's, nor offer work that is still
+        // assigned to its reviewer.
+        let open = cache::open_tasks(self.call).await?;
+        let offered = Vec::from_iter(open.iter().filter(|state| self.is_new(state)).cloned());
+        if offered.is_empty() {
+            return Ok(Err(open));
+        }
+        Ok(match self.claim_first(offered).await? {
+            Some(claimed) => Ok(claimed),
+            None => Err(cache::open_tasks(self.call).await?),
+        })
+    }
+
+    async fn claim_first(&self, offered: Vec<Arc<State>>) -> Result<Option<Arc<State>>, StepError> {
+        for state in offered {
+            let mut executor = Executor::new(self.call, self.me, state);
+            lost_race(executor.apply(&Action::Take).await)?;
+            if executor.task.is_held_by(self.me) {
+                return with_history(self.call, executor.task).await.map(Some);
+            }
+        }
+        Ok(None)
+    }
+
+    async fn briefing(&self, state: &State) -> Result<Value, StepError> {
+        let State { task, history, .. } = state;
+        let feedback = history.all(Kind::Changes).map(|changes| {
+            without_nulls(json!({"by": changes.by, "text": changes.text, "refs": changes.refs}))
+        });
+        let answers = history.all(Kind::Answer).map(|answer| {
+            without_nulls(
+                json!({"question": answer.question, "answer": answer.text, "by": answer.by}),
+            )
+        });
+        let mut notes =
+            Vec::from_iter(history.entries.iter().filter(|e| replies::is_plain_note(e)));
+        notes.truncate(notes.len().saturating_sub(self.skip_notes));
+        let shown = replies::newest(notes.iter().copied(), NOTES_BYTES);
+        let older_notes = Some(notes.len() - shown.len()).filter(|older| *older > 0);
+        let skip = self.skip_notes.saturating_add(shown.len());
+        Ok(without_nulls(json!({
+            "id": task.id,
+            "title": task.title,
+            "status": task.status,
+            "priority": task.priority,
+            "round": state.round(),
+            "labels": task.labels,
+            "depends_on": task.depends_on,
+            "blocked_reason": task.blocked_reason,
+            "description": task.description,
+            "prerequisites": self.prerequisites(task).await?,
+            "author": history.author.as_ref().filter(|_| state.is_in_review()),
+            "report": state.report().map(|report| &report.text),
+            "refs": state.report().map(|report| &report.refs),
+            "feedback": feedback.collect::<Value>(),
+            "answers": answers.collect::<Value>(),
+            "notes": shown.into_iter().map(replies::note).collect::<Value>(),
+            "older_notes": older_notes,
+            "next": older_notes.map(|_| format!("For older notes, call `take` with skip_notes={skip}.")),
+        })))
+    }
+
+    /// What the task builds on, and where that is.
+    async fn prerequisites(&self, task: &Task) -> Result<Vec<Value>, StepError> {
+        if task.depends_on.is_empty() {
+            return Ok(Vec::new());
+        }
+        let mut all = tasks::list(self.call, Command::new("deps").task(&task.id)).await?;
+        all.truncate(MAX_PREREQUISITES);
+        let line = |state: Arc<State>| {
+            let report = state.report();
+            without_nulls(json!({
+                "id": state.task.id,
+                "title": state.task.title,
+                "refs": report.map(|report| &report.refs),
+                "report": report.map(|report| clip(&report.text, REPORT_START_BYTES)),
+            }))
+        };
+        let states = in_parallel(all, |task| with_history(self.call, task)).await?;
+        Ok(states.into_iter().map(line).collect())
+    }
+}
+
+/// It is no error if somebody else was quicker. A prerequisite that was reopened changes no version,
+/// and gives `validation`.
+fn lost_race(outcome: Result<(), StepError>) -> Result<(), StepError> {
+    outcome.or_else(|error| match error.code() {
+        Some("stale_version" | "claim_conflict" | "validation" | "cycle") => Ok(()),
+        _ => Err(error),
+    })
+}
