@@ -39,7 +39,7 @@ pub struct Extra {
     pub diagnose: fn(&Settings, Option<&Gateway>, &mut Report),
 
     pub toolsets: &'static [Toolset],
-    /// Adds a sentence beside any tool's reply.
+    /// Adds a sentence beside the reply of any tool that writes.
     pub advise: for<'a> fn(&'a Call<'a>, &'a Intent, &'a Document) -> Advice<'a>,
     /// Adds advice to a guard's refusal.
     pub explain_denial: fn(&Settings, &Board, &Intent, Failure) -> Failure,

@@ -102,7 +102,7 @@ impl Call<'_> {
             if document.failed() {
                 advice::add(&call, tool, &arguments, &mut document).await;
             }
-            for extra in gateway.settings.extras {
+            for extra in gateway.settings.extras.iter().filter(|_| intent.writes) {
                 let advice = (extra.advise)(&call, &intent, &document).await;
                 advice.inspect(|advice| document.advise(advice));
             }
