@@ -62,21 +62,23 @@ pub fn rules(client: Client, allowed: &[&str], asked: &[&str], known: &[&str]) -
 fn give_way(rules: &[UserRule], allowed: &mut Vec<String>, asked: &mut Vec<String>) {
     for (index, rule) in rules.iter().enumerate() {
         let decides = |tool: &str| rules.iter().rposition(|rule| rule.matches(tool)) == Some(index);
-        let (tools, effect, result): (Vec<_>, _, _) = match rule.effect {
-            Effect::Denies => {
-                let lists = [&mut *allowed, &mut *asked].into_iter();
-                let denied = lists.flat_map(|tools| tools.extract_if(.., |tool| decides(tool)));
-                (denied.collect(), "deny", "no rule is added for")
+        let (kind, result) = match rule.effect {
+            Effect::Denies => ("deny", "holds, so no rule is added for"),
+            Effect::OverriddenDeny => {
+                ("deny", r#"has no effect until it comes after "*"; no rule is added for"#)
             }
-            Effect::AlwaysAsks => {
-                let tools = allowed.iter().filter(|tool| decides(tool)).cloned();
-                (tools.collect(), "ask", "the client will still ask before")
-            }
+            Effect::AlwaysAsks => ("ask", "holds, so the client will still ask before"),
             Effect::Yields => continue,
+        };
+        let tools: Vec<_> = if rule.effect == Effect::AlwaysAsks {
+            allowed.iter().filter(|tool| decides(tool)).cloned().collect()
+        } else {
+            let lists = [&mut *allowed, &mut *asked].into_iter();
+            lists.flat_map(|tools| tools.extract_if(.., |tool| decides(tool))).collect()
         };
         if !tools.is_empty() {
             let (pattern, file, tools) = (&rule.pattern, rule.file.display(), tools.join(", "));
-            say!("your {effect} rule {pattern:?} in {file} holds, so {result} {tools}");
+            say!("your {kind} rule {pattern:?} in {file} {result} {tools}");
         }
     }
 }

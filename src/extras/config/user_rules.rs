@@ -22,6 +22,8 @@ pub struct UserRule {
 #[derive(Clone, Copy, PartialEq)]
 pub enum Effect {
     Denies,
+    /// It is meant to deny, but opencode lets a later `"*"` decide.
+    OverriddenDeny,
     /// The client asks first, even if we allow the tool.
     AlwaysAsks,
     /// A rule of ours may take its place.
@@ -97,14 +99,19 @@ fn opencode(files: &[PathBuf], is_replaced: impl Fn(&UserRule) -> bool) -> Vec<U
             }
         }
     }
-    // A deny that is aimed at certain tools holds against a later "*", and against a rule that an
-    // earlier run of ours appended.
-    let aimed = rules.iter().filter(|rule| rule.effect == Effect::Denies && rule.pattern != "*");
-    let aimed: Vec<_> = aimed.map(|rule| WildMatch::new(&rule.pattern)).collect();
+    // An earlier version of `config` put its rules after a deny that names certain tools.
+    let denies = rules.iter().filter(|rule| rule.effect == Effect::Denies && rule.pattern != "*");
+    let denies: Vec<_> = denies.map(|rule| WildMatch::new(&rule.pattern)).collect();
     rules.retain(|rule| {
-        let is_stale = is_replaced(rule) && aimed.iter().any(|deny| deny.matches(&rule.pattern));
-        rule.effect == Effect::Denies || !(rule.pattern == "*" || is_stale)
+        let lifts_a_deny = is_replaced(rule) && denies.iter().any(|it| it.matches(&rule.pattern));
+        rule.effect == Effect::Denies || !lifts_a_deny
     });
+    let is_default = |rule: &UserRule| rule.pattern == "*" && rule.effect == Effect::Yields;
+    if let Some(default) = rules.iter().position(is_default) {
+        rules.remove(default);
+        let denies = rules[..default].iter_mut().filter(|rule| rule.effect == Effect::Denies);
+        denies.for_each(|rule| rule.effect = Effect::OverriddenDeny);
+    }
     rules
 }
 

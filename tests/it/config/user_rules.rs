@@ -34,13 +34,15 @@ fn check_opencode(decide: fn(&Home) -> Vec<(String, String)>) {
         (json!({}), rules(json!({"*": "deny", "tackboard_claim": "ask"})), "allow", "deny"),
         (json!({}), rules(json!({"*": "deny", "tackboard_*": "ask"})), "allow", "allow"),
         (json!({}), rules(json!({"tackboard_claim": "allow", "*": "deny"})), "deny", "deny"),
+        (json!({}), rules(json!({"tackboard_comp*": "deny", "*": "ask"})), "allow", "ask"),
     ] {
         let home = Home::new(&board);
         home.put(OPENCODES_OWN, users.to_string());
         home.put("opencode.json", format!("{projects:#}"));
         let said = home.write("opencode", &FLAGS);
-        let is_told = said.lines().any(|line| line.contains("deny") && line.contains("_complete"));
-        assert_eq!(is_told, complete == "deny", "{projects}: {said}");
+        let says = |words| said.lines().any(|it| it.contains(words) && it.contains("_complete"));
+        let told = [says("holds"), says("has no effect")];
+        assert_eq!(told, [complete == "deny", complete == "ask"], "{projects}: {said}");
         assert!(!home.write("opencode", &FLAGS).contains("wrote"), "{projects}");
         let rules = decide(&home);
         let decision = |tool| {
