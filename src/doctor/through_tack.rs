@@ -85,13 +85,13 @@ impl Report {
             tool.info.since > Some(version)
                 && tools.iter().all(|other| other.info.replaces != Some(tool.info.name))
         };
-        if !tools.iter().any(is_needed) {
-            return;
-        }
+        let needed = tools.iter().copied().filter(|tool| is_needed(tool));
+        let Some(needed) = needed.filter_map(|tool| tool.info.since).max() else { return };
         let mut lacking = Vec::new();
         for tool in tools.iter().filter(|tool| is_needed(tool) || tool.info.since <= Some(version))
         {
-            let too_new = newer_parts(gateway, tool).filter(|(_, since)| *since > version);
+            let too_new = newer_parts(gateway, tool)
+                .filter(|(_, since)| version < *since && *since <= needed);
             lacking.extend(too_new.map(|(argument, since)| {
                 let argument = argument.map(|name| format!("'s {name}")).unwrap_or_default();
                 format!("{}{argument} (needs {since})", tool.info.name)

@@ -239,6 +239,7 @@ fn an_old_tack_is_warned_of_only_where_a_needed_tool_lacks_it() {
         (&["--toolsets=team"], false),
         (&["--toolsets=team", "--role=reviewer"], false),
         (&["--toolsets=team", "--role=worker"], false),
+        (&["--toolsets=all"], false),
     ] {
         let printed = passes(board.server(flags).arg("doctor"));
         assert_eq!(printed.contains("needs 0.7"), needs_reject && !has_reject(), "{printed}");
