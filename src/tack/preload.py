@@ -14,25 +14,31 @@ import os
 import socket
 import sqlite3
 import sys
+import threading
 from contextlib import closing, suppress
 from datetime import datetime
 from pathlib import Path
-from types import FunctionType
+from types import FunctionType, ModuleType
 from typing import TYPE_CHECKING, Any, NoReturn
 
 if TYPE_CHECKING:
-    from parent import run, serve
+    from parent import run, serve  # noqa: TC004
 
 # Audit events. A database connection or a thread does not survive a fork.
 UNSAFE_BEFORE_A_FORK = ("sqlite3.connect", "_thread.start_")
+# These load OpenSSL, which takes 4 MiB. Only tack's web server uses them.
+DEFERRED_IMPORTS = ("ssl", "hashlib")
 SAMPLE_COMMANDS = (
     "show -- T",
     "note --agent=a -- T x",
     "next --claim --agent=a",
     "list",
 )
-SAMPLE_SQL = """
+# The wide table takes about as much memory as a board's schema.
+SAMPLE_COLUMNS = ", ".join(f"c{n} TEXT DEFAULT 1 CHECK (c{n} > 0)" for n in range(40))
+SAMPLE_SQL = f"""
     PRAGMA foreign_keys=ON;
+    CREATE TABLE wide ({SAMPLE_COLUMNS});
     CREATE TABLE t (a INTEGER PRIMARY KEY, b UNIQUE CHECK (b IN (1, 2)), c REFERENCES t);
     CREATE INDEX i ON t (c, b);
     BEGIN IMMEDIATE; INSERT INTO t VALUES (1, 1, 1); UPDATE t SET b = 2; COMMIT;
@@ -63,6 +69,20 @@ class UnknownArguments(Arguments):
         return super().__getitem__(0) if index == 0 else self.refuse()
 
 
+def defer_import(name: str) -> None:
+    """Has `import name` give a stand-in, which imports the module when it is used."""
+
+    class Deferred(ModuleType):
+        __file__ = None
+
+        def __getattr__(self, attribute: str) -> Any:
+            if sys.modules.get(name) is self:
+                del sys.modules[name]
+            return getattr(__import__(name), attribute)
+
+    sys.modules.setdefault(name, Deferred(name))
+
+
 def import_tack(script: str) -> tuple[Any, Any, set[str]]:
     """Gives tack's `cli` module, its parser or None, and the files to watch."""
     here = Path.cwd()
@@ -77,6 +97,8 @@ def import_tack(script: str) -> tuple[Any, Any, set[str]]:
 
     sys.addaudithook(watch)
     sys.argv = arguments = UnknownArguments([script])
+    for name in DEFERRED_IMPORTS:
+        defer_import(name)
     from tackboard import cli
 
     parser = None
@@ -145,12 +167,15 @@ def start() -> NoReturn:
     server = socket.socket(fileno=os.dup(0))
     try:
         cli, parser, files = import_tack(sys.argv[1])
-    except Exception:
+    except Exception:  # noqa: BLE001
         server.sendall(bytes(4))
         os._exit(1)
     # The first timestamp that a process parses costs an import and a regular expression.
     datetime.strptime("2000-01-01T00:00:00Z", "%Y-%m-%dT%H:%M:%SZ")
     objects = one_object_per_page()
+    # Importing leaves small gaps all over the C heap. SQLite would use them in each child,
+    # at a page fault for each. A lock is a small C allocation, so these fill the gaps.
+    _filler = [threading.Lock() for _ in range(2000)]
     gc.freeze()
     message = b"\0".join(map(os.fsencode, files))
     server.sendall(len(message).to_bytes(4) + message)

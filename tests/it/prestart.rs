@@ -42,7 +42,7 @@ fn stuck_note(client: &mut Client, board: &Board) -> (u64, u32) {
 
 #[cfg(target_os = "linux")]
 #[test]
-fn one_parent_starts_at_the_first_call_and_has_no_board_or_thread() {
+fn one_parent_starts_at_the_first_call_and_has_no_board_thread_or_openssl() {
     let board = Board::new();
     let mut client = board.client(&[]);
     client.tools();
@@ -51,6 +51,7 @@ fn one_parent_starts_at_the_first_call_and_has_no_board_or_thread() {
     assert_eq!(parent(&mut client), first);
     assert!(crate::processes::at_work(&client, &board).is_empty());
     assert_eq!(fs::read_dir(format!("/proc/{first}/task")).unwrap().count(), 1);
+    assert!(!fs::read_to_string(format!("/proc/{first}/maps")).unwrap().contains("libcrypto"));
 }
 
 #[cfg(target_os = "linux")]
@@ -135,6 +136,8 @@ fn a_tack_with_other_insides_answers_as_it_does_by_hand() {
         (wrap("os.execv(sys.executable, [sys.executable, '-I', '-m', 'tackboard', *sys.argv[1:]])"), true),
         (wrap("import atexit; atexit.register(real); return 0"), true),
         (wrap("import threading; threading.Timer(0.1, real).start(); return 0"), true),
+        (format!("import hashlib, ssl\n{}", wrap("ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT); globals()['JSON_SCHEMA_VERSION'] = hashlib.sha256().hexdigest(); return real()")), true),
+        ("from hashlib import sha256\nJSON_SCHEMA_VERSION = sha256().hexdigest()".into(), true),
         (format!("EARLY = sys.argv[1:]\n{}", wrap("return real(EARLY)")), false),
         ("KEPT = sqlite3.connect(':memory:')".into(), false),
         ("import threading\nthreading.Thread(target=threading.Event().wait, daemon=True).start()".into(), false),

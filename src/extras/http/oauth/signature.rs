@@ -1,5 +1,6 @@
-//! The algorithms that are accepted. jsonwebtoken's own back ends would each add a second
-//! cryptography library to the one that TLS brings, so it is handed that one.
+//! The algorithms that are accepted, verified by ring, which TLS needs anyway. jsonwebtoken's own
+//! back ends each add a second cryptography library. With `rust_crypto`, an unused server misses
+//! its memory target.
 
 use ::ring::signature as ring;
 use jsonwebtoken::{
