@@ -4,7 +4,7 @@ use std::{fs, process::Command};
 
 use serde_json::{Value, json};
 
-use crate::{medians, mib, millis, pause, report, stdio::launch, support::*};
+use crate::{medians, memory::proportional_mib, millis, pause, report, stdio::launch, support::*};
 
 /// Backlog.md answers in prose, and leaves `isError` out of a success.
 fn call(client: &mut Client, (tool, arguments): &(&str, Value)) -> f64 {
@@ -46,14 +46,14 @@ pub fn compare() {
     report("launch to tools/list, ours / Backlog.md, ms", ours, theirs, Some(1.0));
 
     let mut clients = [board.client(&[]), Client::start(&mut backlog(&["mcp", "start"]))];
-    for calls in [
-        [("show", json!({"task_id": "T-000050"})), ("task_view", json!({"id": "TASK-50"}))],
-        [("list", json!({})), ("task_list", json!({"limit": 100}))],
-        [("create", task.clone()), ("task_create", task.clone())],
+    for (calls, target) in [
+        ([("show", json!({"task_id": "T-000050"})), ("task_view", json!({"id": "TASK-50"}))], 1.0),
+        ([("list", json!({})), ("task_list", json!({"limit": 100}))], 0.8),
+        ([("create", task.clone()), ("task_create", task.clone())], 1.0),
     ] {
         let [ours, theirs] =
             medians(15, || [0, 1].map(|side| call(&mut clients[side], &calls[side])));
-        report(&format!("{}, ours / Backlog.md, ms", calls[0].0), ours, theirs, Some(1.0));
+        report(&format!("{}, ours / Backlog.md, ms", calls[0].0), ours, theirs, Some(target));
         if calls[0].0 == "show" {
             let [ours, theirs] =
                 medians(7, || [0, 1].map(|side| twenty(&mut clients[side], &calls[side])));
@@ -61,7 +61,8 @@ pub fn compare() {
         }
     }
     pause();
-    let [ours, theirs] = clients.each_ref().map(|client| mib(&tree(client.child.id())));
+    let [ours, theirs] =
+        clients.each_ref().map(|client| proportional_mib(&tree(client.child.id())));
     report("whole process tree, ours / Backlog.md, MiB", ours, theirs, Some(1.0));
     clients.iter_mut().for_each(Client::close_stdin);
 }

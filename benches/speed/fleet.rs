@@ -8,7 +8,7 @@ use std::{
 
 use serde_json::{Value, json};
 
-use crate::{medians, mib, millis, support::*, verdict};
+use crate::{medians, memory::proportional_mib, millis, support::*, verdict};
 
 const AGENTS: usize = 32;
 const TASKS: usize = 200;
@@ -59,7 +59,7 @@ fn over_http() -> [f64; 3] {
         let (mut own, mut all) = (0.0, 0.0);
         while !rate.is_finished() {
             let tree = tree(remote.child.id());
-            (own, all) = (mib(&tree[..1]).max(own), mib(&tree).max(all));
+            (own, all) = (proportional_mib(&tree[..1]).max(own), proportional_mib(&tree).max(all));
             sleep(Duration::from_secs(1));
         }
         [rate.join().unwrap(), own, all]

@@ -5,6 +5,9 @@ mod backlog;
 #[path = "../../tests/it/team/day.rs"]
 mod day;
 mod fleet;
+mod memory;
+#[cfg(target_os = "linux")]
+mod parts;
 mod stdio;
 mod team;
 mod waiters;
@@ -19,7 +22,9 @@ fn main() {
     let wanted: Vec<_> = std::env::args().skip(1).filter(|arg| !arg.starts_with('-')).collect();
     let sections: [(&str, fn()); _] = [
         ("calls", stdio::calls),
-        ("memory", stdio::memory),
+        #[cfg(target_os = "linux")]
+        ("parts", parts::measure),
+        ("memory", memory::measure),
         ("scaling", stdio::scaling),
         ("waiters", waiters::measure),
         ("team", team::compare),
@@ -67,8 +72,4 @@ fn report(measure: &str, ours: f64, theirs: f64, at_most: Option<f64>) {
 
 fn verdict(met: bool) -> &'static str {
     if met { "met" } else { "MISSED" }
-}
-
-fn mib(processes: &[support::Process]) -> f64 {
-    processes.iter().map(|process| process.resident_kib).sum::<u64>() as f64 / 1024.0
 }

@@ -4,7 +4,7 @@ use std::process::Command;
 
 use serde_json::{Value, json};
 
-use crate::{medians, mib, millis, pause, report, support::*, verdict};
+use crate::{medians, millis, pause, report, support::*};
 
 fn run_by_hand(board: &Board, args: &[&str]) {
     assert!(board.command(tack()).arg("--json").args(args).output().unwrap().status.success());
@@ -44,15 +44,21 @@ fn burst(client: &mut Client, rounds: usize, at_once: usize, tool: &str, argumen
 pub fn calls() {
     let board = Board::with_tasks(100);
     let (mut fast, mut plain) = (board.client(&[]), board.client(&["--no-prestart"]));
-    let show = (json!({"task_id": "T-000050"}), &["show", "T-000050"][..], 0.06);
-    let note = (json!({"task_id": "T-000007", "text": "x"}), &["note", "T-000007", "x"][..], 0.08);
-    for (arguments, typed, target) in [&show, &note] {
+    let show = (json!({"task_id": "T-000050"}), &["show", "T-000050"][..]);
+    let note = (json!({"task_id": "T-000007", "text": "x"}), &["note", "T-000007", "x"][..]);
+    for ((arguments, typed), in_a_row, alone) in [(&show, 0.047, Some(0.028)), (&note, 0.061, None)]
+    {
         let tool = typed[0];
         let [served, by_hand] = medians(3, || {
             let by_hand = millis(|| (0..100).for_each(|_| run_by_hand(&board, typed)));
             [burst(&mut fast, 100, 1, tool, arguments), by_hand]
         });
-        report(&format!("100 {tool}s with no pause / by hand, ms"), served, by_hand, Some(*target));
+        report(
+            &format!("100 {tool}s with no pause / by hand, ms"),
+            served,
+            by_hand,
+            Some(in_a_row),
+        );
         let [fast, plain, bare] = medians(21, || {
             [
                 call(&mut fast, tool, arguments),
@@ -60,7 +66,7 @@ pub fn calls() {
                 bare(&board, typed),
             ]
         });
-        report(&format!("one {tool} after a pause / by hand, ms"), fast, bare, None);
+        report(&format!("one {tool} after a pause / by hand, ms"), fast, bare, alone);
         report("the same with --no-prestart / by hand, ms", plain, bare, None);
     }
     let [fast, plain] =
@@ -75,35 +81,6 @@ pub fn calls() {
     });
     report("launch to tools/list / show by hand, ms", start, bare, Some(0.1));
     report("a server's first show / by hand, ms", first, bare, None);
-}
-
-pub fn memory() {
-    let board = Board::with_tasks(100);
-    let whole = |client: &Client| {
-        pause();
-        mib(&tree(client.child.id()))
-    };
-    let say = |when: &str, used: f64, limit: f64| {
-        println!("{when:32} {used:5.1} MiB  at most {limit}: {}", verdict(used <= limit))
-    };
-    let mut client = board.client(&[]);
-    client.tools();
-    say("before the first call", whole(&client), 8.0);
-    for calls in [1_000, 2_000] {
-        for _ in 0..500 {
-            client.call("show", json!({"task_id": "T-000050"})).ok();
-            client.call("list", json!({})).ok();
-        }
-        say(&format!("between calls, after {calls}"), whole(&client), 40.0);
-    }
-    let [one, ten] = [1, 10].map(|count| {
-        let boards = (0..count).map(|n| format!("--board=b{n}=b{n}.db"));
-        let mut client = Client::start(board.server(&["--init"]).args(boards));
-        client.tools();
-        client.call("boards", json!({})).ok();
-        whole(&client)
-    });
-    say("ten idle boards, less one", ten - one, 2.0);
 }
 
 /// tack's real output is replayed by a stand-in, whose own time is then taken off.
