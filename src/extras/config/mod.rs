@@ -1,13 +1,13 @@
 //! `config`: the current settings as a client's registration.
 
-mod client;
+pub mod client;
 mod registration;
 mod rules;
 mod served;
 mod snippet;
 mod user_rules;
 mod warnings;
-mod wrapper;
+pub mod wrapper;
 mod write;
 
 use std::{path::Path, process::ExitCode};
