@@ -52,6 +52,7 @@ pub enum Level {
 }
 
 impl Report {
+    #[allow(dead_code, reason = "only extras use it")]
     pub fn for_operator() -> Self {
         Self { reader: Reader::Operator, ok: true, ..Self::default() }
     }

@@ -90,7 +90,8 @@ impl Forker {
         };
         // A parent that turns out to be dead or to hang is replaced once.
         for _ in 0..2 {
-            let state = self.0.get(is_valid, preload::start(python, script, dir)).await?;
+            let start = async { preload::start(python, script, dir).await };
+            let state = self.0.get(is_valid, start).await?;
             let State::Started(parent) = state else { break };
             let Some(parent) = parent.upgrade() else { continue };
             match timeout(HANG_TIMEOUT.min(call_timeout / 2), parent.take_child()).await {

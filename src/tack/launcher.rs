@@ -37,9 +37,8 @@ pub struct Launcher {
 
 /// A command that is about to run. Dropping it leaves the board unchanged.
 pub struct Ready {
-    /// With `None`, `send` spawns a process, since that needs the arguments.
-    forked: Option<Process>,
-    program: Program,
+    /// A forked child, or else the program that `send` will spawn, since that needs the arguments.
+    forked: Result<Process, Program>,
     line: CommandLine,
     dir: PathBuf,
     timeout: Duration,
@@ -72,7 +71,7 @@ impl Launcher {
 
     /// A failure is not cached, so tack may be installed while the server runs.
     pub async fn installation(&self) -> Result<Arc<Installation>, Failure> {
-        self.installed.get(|tack| tack.is_current(), discovery::find(self)).await
+        self.installed.get(|tack| tack.is_current(), async { discovery::find(self).await }).await
     }
 
     pub async fn version(&self) -> Result<Version, Failure> {
@@ -115,7 +114,8 @@ impl Launcher {
         let slot = self.slots.take(board.filter(|_| writes)).await?;
         let forked = timeout(self.timeout, self.fork(tack, &dir)).await;
         let forked = forked.map_err(|_| errors::timed_out("start", self.timeout))??;
-        Ok(Ready { forked, program: tack.program.clone(), line, dir, timeout: self.timeout, slot })
+        let forked = forked.ok_or_else(|| tack.program.clone());
+        Ok(Ready { forked, line, dir, timeout: self.timeout, slot })
     }
 
     /// A child of the warm parent, or `None` if tack has to be spawned.
@@ -153,11 +153,11 @@ impl Launcher {
 impl Ready {
     /// If this fails, tack has done nothing.
     pub fn send(self) -> Result<Running, Failure> {
-        let Self { forked, program, line, dir, timeout, slot } = self;
+        let Self { forked, line, dir, timeout, slot } = self;
         let stdin = line.stdin.unwrap_or_default();
         let (process, input) = match forked {
-            Some(process) => (process, format!("{}\n{stdin}", serde_json::json!([dir, line.args]))),
-            None => (spawn::spawn(&program, &line.args, &dir)?, stdin),
+            Ok(process) => (process, format!("{}\n{stdin}", serde_json::json!([dir, line.args]))),
+            Err(program) => (spawn::spawn(&program, &line.args, &dir)?, stdin),
         };
         Ok(Running { process, input, output_limit: line.output_limit, timeout, _slot: slot })
     }

@@ -32,6 +32,7 @@ impl Slots {
     }
 
     /// Running processes go on. Queued and later calls are refused.
+    #[allow(dead_code, reason = "only extras use it")]
     pub fn stop(&self) {
         self.stopping.cancel();
     }
