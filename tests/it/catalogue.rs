@@ -43,7 +43,7 @@ fn the_default_is_twelve_tools_with_their_hints() {
 #[test]
 fn all_toolsets_stay_small_and_add_no_way_to_force() {
     let tools = catalogue(EVERYTHING);
-    assert!(tools.to_string().len() < 24_000, "{}", tools.to_string().len());
+    assert!(tools.to_string().len() < 28_000, "{}", tools.to_string().len());
     let named = |holds: fn(&Value) -> bool| -> Vec<_> {
         tools
             .as_array()
@@ -55,7 +55,7 @@ fn all_toolsets_stay_small_and_add_no_way_to_force() {
     };
     assert_eq!(
         named(|tool| tool["annotations"]["destructiveHint"] == true),
-        ["update", "depend_remove"]
+        ["update", "depend_remove", "amend"]
     );
     assert_eq!(
         named(|tool| tool["inputSchema"]["properties"]["force"].is_object()),

@@ -6,20 +6,20 @@ use crate::{
     support::*,
 };
 
-const READS: &str = "memo_read list show board_brief history claims agents deps dependents graph memo_history find board_info inbox changes";
+const READS: &str = "memo_read list show board_brief history claims agents deps dependents graph memo_history find board_info inbox changes task_state task_states";
 const ANY: &str = "backlog ready in_progress review done cancelled";
 /// The role, its writes, the statuses that it may ask for, and whether it may force.
 const ROLES: [(&str, &str, &str, bool); 8] = [
     ("reader", "", "", false),
     (
         "worker",
-        "next_claim claim status note release create next_wait take hand_in ask",
+        "next_claim claim status note release create next_wait take hand_in ask split",
         "backlog ready in_progress review",
         false,
     ),
     (
         "reviewer",
-        "next_claim claim status reject note release next_wait take ask verdict",
+        "next_claim claim status reject note release create next_wait take ask verdict",
         "ready in_progress",
         false,
     ),
@@ -31,7 +31,7 @@ const ROLES: [(&str, &str, &str, bool); 8] = [
     ),
     (
         "owner",
-        "next_claim claim status reject note complete release create update depend_add depend_remove reopen memo_append next_wait take hand_in ask verdict answer approve free create_many",
+        "next_claim claim status reject note complete release create update depend_add depend_remove reopen memo_append next_wait take hand_in ask split verdict answer approve amend free create_many record_landing",
         ANY,
         true,
     ),
@@ -102,7 +102,12 @@ fn a_call_is_denied_exactly_when_its_role_says_so_and_then_leaves_no_trace() {
                     Some(status),
                     true,
                 ),
-                ("create", json!({"title": "t", "status": status}), Some(status), false),
+                (
+                    "create",
+                    json!({"title": "t", "status": status}),
+                    Some(status).filter(|s| *s != "backlog"),
+                    false,
+                ),
                 ("complete", json!({"task_id": id}), Some("done"), false),
                 ("reopen", json!({"task_id": id}), Some("ready"), false),
                 ("reject", json!({"task_id": id, "reason": "r"}), Some("in_progress"), false),

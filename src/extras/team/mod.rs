@@ -16,6 +16,8 @@ mod replies;
 mod rules;
 mod state;
 mod summary;
+#[cfg(test)]
+mod tests;
 mod tools;
 
 use std::num::NonZeroU32;

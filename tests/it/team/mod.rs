@@ -3,9 +3,13 @@
 mod crashes;
 mod day;
 mod hand_offs;
+mod notify;
 mod person;
 mod plans;
+mod property;
 mod size;
+mod truth;
+mod unattended;
 mod untidy;
 
 use serde_json::{Value, json};
@@ -14,6 +18,18 @@ use crate::support::*;
 
 pub fn take(client: &mut Client) -> Value {
     client.call("take", json!({})).ok()["task"].take()
+}
+
+/// Calls a tool on the task with this number.
+pub fn on(task: usize, client: &mut Client, tool: &str, mut arguments: Value) -> Reply {
+    arguments["task_id"] = format!("#{task}").into();
+    client.call(tool, arguments)
+}
+
+/// A command of plain tack, which must succeed.
+pub fn tack(team: &Team, words: &str) {
+    let reply = team.board.tack(&Vec::from_iter(words.split(' ')));
+    assert!(reply["error"].is_null(), "{reply}");
 }
 
 pub fn hand_in(worker: &mut Client, report: &str) -> Value {
@@ -43,10 +59,8 @@ fn a_day_with_killed_agents_and_dropped_replies_ends_with_every_task_done_once()
 }
 
 #[test]
-fn so_it_does_where_reject_hands_the_claim_to_the_reviewer_or_the_author() {
-    for minor in [7, 10] {
-        day::assert_sound(&day::run(&Team::on(Board::new(), Some(minor)), minor.into(), true).0);
-    }
+fn so_it_does_on_a_newer_tack() {
+    day::assert_sound(&day::run(&Team::on(Board::new(), Some(10)), 10, true).0);
 }
 
 #[test]
@@ -55,7 +69,12 @@ fn a_board_in_the_released_format_is_understood() {
     for line in std::fs::read_to_string(in_repo("fixtures/team-board.txt")).unwrap().lines().skip(1)
     {
         let words = shell_words::split(line).unwrap();
-        passes(team.board.command(tack()).args(&words[1..]).env("TACKBOARD_AGENT", &words[0]));
+        passes(
+            team.board
+                .command(crate::support::tack())
+                .args(&words[1..])
+                .env("TACKBOARD_AGENT", &words[0]),
+        );
     }
     let mut worker = team.join("worker", &[]);
     let inbox = worker.call("inbox", json!({})).ok();

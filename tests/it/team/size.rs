@@ -82,3 +82,34 @@ fn changes_pages_through_every_event_once() {
         );
     }
 }
+
+#[test]
+fn an_empty_take_is_a_handful_of_runs_however_much_of_the_callers_work_is_in_review() {
+    let board = Board::new();
+    board.seed(&["--own", "ada", "300"]);
+    let mut client = Client::start(&mut board.server_of_copy(COUNT_RUNS, &["--toolsets=team"]));
+    for (stage, at_most) in [("work", 16), ("work", 6), ("review", 6)] {
+        let before = board.lines("runs").len();
+        assert_eq!(client.call("take", json!({"stage": stage})).ok()["idle"]["in_review"], 300);
+        assert!(board.lines("runs").len() - before <= at_most, "{:?}", board.lines("runs"));
+    }
+}
+
+#[test]
+fn a_cursor_too_far_back_for_an_older_tack_gets_advice_that_works() {
+    let board = Board::with_tasks(1);
+    // Long notes reach the limit on tack's output with few events.
+    board.seed(&["--notes", "T-000001", "33000"]);
+    let mut reader = board.client(&["--toolsets=team"]);
+    let first = reader.call("changes", json!({"since": 0, "limit": 1}));
+    if crate::newer_tack::has_reject() {
+        return assert_eq!(first.ok()["cursor"], 1);
+    }
+    let error = first.error("adapter_output_too_large");
+    let since = error["details"]["since"].as_u64().unwrap();
+    assert_mentions(&error["message"], &[&format!("since={since}"), "upgrade"]);
+    assert_eq!(
+        reader.call("changes", json!({"since": since, "limit": 1})).ok()["cursor"],
+        since + 1
+    );
+}

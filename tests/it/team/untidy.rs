@@ -13,9 +13,8 @@ fn in_review(newer: Option<u32>) -> (Team, [Client; 3]) {
     (team, agents)
 }
 
-fn on_it(client: &mut Client, tool: &str, mut arguments: Value) -> Reply {
-    arguments["task_id"] = "#1".into();
-    client.call(tool, arguments)
+fn on_it(client: &mut Client, tool: &str, arguments: Value) -> Reply {
+    super::on(1, client, tool, arguments)
 }
 
 fn pass(reviewer: &mut Client) -> Reply {

@@ -7,8 +7,6 @@ mod amend;
 mod approval;
 mod question;
 mod review;
-#[cfg(test)]
-mod tests;
 mod work;
 
 use serde_json::Value;

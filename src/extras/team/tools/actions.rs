@@ -85,8 +85,8 @@ impl Recipe for Ask {
     }
 }
 
-/// Decide on somebody else's work in review. pass leaves it for a person to approve; changes returns
-/// it to its author. Safe to repeat.
+/// Decide on another's work in review. pass leaves it for a person; changes returns it to its author.
+/// Safe to repeat.
 #[derive(Deserialize, JsonSchema)]
 pub struct Verdict {
     task_id: TaskId,
@@ -94,7 +94,7 @@ pub struct Verdict {
     verdict: String,
     /// What you checked, or what must change. Up to 2,030 bytes
     reason: NotBlank,
-    /// Refuse if anything is newer than this event
+    /// As in approve
     seen: Option<NonZeroU64>,
 }
 

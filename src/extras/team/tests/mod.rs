@@ -1,0 +1,82 @@
+//! Tables for the two pure functions. A script such as `w claim; w note Hello` stands for a task.
+
+mod decisions;
+mod states;
+
+use serde_json::json;
+
+use super::{
+    events::Event,
+    notes::{APPROVED, HAND_BACK, PASSED, SPLITTING, TAKE_OVER},
+    state::State,
+};
+use crate::extras::toolsets::tasks::{Blocker, Task};
+
+/// Each name stands for the steps beside it. `w` is a worker, `r` a reviewer and `me` the person.
+const SHORTHANDS: [(&str, &str); 6] = [
+    ("APPROVED", "PASSED; me note Approved. ; me block approved"),
+    ("PASSED", "REVIEWING; r note Verdict: pass. ok; r block passed; r release"),
+    ("SENT_BACK", "REVIEWING; r note Verdict: changes. no; r assign w; r move ready"),
+    ("REVIEWING", "HANDED_IN; r claim"),
+    ("HANDED_IN", "w claim; w note Report: built; w move review"),
+    ("ASKED", "w claim; w note Question: tabs?; w block Question: tabs?; w release"),
+];
+
+/// Each step is an actor, a verb and a text. It writes the event, and the fields, that tack would.
+fn state(script: &str) -> State {
+    let script = format!("p create; {script}");
+    let script = SHORTHANDS.iter().fold(script, |all, (name, steps)| all.replace(name, steps));
+    let mut task = Task { status: "ready".into(), dependency_ready: true, ..Task::default() };
+    let mut events = Vec::new();
+    for (step, id) in script.split("; ").filter(|step| !step.is_empty()).zip(1..) {
+        let mut words = step.splitn(3, ' ');
+        let [actor, verb, text] = [(); 3].map(|()| words.next().unwrap_or_default());
+        let (from, some) = (task.status.clone(), Some(text.to_owned()).filter(|t| !t.is_empty()));
+        let mut moves = |to: &str, holder: Option<&str>, reason: &str| {
+            (task.status, task.claimed_by) = (to.into(), holder.map(Into::into));
+            json!({"from": from, "to": to, "reason": reason})
+        };
+        let [claimed, released] =
+            ["in_progress", "ready"].map(|to| if from == "review" { &from } else { to });
+        let (event_type, payload) = match verb {
+            "create" => ("task.created", json!({})),
+            "note" => ("note", json!({"text": text})),
+            "claim" => ("task.claimed", moves(claimed, Some(actor), "")),
+            "take_over" => ("task.claimed", moves(claimed, Some(actor), TAKE_OVER)),
+            "get_back" => ("task.claimed", moves(claimed, Some(actor), HAND_BACK)),
+            "release" => ("task.released", moves(released, None, "")),
+            "move" => ("task.status_changed", moves(text, None, "")),
+            "reject" => ("task.rejected", moves("in_progress", Some(actor), text)),
+            "edit" => ("task.updated", json!({"fields": [text]})),
+            "assign" => {
+                task.assignee = some;
+                ("task.updated", json!({"fields": ["assignee"]}))
+            }
+            "unblock_for" => {
+                (task.assignee, task.blocked_reason) = (some, None);
+                ("task.updated", json!({"fields": ["assignee", "blocked_reason"]}))
+            }
+            "block" => {
+                let named = [("passed", PASSED), ("approved", APPROVED), ("splitting", SPLITTING)];
+                let named = named.iter().find(|(name, _)| *name == text);
+                task.blocked_reason = named.map(|(_, reason)| reason.to_string()).or(some);
+                ("task.updated", json!({"fields": ["blocked_reason"]}))
+            }
+            "label" => {
+                task.labels.push(text.into());
+                ("task.updated", json!({"fields": [], "labels": [text]}))
+            }
+            _ => {
+                assert_eq!(verb, "reopens_prerequisite");
+                let code = "prerequisite_unfinished".into();
+                task.blockers.push(Blocker { code, task_id: Some("T-000009".into()) });
+                task.dependency_ready = false;
+                continue;
+            }
+        };
+        let (actor, event_type) = (actor.into(), event_type.into());
+        let timestamp = jiff::Timestamp::UNIX_EPOCH;
+        events.push(Event { id, timestamp, actor, event_type, task_id: None, payload });
+    }
+    State::of(task, &events)
+}
