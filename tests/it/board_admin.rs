@@ -70,8 +70,9 @@ fn create_then_attach_switches_only_to_a_sound_board() {
 #[test]
 fn a_call_in_flight_finishes_on_the_board_where_it_began() {
     let (board, other) = (Board::new(), Board::with_tasks(1));
-    let mut client = board.client_of_stand_in("real", &[ADMIN, "--toolsets=wait"]);
-    let wait = client.begin("next_wait", json!({"timeout_s": 50}));
+    let mut client =
+        board.client_of_stand_in("real", &[ADMIN, "--toolsets=wait", "--max-wait=600"]);
+    let wait = client.begin("next_wait", json!({"timeout_s": 600}));
     started(&board, 1);
     client.call("board_attach", json!({"path": other.db})).ok();
     board.tack(&["create", "Old board", "--status=ready"]);

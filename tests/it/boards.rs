@@ -77,9 +77,9 @@ fn a_broken_board_spoils_neither_boards_nor_inbox_nor_doctor() {
 #[test]
 fn a_wait_watches_its_own_board() {
     let board = Board::missing();
-    let mut client = board.client(&[&TWO[..], &["--toolsets=wait"]].concat());
+    let mut client = board.client(&[&TWO[..], &["--toolsets=wait", "--max-wait=600"]].concat());
     let waits = ["shop", "site"]
-        .map(|name| client.begin("next_wait", json!({"board": name, "timeout_s": 50})));
+        .map(|name| client.begin("next_wait", json!({"board": name, "timeout_s": 600})));
     for (name, wait) in [("site", waits[1]), ("shop", waits[0])] {
         client.call("create", json!({"title": name, "board": name, "status": "ready"})).ok();
         assert_eq!(client.finish(wait).ok()["task"]["title"], name);

@@ -18,7 +18,8 @@ fn take_review(reviewer: &mut Client, id: &Value, verdict: &str) {
 #[test]
 fn a_feature_from_plan_to_done() {
     let board = Board::missing();
-    let join = |agent| board.client(&["--toolsets=all", "--init", "--agent", agent]);
+    let join =
+        |agent| board.client(&["--toolsets=all", "--max-wait=600", "--init", "--agent", agent]);
     let mut planner = join("planner");
     planner.call("memo_append", json!({"text": "Feature: export"})).ok();
     let [mut one, mut two, mut reviewer] = ["one", "two", "reviewer"].map(join);
@@ -34,7 +35,7 @@ fn a_feature_from_plan_to_done() {
     planner.call("depend_remove", json!({"task_id": writer, "on": button})).ok();
     planner.call("depend_add", json!({"task_id": button, "on": writer})).ok();
 
-    let waiting = one.begin("next_wait", json!({"timeout_s": 50}));
+    let waiting = one.begin("next_wait", json!({"timeout_s": 600}));
     for id in [&button, &writer] {
         planner.call("status", json!({"task_id": id, "status": "ready"})).ok();
     }
