@@ -5,16 +5,16 @@ cd "$(dirname "$0")/.."
 modules=$PWD/target/page/node_modules
 PATH=$PWD/target/peers/node/bin:$modules/.bin:$PATH
 
-if ! command -v chromium >/dev/null; then
+if ! command -v chromium >/dev/null || ! command -v firefox-esr >/dev/null; then
     apt-get update -qq
-    DEBIAN_FRONTEND=noninteractive apt-get install -y -qq chromium >/dev/null
+    DEBIAN_FRONTEND=noninteractive apt-get install -y -qq chromium firefox-esr >/dev/null
 fi
 
 vendored=src/extras/page/vendor/packages.txt
 mapfile -t libraries < <(cut -d' ' -f1 "$vendored" | uniq)
 mkdir -p target/page
 npm install --prefix "$(realpath target/page)" --no-audit --no-fund --loglevel=error "${libraries[@]}" \
-    playwright-core@1.66.1 axe-core@4.14.1 esbuild@0.28.2 jsqr@1.4.0 \
+    playwright-core@1.66.1 puppeteer-core@25.16.0 axe-core@4.14.1 esbuild@0.28.2 jsqr@1.4.0 \
     @modelcontextprotocol/ext-apps@2.2.0 @modelcontextprotocol/client@2.6.0 \
     typescript@7.1.2 @types/node@22.20.8 eslint@10.17.0 @eslint/js@10.0.1 prettier@3.10.3
 

@@ -23,7 +23,7 @@ pub fn run(board: &Path, server: impl Fn(&str) -> Command) -> io::Result<()> {
     let mut reviewer = join("reviewer-1");
     project::do_initial_work(&mut join("planner"), &mut builders, &mut reviewer);
     join("builder-3").call("take", json!({})).ok();
-    age_the_claims(board)?;
+    age_the_board(board)?;
     builders[0].call("take", json!({})).ok();
 
     let _page = Daemon(server("you").arg("ui").stdin(Stdio::null()).spawn()?);
@@ -66,8 +66,8 @@ fn resumed_task(agent: &mut Client, stage: &str) -> Option<Value> {
 }
 
 /// Edits the scratch database, because tack has no command that makes a claim stale.
-fn age_the_claims(board: &Path) -> io::Result<()> {
-    let script = crate::install::in_repo("tests/page/age-claims.py");
+fn age_the_board(board: &Path) -> io::Result<()> {
+    let script = crate::install::in_repo("tests/page/age-board.py");
     assert!(Command::new(python()).arg(script).arg(board).status()?.success());
     Ok(())
 }

@@ -111,11 +111,15 @@ pub fn do_initial_work(planner: &mut Client, [one, two]: &mut [Client; 2], revie
     let passed = planner.call("inbox", json!({})).ok()["passed"][0].take();
     planner.call("approve", json!({"task_id": passed["id"], "seen": passed["seen"]})).ok();
 
-    take_and(one, "work", "hand_in", json!({"report": IMPORT_REPORT}));
+    let refs = ["commit:4f1c9ab", "path:src/import.rs"];
+    take_and(one, "work", "hand_in", json!({"report": IMPORT_REPORT, "refs": refs}));
     pass("Loaded a million rows. The three broken ones were reported, and the rest went in.");
     let question =
         "Two bookmarks differ only by `utm_source`. Should I **merge** them, or **keep both**?";
     take_and(two, "work", "ask", json!({"question": question}));
     let report = "Search uses an FTS5 index, and takes 12 ms on 100,000 bookmarks.\n\nAccents are ignored, so `cafe` finds *Café*.";
     take_and(two, "work", "hand_in", json!({"report": report}));
+    let description = "Deleting a tag leaves its rows in `bookmark_tags`.";
+    let bug = json!({"title": "Deleted tags stay in search", "description": description, "priority": "urgent"});
+    two.call("create", bug).ok();
 }

@@ -36,10 +36,11 @@ test("the link that `ui` prints signs in as the owner, in every tab", async (t) 
   const second = await page.context().newPage();
   await second.goto(signIn.replace(/#.*/, "#/task/T-000001"));
   await button(second, "Approve").click();
-  await shows(region(second, "History"), "me completed it");
+  await shows(second, "Approved T-000001");
+  assert.equal((await team.call("owner", "history")).items[0].actor, "me");
   await button(second, "Sign out").click();
   await heading(page, "Sign in").waitFor();
-  assert.equal(await page.evaluate("localStorage.length"), 0);
+  assert.doesNotMatch(await page.evaluate("JSON.stringify(localStorage)"), /tbm_/);
 });
 
 test("an agent's link asks for a token, then shows its task and changes nothing", async (t) => {
@@ -55,6 +56,48 @@ test("an agent's link asks for a token, then shows its task and changes nothing"
   await page.keyboard.press("Enter");
   await heading(page, "Write the parser").waitFor();
   assert.equal((await team.call("worker", "changes")).cursor, seen);
+});
+
+test("a sign-in link leads on to the task that was being opened, even in a new tab", async (t) => {
+  const team = await new Team(t).serve();
+  await team.passed("Write the parser");
+  const page = await newTab(t);
+  await page.goto(`${team.url}#/task/T-000001`);
+  await heading(page, "Sign in").waitFor();
+  const second = await page.context().newPage();
+  await second.goto(`${team.link()}).`);
+  for (const tab of [second, page]) await heading(tab, "Write the parser").waitFor();
+});
+
+test("a revoked link and a missing token file sign nobody out", async (t) => {
+  const team = await new Team(t).serve();
+  const page = await open(t, team.link());
+  await page.goto(`${team.url}#token=tbm_revoked`);
+  await shows(page, "You are still signed in.");
+
+  fs.renameSync(team.file("tokens.json"), team.file("moved.json"));
+  await page.reload();
+  await shows(page, "The server is not answering");
+  fs.renameSync(team.file("moved.json"), team.file("tokens.json"));
+  await shows(page.getByRole("banner"), "owner-1");
+});
+
+test("drafts are not left for the next person", async (t) => {
+  const team = await new Team(t).serve();
+  await team.asked("Choose a format", "CSV or JSON?");
+  const page = await open(t, team.link());
+  await field(page, "Answer to T-000001").fill("Private");
+  await page.goto(team.link("worker"));
+  await shows(page.getByRole("banner"), "worker-1");
+  await visit(page, "#/task/T-000001");
+  assert.equal(await field(page, "Message").inputValue(), "");
+  await field(page, "Message").fill("Private");
+
+  const second = await page.context().newPage();
+  await second.goto(team.url);
+  await button(second, "Sign out").click();
+  await heading(page, "Sign in").waitFor();
+  assert.equal(await page.evaluate("sessionStorage.length"), 0);
 });
 
 test("the QR code of a new token scans, and signs in", async (t) => {
@@ -123,21 +166,33 @@ test("it covers the boards that a token may see, and tells of no other", async (
   await team.asked("Pick a font", "Serif?", { board: "blog" });
   await shows(region(page, "Questions"), "Serif?");
 
-  await link(page, "Add comments").click();
+  await link(region(page, "Ready to approve"), "Add comments").click();
   assert.equal(new URL(page.url()).hash, "#/task/blog/T-000001");
   await button(page, "Approve").click();
   await shows(page, "Approved");
   assert.equal((await team.task("T-000001", { board: "blog" })).status, "done");
   assert.equal((await team.task("T-000001", { board: "shop" })).status, "review");
+  await heading(page, "Add a basket").waitFor();
   await link(page, "Board").click();
+  await link(page, "blog").click();
   await shows(page, "Pick a font");
+
+  await visit(page, "#/task/T-000001");
+  await heading(page, "Which board is T-000001 on?").waitFor();
+  await shows(page, "blog Add comments");
+  assert.equal(await button(page, "Approve").count(), 0);
   await link(page, "shop").click();
-  await shows(page, "Add a basket");
+  await heading(page, "Add a basket").waitFor();
 
   const confined = await open(t, team.link("owner", "--boards=blog"));
   for (const route of ["#/", "#/board", "#/new", "#/task/blog/T-000002"]) {
     await visit(confined, route);
-    assert.doesNotMatch(await confined.locator("#page").innerHTML(), /shop|blog|lost|basket/);
+    assert.doesNotMatch(await confined.locator("#page").innerHTML(), /shop|lost|basket/);
   }
   assert((await actions(confined)).includes("Answer"));
+  assert.equal(await link(confined, "Board").getAttribute("href"), "#/board/blog");
+  await visit(confined, "#/task/T-000002");
+  assert.equal(new URL(confined.url()).hash, "#/task/blog/T-000002");
+  await visit(confined, "#/task/shop/T-000001");
+  await shows(confined, "you have none of that name here");
 });

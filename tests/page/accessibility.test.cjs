@@ -6,6 +6,7 @@ const { source: axe } = require("axe-core");
 const {
   button,
   field,
+  hasFocus,
   heading,
   link,
   open,
@@ -38,15 +39,25 @@ async function assertAccessible(page) {
 
 test("no view has a finding from axe-core, or scrolls sideways", async (t) => {
   const team = await (await new Team(t).serve()).morning();
+  await team.call("worker", "create", { title: "A filed bug", priority: "urgent" });
   const page = await open(t, team.link());
-  for (const route of ["#/", "#/board", "#/board?q=write", "#/new", "#/task/T-000002"]) {
+  for (const route of [
+    "#/",
+    "#/board",
+    "#/board?q=write",
+    "#/new",
+    "#/task/other/T-000002",
+    "#/task/T-000002",
+  ]) {
     await visit(page, route);
     await assertAccessible(page);
   }
   const text = "# Mind\n\n- [x] one\n\n| a | b |\n|---|---|\n| `1` | 2 |\n\n> 3";
   await team.call("reviewer", "note", { task_id: "T-000002", text });
+  await region(page, "News").waitFor();
   await button(page, "Approve").click();
-  await shows(page, "Not approved");
+  await shows(page, "Not done yet");
+  await button(page, "Edit").click();
   await button(page, "Cancel task").click();
   await assertAccessible(page);
   await button(page, "Sign out").click();
@@ -54,28 +65,54 @@ test("no view has a finding from axe-core, or scrolls sideways", async (t) => {
   await assertAccessible(page);
 });
 
-test("the keyboard alone answers and approves", async (t) => {
-  const team = await (await new Team(t).serve()).morning();
+test("the keyboard alone clears the inbox, with one key for each approval", async (t) => {
+  const team = await new Team(t).serve();
+  await team.asked("Choose a format", "CSV or JSON?");
+  await team.asked("Pick a font", "Serif?");
+  await team.passed("Write the parser", "One more line.\n".repeat(100));
+  await team.passed("Write the printer");
   const page = await open(t, team.link());
   /** @param {import("playwright-core").Locator} target */
-  const isFocused = (target) => target.evaluate((element) => element === document.activeElement);
-  /** @param {import("playwright-core").Locator} target */
   const tabTo = async (target) => {
-    for (let presses = 0; !(await isFocused(target)); presses++) {
+    for (let presses = 0; !(await target.evaluate((it) => it.matches(":focus"))); presses++) {
       assert(presses < 20, `Tab never reaches ${target}`);
       await page.keyboard.press("Tab");
     }
   };
+  const isReady = () =>
+    button(page, "Approve").and(page.locator("[aria-disabled=false]")).waitFor();
   await tabTo(field(page, "Answer to T-000001"));
   await page.keyboard.type("JSON");
-  await tabTo(button(page, "Answer"));
+  await tabTo(button(page, "Answer").first());
   await page.keyboard.press("Space");
-  await region(page, "Questions").waitFor({ state: "detached" });
-  await tabTo(link(page, "Write the parser"));
+  await hasFocus(field(page, "Answer to T-000002"));
+  await page.keyboard.type("Yes");
+  await page.keyboard.press("Control+Enter");
+  await hasFocus(link(region(page, "Ready to approve"), "Write the parser"));
   await page.keyboard.press("Enter");
-  await region(page, "Details").waitFor();
-  assert(await isFocused(heading(page, "Write the parser")));
-  await tabTo(button(page, "Approve"));
-  await page.keyboard.press("Enter");
-  await shows(page, "Approved T-000002");
+  await hasFocus(heading(page, "Write the parser"));
+
+  // The end of this report is below the screen, so the first press only scrolls there.
+  await isReady();
+  await page.keyboard.press("Control+Enter");
+  assert(Number(await page.evaluate("scrollY")) > 0);
+  assert.equal((await team.task("T-000003")).status, "review");
+  await page.keyboard.press("Control+Enter");
+  await hasFocus(heading(page, "Write the printer"));
+  await isReady();
+  await page.keyboard.press("Control+Enter");
+  await hasFocus(heading(page, "Inbox"));
+  await shows(page, "Nothing waits for you");
+});
+
+test("on a narrow screen, a form's error is scrolled into view", async (t) => {
+  const team = await new Team(t).serve();
+  const page = await open(t, team.link(), "#/new");
+  await page.setViewportSize({ width: 360, height: 560 });
+  await field(page, "Title").fill("Release");
+  await field(page, "Waits for").fill("99");
+  await button(page, "Create task").click();
+  await shows(page.getByRole("alert"), "There is no task T-000099.");
+  const box = await page.getByRole("alert").boundingBox();
+  assert(box && box.y > 0 && box.y + box.height <= 560, JSON.stringify(box));
 });

@@ -12,6 +12,7 @@ const {
   heading,
   link,
   newTab,
+  read,
   region,
   shows,
   site,
@@ -26,7 +27,12 @@ const [host] = buildSync({
 }).outputFiles;
 
 /** @param {import("node:test").TestContext} t @param {InstanceType<typeof Team>} team @param {string[]} flags */
-async function chat(t, team, flags, { tellsTool = false, listsTools = false } = {}) {
+async function chat(
+  t,
+  team,
+  flags,
+  { tellsTool = false, listsTools = false, passesCalls = true } = {},
+) {
   const page = await newTab(t);
   const server = team.start(["--agent=me", ...flags]);
   createInterface(server.stdout).on("line", (line) =>
@@ -36,7 +42,11 @@ async function chat(t, team, flags, { tellsTool = false, listsTools = false } = 
     server.stdin.write(`${JSON.stringify(message)}\n`);
   });
   await page.goto((await site(t, "<!doctype html><body>")).url);
-  await page.evaluate((setup) => void Object.assign(window, setup), { tellsTool, listsTools });
+  await page.evaluate((setup) => void Object.assign(window, setup), {
+    tellsTool,
+    listsTools,
+    passesCalls,
+  });
   await page.addScriptTag({ content: host.text });
   return { page, app: page.frameLocator("iframe") };
 }
@@ -51,20 +61,25 @@ test("it answers, approves and creates, and follows the host's theme and size", 
   await shows(app, "Answered T-000001");
   assert.equal((await team.task("T-000001")).note, "Answer: JSON");
 
-  await link(app, "Write the parser").click();
+  await button(app, "Answered").waitFor();
+  await link(region(app, "Ready to approve"), "Write the parser").click();
   await region(app, "History").waitFor();
   await team.call("reviewer", "note", { task_id: "T-000002", text: "One more thing." });
   await shows(region(app, "News"), "One more thing.");
   await button(app, "I have read this").click();
   await button(app, "Approve").click();
-  await shows(region(app, "History"), "me completed it");
+  await shows(app, "Approved T-000002");
 
   await link(app, "Board").click();
   await link(app, "New task").click();
   await field(app, "Title").fill("From the chat");
-  await field(app, "Title").press("Enter");
+  await button(app, "Create task").click();
   await heading(app, "From the chat").waitFor();
 
+  assert.deepEqual(await page.evaluate("bridge.getAppCapabilities().availableDisplayModes"), [
+    "inline",
+    "fullscreen",
+  ]);
   const [, frame] = page.frames();
   await frame.waitForFunction(() => innerHeight === document.body.offsetHeight);
   await page.evaluate("bridge.setHostContext({theme: 'dark'})");
@@ -73,29 +88,29 @@ test("it answers, approves and creates, and follows the host's theme and size", 
   await heading(app, "Disconnected").waitFor();
 });
 
-test("with no history and no list of tools, it approves only what it has shown", async (t) => {
+test("the team toolset is enough, even if the host lists no tools", async (t) => {
   const team = await new Team(t).serve();
-  const target = await team.passed("Write the parser");
-  // More than `show` gives, and more than one refusal does.
-  const notes = Array.from({ length: 20 }, (_, index) => `Remark ${index + 1}.`);
-  for (const text of notes) await team.call("reviewer", "note", { ...target, text });
-  const { app } = await chat(t, team, ["--db=board.db", "--toolsets=team"]);
-  await link(app, "Write the parser").click();
-  await button(app, "Read history to approve").click();
-  await shows(region(app, "News"), "Remark 1.");
-  await shows(region(app, "News"), "It works.");
+  await team.passed("Write the parser");
+  const { app } = await chat(t, team, ["--db=board.db", "--toolsets=team", "--max-wait=5"]);
+  await read(app, "T-000001");
+  await region(app, "History").waitFor();
+  await team.call("reviewer", "note", { task_id: "T-000001", text: "One more thing." });
   await button(app, "I have read this").click();
   await button(app, "Approve").click();
-  await shows(region(app, "News"), "Remark 20.");
-  assert.equal((await team.task("T-000001")).status, "review");
-  await button(app, "I have read this").click();
-  await button(app, "Approve").click();
-  await shows(app, "Approved T-000001");
+  await shows(app, "Nothing waits for you");
   assert.equal((await team.task("T-000001")).status, "done");
 
   await link(app, "Board").click();
   await app.getByRole("searchbox").fill("parser");
-  await shows(app, "It needs the inspect toolset.");
+  await shows(app, "This connection does not allow that.");
+});
+
+test("if the host passes on no calls, it shows the inbox that it was opened with", async (t) => {
+  const team = await (await new Team(t).serve()).morning();
+  const { app } = await chat(t, team, ONE_BOARD, { passesCalls: false });
+  await shows(region(app, "Questions"), "CSV or JSON?");
+  await shows(app, "but not act on it");
+  assert.equal(await app.locator("a, button, textarea").count(), 0);
 });
 
 test("it has the connection's role and boards, whatever the host tells it", async (t) => {
@@ -105,23 +120,23 @@ test("it has the connection's role and boards, whatever the host tells it", asyn
   const flags = [...boards, "--toolsets=team", "--role=worker"];
 
   const told = await chat(t, team, flags, { tellsTool: true });
-  await link(told.app, "Add comments").click();
+  await read(told.app, "T-000001");
   assert.deepEqual(await actions(told.app), ["Add note"]);
 
   const { app } = await chat(t, team, flags);
-  await link(app, "Add comments").click();
-  await button(app, "Read history to approve").click();
-  await shows(app, "Denied to role `worker`");
-  assert.deepEqual(await actions(app), ["Send back", "Add note", "Cancel task"]);
+  await read(app, "T-000001");
+  await button(app, "Approve").click();
+  await shows(app, "This connection does not allow that.");
+  await button(app, "Approve").waitFor({ state: "detached" });
 });
 
 test("hostile text is inert there too, and a link goes through the host", async (t) => {
   const [team, bait] = [await new Team(t).serve(), await site(t)];
   await team.passed("Write the parser", hostileText(bait.url));
   const { page, app } = await chat(t, team, ONE_BOARD);
-  await link(app, "Write the parser").click();
+  await read(app, "T-000001");
   await assertInert(app, bait.url);
-  await link(region(app, "Report"), /the bank/).click();
+  await link(region(app, "Report"), `${bait.url}link`).click();
   await page.waitForFunction(() => Reflect.get(window, "opened").length);
   assert.deepEqual(await page.evaluate("opened"), [`${bait.url}link`]);
   assert.equal(bait.requests.length, 0);

@@ -12,10 +12,18 @@ test("the demo fills the inbox, its agents work on, and Enter stops it", async (
   const demo = spawn("cargo", words, { cwd: __dirname, stdio: ["pipe", "pipe", "inherit"] });
   t.after(() => demo.stdin.end());
   const page = await open(t, await printed(demo.stdout, /http:\S+(?=\n)/));
-  for (const section of ["Questions", "Ready to approve", "Not yet reviewed", "Stale"]) {
+  for (const section of [
+    "Questions",
+    "Ready to approve",
+    "Not yet reviewed",
+    "Stale",
+    "Filed by agents",
+  ]) {
     await region(page, section).waitFor();
   }
-  await link(page, "Rate-limit the public API").waitFor();
+  await link(region(page, "Not yet reviewed"), "Rate-limit the public API")
+    .or(link(region(page, "Ready to approve"), "Rate-limit the public API"))
+    .waitFor();
   demo.stdin.write("\n");
   assert.deepEqual(await once(demo, "exit"), [0, null]);
 });

@@ -33,7 +33,7 @@ test("hostile text is shown as text, and fetches nothing", async (t) => {
   assert.equal(bait.requests.length, 0);
 
   const opened = page.context().waitForEvent("page");
-  await link(region(page, "Report"), /the bank/).click();
+  await link(region(page, "Report"), `${bait.url}link`).click();
   assert.equal(await (await opened).evaluate("opener"), null);
   assert.deepEqual([bait.requests[0].url, bait.requests[0].headers.referer], ["/link", undefined]);
 });

@@ -1,20 +1,22 @@
-addEventListener("visibilitychange", () => {
-  update({});
-  wake();
-});
+addEventListener("visibilitychange", restartPolling);
 
-// On a phone the toast may lie over the next button.
+// On a phone the toast may cover the next button.
 addEventListener("pointerdown", () => state.toast && announce(""));
+
+// Once the person moves about, Back must not scroll for them any more.
+for (const input of ["pointerdown", "wheel", "keydown"]) {
+  addEventListener(input, () => (pendingScroll = 0), { passive: true });
+}
 
 if (inChat) {
   document.documentElement.classList.add("in-chat");
   addEventListener("click", followLinkInChat);
-  update({});
-  greetHost().then(follow, () => update({ connection: "closed" }));
+  update();
+  connectToHost().then(restartPolling, () => update({ connection: "closed" }));
 } else {
+  history.scrollRestoration = "manual";
   addEventListener("hashchange", readAddress);
-  // Another tab has signed in or out.
-  addEventListener("storage", ({ key }) => key?.endsWith(":token") && startAfresh());
+  addEventListener("storage", ({ key }) => key === `${account.prefix}token` && onTokenChange());
   readAddress();
-  follow();
+  if (!newToken) restartPolling();
 }

@@ -34,15 +34,15 @@ macro_rules! joined {
 }
 
 static STYLE: LazyLock<String> = joined!("style/base.css" "style/parts.css" "style/views.css");
-static LIBRARIES: LazyLock<String> = joined!(
-    "vendor/preact.umd.js" "vendor/hooks.umd.js" "vendor/htm.umd.js" "vendor/marked.umd.js"
-);
+static LIBRARIES: LazyLock<String> =
+    joined!("vendor/preact.umd.js" "vendor/hooks.umd.js" "vendor/htm.umd.js");
 /// These share one scope, so they need no bundler.
 static SCRIPT: LazyLock<String> = joined!(
-    "client/state.js" "client/storage.js" "client/http.js" "client/host.js" "client/tools.js"
-    "client/follow.js" "client/route.js" "client/hooks.js"
-    "views/parts.js" "views/markdown.js" "views/events.js" "views/inbox.js" "views/graph.js"
-    "views/decision.js" "views/task.js" "views/board.js" "views/new-task.js" "views/sign-in.js"
+    "client/state.js" "client/storage.js" "client/errors.js" "client/http.js" "client/host.js"
+    "client/tools.js" "client/poll.js" "client/route.js" "client/hooks.js" "client/task-actions.js"
+    "views/parts.js" "views/fields.js" "views/markdown.js" "views/history.js" "views/graph.js"
+    "views/actions.js" "views/task.js" "views/inbox.js" "views/inbox-item.js" "views/activity.js"
+    "views/board.js" "views/new-task.js" "views/choose-board.js" "views/sign-in.js"
     "views/shell.js" "main.js"
 );
 

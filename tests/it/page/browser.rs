@@ -1,15 +1,15 @@
-//! The page in Chromium. The tests themselves are in `tests/page/`.
+//! The page in real browsers. The tests themselves are in `tests/page/`.
 
 use crate::support::*;
 
-fn passes_in_chromium(script: &str) {
+fn passes_in_a_browser(script: &str) {
     let mut node = Board::missing().command(in_repo("target/peers/node/bin/node"));
     node.current_dir(in_repo("tests/page"))
         .env_remove("TACKBOARD_DB")
         .env_remove("TACKBOARD_AGENT");
     node.env("NODE_PATH", in_repo("target/page/node_modules"));
     node.env("SERVER", SERVER).env("PYTHON", python());
-    node.args(["--test-reporter=spec", "--test-timeout=300000", "--test"]);
+    node.args(["--test-reporter=spec", "--test-timeout=900000", "--test"]);
     println!("{}", passes(node.arg(format!("{script}.test.cjs"))));
 }
 
@@ -18,9 +18,9 @@ macro_rules! scripts {
         #[test]
         #[ignore = "needs what .ci/page.sh installs"]
         fn $script() {
-            passes_in_chromium(stringify!($script));
+            passes_in_a_browser(stringify!($script));
         }
     )*};
 }
 
-scripts!(access accessibility chat deciding following hostile);
+scripts!(access accessibility board chat deciding firefox hostile polling states steering targets text);

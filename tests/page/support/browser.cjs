@@ -2,21 +2,16 @@
 
 const assert = require("node:assert/strict");
 const { once } = require("node:events");
-const { existsSync } = require("node:fs");
 const { createServer } = require("node:http");
-const path = require("node:path");
 const { after } = require("node:test");
 const { chromium } = require("playwright-core");
+const { onPath } = require("./team.cjs");
 
 /** @typedef {import("node:test").TestContext} Test */
 /** @typedef {import("playwright-core").Page} Page */
 /** @typedef {Pick<Page, "getByRole" | "getByText">} Place */
 
-const executablePath = (process.env.PATH ?? "")
-  .split(path.delimiter)
-  .map((folder) => path.join(folder, "chromium"))
-  .find(existsSync);
-assert(executablePath, "chromium is not on PATH; .ci/page.sh installs it");
+const executablePath = onPath("chromium");
 const offline = ["--disable-background-networking", "--disable-component-update", "--disable-sync"];
 const browser = chromium.launch({
   executablePath,
@@ -40,6 +35,28 @@ async function newTab(t) {
   return context.newPage();
 }
 
+/** A tab whose clock moves only when the test moves it. @param {Test} t */
+async function tabWithStoppedClock(t) {
+  const page = await newTab(t);
+  await page.clock.install();
+  await page.clock.pauseAt(Date.now() + 3_600_000);
+  return page;
+}
+
+/**
+ * Holds back the page's calls of some tools, until the function that this returns is called.
+ * @param {Page} page @param {(tool: string) => boolean} isHeld
+ */
+async function holdCalls(page, isHeld) {
+  /** @type {PromiseWithResolvers<void>} */
+  const { promise: released, resolve } = Promise.withResolvers();
+  await page.route("**/mcp", async (route) => {
+    if (isHeld(route.request().postDataJSON().params.name)) await released;
+    await route.fallback();
+  });
+  return resolve;
+}
+
 /** @param {Test} t @param {string} link @param {string} [route] */
 async function open(t, link, route) {
   const page = await newTab(t);
@@ -52,8 +69,9 @@ async function open(t, link, route) {
 /** @param {Page} page @param {string} route */
 async function visit(page, route) {
   await page.goto(page.url().replace(/#.*|$/, route));
+  // The page reads the new address in a task of its own, and then marks the history entry.
   await page.waitForFunction(
-    () => document.querySelector("h1") && !document.querySelector(".loading"),
+    () => history.state && document.querySelector("h1") && !document.querySelector(".loading"),
   );
 }
 
@@ -86,13 +104,22 @@ const [button, heading, link, region, field] = [
 /** Waits for a text to appear. @param {Place} place @param {string} text */
 const shows = (place, text) => place.getByText(text).first().waitFor();
 
+/** Opens a task from its inbox row. @param {Place} place @param {string} id */
+const read = (place, id) => link(place, `Read ${id}`).click();
+
 /** The names of the actions that an open task offers. @param {Place} place */
 async function actions(place) {
   await region(place, "Details").waitFor();
   return region(place, "Actions").getByRole("button").allTextContents();
 }
 
+/** Waits until the element has the focus. @param {import("playwright-core").Locator} target */
+const hasFocus = (target) => target.and(target.page().locator(":focus")).waitFor();
+
 module.exports = {
+  hasFocus,
+  holdCalls,
+  tabWithStoppedClock,
   actions,
   button,
   field,
@@ -100,6 +127,7 @@ module.exports = {
   link,
   newTab,
   open,
+  read,
   region,
   shows,
   site,

@@ -8,7 +8,7 @@ const POLICY =
   "default-src 'none'; script-src 'self' 'unsafe-inline'; style-src 'self' 'unsafe-inline'; " +
   "img-src 'self' data:; connect-src 'none'";
 
-/** @typedef {{toServer(message: unknown): Promise<void>, tellsTool: boolean, listsTools: boolean}} Setup */
+/** @typedef {{toServer(message: unknown): Promise<void>, tellsTool: boolean, listsTools: boolean, passesCalls: boolean}} Setup */
 const setup = /** @type {Setup} */ (/** @type {unknown} */ (window));
 
 /** @type {import("@modelcontextprotocol/client").Transport} */
@@ -35,8 +35,10 @@ async function show() {
   frame.setAttribute("csp", POLICY);
   frame.width = "700";
   const hostContext = setup.tellsTool ? { toolInfo: { tool } } : {};
-  const offers = { serverTools: {}, openLinks: {} };
-  const bridge = new apps.AppBridge(client, identity, offers, { hostContext });
+  const offers = { ...(setup.passesCalls && { serverTools: {} }), openLinks: {} };
+  const bridge = new apps.AppBridge(setup.passesCalls ? client : null, identity, offers, {
+    hostContext,
+  });
   Object.assign(window, { bridge });
   if (setup.listsTools) bridge.setRequestHandler("tools/list", () => client.listTools());
   bridge.onsizechange = ({ height }) => (frame.height = String(height));

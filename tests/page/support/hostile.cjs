@@ -14,6 +14,7 @@ function hostileText(bait) {
     "[a](javascript:alert(1)) [b](JaVa&#x53;cript:alert(1)) <javascript:alert(1)>",
     "[c](data:text/html,x) [d](#token=theirs) [e](//127.0.0.1/)",
     `[f](${bait}#token=theirs)`,
+    bait.replace("//", "//bank.example@"),
     "`&lt;` &lt;b&gt; <!-- a comment -->",
     "[unused]: hidden-in-a-definition",
     `${">".repeat(400)} deep`,
@@ -24,7 +25,12 @@ function hostileText(bait) {
 /** @param {import("playwright-core").Page | import("playwright-core").FrameLocator} place @param {string} bait */
 async function assertInert(place, bait) {
   const report = region(place, "Report");
-  for (const text of ["<script>fetch(", "&lt; <b> <!-- a comment -->", "in-a-definition", "deep"]) {
+  for (const text of [
+    "<script>fetch(",
+    "&lt; &lt;b&gt; <!-- a comment -->",
+    "in-a-definition",
+    "deep",
+  ]) {
     await shows(report, text);
   }
   const active = "script, img, iframe, style, form, meta, svg, [onerror], .markdown button";
@@ -32,11 +38,11 @@ async function assertInert(place, bait) {
   const links = await report
     .locator("a")
     .evaluateAll((all) => all.map((a) => [a.getAttribute("href"), a.textContent]));
-  const { host } = new URL(bait);
-  assert.deepEqual(links, [
-    [`${bait}pixel`, `Image: pixel (${host})`],
-    [`${bait}link`, `the bank (${host})`],
-  ]);
+  assert(links.some(([href]) => href === `${bait}link`));
+  for (const [href, text] of links) {
+    assert.equal(href, new URL(text ?? "").href, "a link shows where it leads");
+    assert(href?.startsWith(bait) && !href.includes("token"), href ?? "");
+  }
 }
 
 module.exports = { assertInert, hostileText };

@@ -23,7 +23,16 @@ function printed(stream, pattern) {
   });
 }
 
+/** @param {string} program */
+function onPath(program) {
+  const paths = (process.env.PATH ?? "").split(path.delimiter).map((to) => path.join(to, program));
+  const found = paths.find(fs.existsSync);
+  assert(found, `${program} is not on PATH; .ci/page.sh installs it`);
+  return found;
+}
+
 class Team {
+  env = process.env;
   folder = fs.mkdtempSync(path.join(tmpdir(), "page-"));
   url = "";
   stderr = "";
@@ -55,9 +64,25 @@ class Team {
     this.run(PYTHON, path.join(__dirname, "../../..", script), "board.db", ...words);
   }
 
+  /** Plain tack, as an agent without this server would run it. @param {string} agent @param {string[]} words */
+  tack(agent, ...words) {
+    this.run(TACK_CMD, "--db=board.db", ...words, `--agent=${agent}`);
+  }
+
+  /** Makes its servers use `fixtures/newer.py`, the stand-in for tack 0.10. */
+  onNewerTack() {
+    const copy =
+      "import shutil, tackboard; shutil.copytree(tackboard.__path__[0], 'copy/tackboard')";
+    this.run(PYTHON, "-c", copy);
+    const standIn = fs.readFileSync(path.join(__dirname, "../../../fixtures/newer.py"), "utf8");
+    fs.appendFileSync(this.file("copy/tackboard/cli.py"), `\n${standIn}`);
+    this.env = { ...process.env, PYTHONPATH: this.file("copy"), NEWER_MINOR: "10" };
+    return this;
+  }
+
   /** @param {string[]} words */
   start(words, program = SERVER) {
-    const child = spawn(program, words, { cwd: this.folder });
+    const child = spawn(program, words, { cwd: this.folder, env: this.env });
     child.stderr.on("data", (chunk) => (this.stderr += chunk));
     this.children.push(child);
     return child;
@@ -116,9 +141,9 @@ class Team {
     return { ...task, note: notes[0]?.payload.text };
   }
 
-  /** @param {string} title @param {{board?: string, description?: string, depends_on?: string[]}} fields */
+  /** @param {string} title @param {{board?: string, description?: string, depends_on?: string[], labels?: string[]}} fields */
   async claimed(title, fields = {}) {
-    const { task } = await this.call("worker", "create", { title, status: "ready", ...fields });
+    const { task } = await this.call("owner", "create", { title, status: "ready", ...fields });
     const target = { task_id: /** @type {string} */ (task.id), board: fields.board };
     await this.call("worker", "claim", target);
     return target;
@@ -152,9 +177,9 @@ class Team {
     await this.handedIn("Write the printer");
     await this.claimed("Fetch icons");
     await this.call("owner", "create", { title: "Release", depends_on: ["T-000002"] });
-    this.python("tests/page/age-claims.py");
+    this.python("tests/page/age-board.py");
     return this;
   }
 }
 
-module.exports = { Team, printed };
+module.exports = { Team, onPath, printed };

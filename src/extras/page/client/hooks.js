@@ -9,67 +9,90 @@
 function useQuery(load, inputs = []) {
   const [query, setQuery] = useState(/** @type {Query<T>} */ ({}));
   const queue = useRef({ last: Promise.resolve(), newest: 0 }).current;
-  const watched = isWatched();
   useLayoutEffect(() => {
     const turn = ++queue.newest;
     queue.last = queue.last.then(async () => {
-      if (turn !== queue.newest || !isWatched()) return;
+      if (turn !== queue.newest || !isVisible()) return;
       await load().then(
         (data) => setQuery({ data }),
         (error) => setQuery(({ data }) => ({ data, error })),
       );
     });
     return () => void queue.newest++;
-  }, [state.revision, watched, ...inputs]);
+  }, [state.revision, ...inputs]);
+  useLayoutEffect(restoreScroll, [query]);
   return query;
 }
 
-/** One write at a time, with its refusal kept for display. */
-function useAction() {
-  const [error, setError] = useState("");
-  const [busy, setBusy] = useState(false);
-  /** @param {() => Promise<string | void>} write Returns what to announce. */
+/**
+ * One write at a time for each key, even if its view is closed and opened again. A failure is shown
+ * in the view that started the write or, if that has closed, at the top of the page.
+ * @param {string} key The route of the view that can repeat the write.
+ * @param {string} subject What the write is about, for a message outside its view.
+ */
+function useWrite(key, subject) {
+  const [error, setError] = useState(/** @type {Error | undefined} */ (undefined));
+  const view = useRef({ isOpen: true }).current;
+  useLayoutEffect(() => () => void (view.isOpen = false), []);
+
+  /** @param {() => Promise<string>} write Returns what to announce. */
   async function run(write) {
-    setBusy(true);
-    setError("");
+    if (state.writing.has(key)) return;
+    state.writing.add(key);
+    state.failures.delete(key);
+    setError(undefined);
+    update();
     try {
-      announce((await write()) ?? "");
-    } catch (failure) {
-      const { message } = /** @type {Error} */ (failure);
-      const doubt =
-        failure instanceof Refusal ? "" : " Check whether this landed before you repeat it.";
-      const isHeld = failure instanceof Refusal && failure.code === "claim_conflict";
-      setError(message + (isHeld ? " Wait for that agent, or free the task first." : doubt));
+      announce(await write());
+    } catch (thrown) {
+      const error = /** @type {Error} */ (thrown);
+      if (view.isOpen) setError(error);
+      else state.failures.set(key, { subject, error });
     }
-    setBusy(false);
+    state.writing.delete(key);
     refresh();
   }
-  return { run, error, setError, blocked: busy || state.paused };
+  const isBusy = state.writing.has(key);
+  return { run, error, setError, view, isBusy, blocked: isBusy || state.paused };
 }
 
-/** Text that outlives its field, a reload and a new sign-in. @param {string} key */
+/** Text that outlives its field, a reload and an expired token. @param {string} key */
 function useDraft(key) {
-  const [, redraw] = useState("");
+  const [, redraw] = useState({});
   const value = drafts.get(key);
   /** @param {string} text */
   const set = (text) => {
     drafts.set(key, text);
-    redraw(text);
+    redraw({});
   };
   return {
     value,
+    set,
     field: { value, onInput: (/** @type {{target: HTMLInputElement}} */ e) => set(e.target.value) },
-    /** Keeps what was typed while the call ran. */
+    /** Empties it once it was sent, unless more was typed while the call ran. */
     sent: () => drafts.get(key) === value && set(""),
   };
 }
 
-/** False for a moment after each change of `value`. @param {unknown} value @param {number} ms */
-function useIsSettled(value, ms) {
-  const [settled, setSettled] = useState(/** @type {unknown} */ (undefined));
-  useEffect(() => {
-    const timer = setTimeout(() => setSettled(value), ms);
+/** False for a moment after each change of `value`, and at first. @param {unknown} value @param {number} ms */
+function useIsStable(value, ms) {
+  const [stable, setStable] = useState(/** @type {unknown} */ (undefined));
+  useLayoutEffect(() => {
+    const timer = setTimeout(() => setStable(value), ms);
     return () => clearTimeout(timer);
   }, [value]);
-  return settled === value;
+  return stable === value;
+}
+
+/**
+ * How many rows a list shows, which Back restores, and a function that doubles it.
+ * @param {string} name @param {number} initial @returns {[number, () => void]}
+ */
+function useLimit(name, initial) {
+  const limit = savedView[name] ?? initial;
+  const showMore = () => {
+    savedView[name] = limit * 2;
+    update();
+  };
+  return [limit, showMore];
 }

@@ -1,8 +1,10 @@
-// JSON-RPC to the server that served the page.
+// JSON-RPC to the server that served the page, and signing in to it.
 
-/** @param {string} method @param {Fields} params @param {number} patience */
-async function askServer(method, params, patience) {
-  const token = credentials.get("token");
+/** A token from a link or the form. It replaces the stored one only once the server accepts it. */
+let newToken = "";
+
+/** @param {string} method @param {Fields} params @param {AbortSignal} signal @param {string} token */
+async function post(method, params, signal, token) {
   const response = await fetch("mcp", {
     method: "POST",
     headers: {
@@ -11,29 +13,69 @@ async function askServer(method, params, patience) {
       ...(token && { Authorization: `Bearer ${token}` }),
     },
     body: JSON.stringify({ jsonrpc: "2.0", id: 1, method, params }),
-    signal: AbortSignal.timeout(patience),
+    signal,
   }).catch(() => undefined);
   const reply = await response?.json().catch(() => undefined);
-  const isTurnedAway = response?.status === 401 || response?.status === 403;
-  if (isTurnedAway && token === credentials.get("token")) {
-    const trouble =
-      response.status === 403
-        ? (reply?.error?.message ?? "The server refuses this page.")
-        : token && "Your token has expired, was revoked or is not known here.";
-    update({ connection: "signed-out", trouble });
-  }
-  if (!reply?.result && !reply?.error) throw unreachable();
-  if (reply.error) throw new Refusal(reply.error);
-  return reply.result;
+  if (!reply?.result && !reply?.error) throw new NoReply();
+  const signInError =
+    response?.status === 401
+      ? token && "Your token has expired, was revoked or is not known here."
+      : response?.status === 403
+        ? String(reply.error.message)
+        : undefined;
+  return { ...reply, signInError };
 }
 
-/** @param {string} token Empty to sign out. */
+/** @param {string} method @param {Fields} params @param {AbortSignal} signal */
+async function requestServer(method, params, signal) {
+  const token = account.get("token");
+  const { result, error, signInError } = await post(method, params, signal, token);
+  if (signInError !== undefined && token === account.get("token")) askToSignIn(signInError);
+  if (error) throw new Refusal(error);
+  return result;
+}
+
+/** @param {string} signInError */
+function askToSignIn(signInError) {
+  // The sign-in link may open in another tab, which should then go to the same place.
+  if (state.route !== "#/") account.set("route", state.route);
+  update({ connection: "signed-out", signInError: signInError || state.signInError });
+}
+
+/** @param {string} token */
 function signIn(token) {
-  credentials.set("token", token);
-  startAfresh();
+  newToken = token;
+  reconnect();
 }
 
-function startAfresh() {
-  update({ connection: "connecting", trouble: "", revision: 0 });
-  wake();
+/** Throws if the server cannot tell just now, so that the caller retries. */
+async function checkNewToken() {
+  const token = newToken;
+  if (!token) return;
+  const { error, signInError } = await post("ping", {}, AbortSignal.timeout(TIMEOUT_MS), token);
+  if (error && !signInError) throw new Refusal(error);
+  if (token !== newToken) return checkNewToken();
+  newToken = "";
+  if (signInError) return update({ signInError });
+  account.set("token", token);
+  account.set("route", "");
+}
+
+function signOut() {
+  account.clear();
+  onTokenChange();
+}
+
+/** Also runs in the other tabs, since each has drafts of its own. */
+function onTokenChange() {
+  if (!account.get("token")) {
+    drafts.clear();
+    state.failures.clear();
+  }
+  reconnect();
+}
+
+function reconnect() {
+  update({ connection: "connecting", signInError: "", revision: 0 });
+  restartPolling();
 }

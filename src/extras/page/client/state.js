@@ -1,29 +1,41 @@
-// What every view shares.
+// The state that every view shares.
 
-const { useEffect, useLayoutEffect, useMemo, useRef, useState } = preactHooks;
+const { useLayoutEffect, useMemo, useRef, useState } = preactHooks;
 const html = htm.bind(preact.h);
 
-/** Over HTTP the page refuses framing, so a parent is a chat's host. */
+/** Over HTTP the page refuses to be framed, so a parent window can only be a chat's host. */
 const inChat = window.parent !== window;
 
+const TOAST_MS = 6000;
+
 const state = {
-  /** @type {"connecting" | "live" | "gone" | "signed-out" | "closed"} */
+  /** @type {"connecting" | "live" | "offline" | "signed-out" | "closed"} */
   connection: "connecting",
-  /** Why the server last turned the page away. */
-  trouble: "",
+  /** Why the server last refused to let the page in. */
+  signInError: "",
   paused: false,
+  /** False while a chat has scrolled the page off the screen. */
   inView: true,
-  /** @type {string[] | undefined} Undefined where a host does not tell. */
+  /** @type {string[] | undefined} Undefined if a chat's host does not list them. */
   tools: undefined,
+  /** The longest `wait_s` that `changes` takes, where the page can find that out. */
+  maxWait: 0,
+  /** A board that has no name is "". */
   boards: [""],
-  /** Rises whenever what is shown may be out of date. */
+  /** @type {Query<Inbox> | undefined} All there is to show if a chat's host passes on no calls. */
+  snapshot: undefined,
+  /** Rises whenever what is shown may be out of date, which makes every query load again. */
   revision: 0,
   route: "#/",
   toast: "",
+  /** @type {Set<string>} The keys of the writes in flight. */
+  writing: new Set(),
+  /** @type {Map<string, FailedWrite>} Writes that failed after their view was closed, by key. */
+  failures: new Map(),
 };
 
 /** @param {Partial<typeof state>} change */
-function update(change) {
+function update(change = {}) {
   Object.assign(state, change);
   preact.render(preact.h(Shell, null), /** @type {Element} */ (document.getElementById("page")));
 }
@@ -37,6 +49,6 @@ let toastTimer = 0;
 /** @param {string} toast */
 function announce(toast) {
   clearTimeout(toastTimer);
-  toastTimer = setTimeout(() => update({ toast: "" }), 6000);
+  toastTimer = setTimeout(() => update({ toast: "" }), TOAST_MS);
   update({ toast });
 }

@@ -1,4 +1,4 @@
-// The token and unsent text. A sandbox may forbid storage, and then memory has to do.
+// Browser storage. A chat's sandbox may forbid it, and values are then kept in memory.
 
 /** @param {() => Storage} area */
 function store(area) {
@@ -7,6 +7,7 @@ function store(area) {
   // One origin may serve several servers, each under its own path.
   const prefix = `tackboard:${location.pathname}:`;
   return {
+    prefix,
     /** @param {string} key */
     get(key) {
       try {
@@ -15,7 +16,7 @@ function store(area) {
         return "";
       }
     },
-    /** @param {string} key @param {string} value */
+    /** @param {string} key @param {string} value Empty to remove it. */
     set(key, value) {
       try {
         if (value) area().setItem(prefix + key, value);
@@ -25,9 +26,18 @@ function store(area) {
         memory.set(key, value);
       }
     },
+    clear() {
+      memory.clear();
+      try {
+        for (const key of Object.keys(area())) if (key.startsWith(prefix)) area().removeItem(key);
+      } catch {
+        // Storage is forbidden, so it holds nothing.
+      }
+    },
   };
 }
 
-/** Shared by tabs, so that a link to a task works in a new one. */
-const credentials = store(() => localStorage);
+/** The token and the last visit. Tabs share it, so that a link to a task works in a new one. */
+const account = store(() => localStorage);
+/** Unsent text, for this tab only. */
 const drafts = store(() => sessionStorage);

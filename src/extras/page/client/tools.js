@@ -1,79 +1,59 @@
 // The server's tools: which there are, and calling one.
 
-const PATIENCE_MS = 60_000;
-const ask = inChat ? askHost : askServer;
+const TIMEOUT_MS = 60_000;
+/** A chat's host that does not list tools may not say so either. */
+const HOST_LIST_TIMEOUT_MS = 3000;
 
-class Refusal extends Error {
-  /** @param {ErrorDocument} error */
-  constructor({ code, message, details }) {
-    super(message);
-    this.code = String(code);
-    this.details = details ?? {};
-  }
-}
+const request = inChat ? requestHost : requestServer;
 
-function unreachable() {
-  return new Error("The server did not answer.");
-}
+/** @type {Set<string>} Tools that were refused. Some hosts give no other way to find out. */
+const refusedTools = new Set();
 
-/** @type {Set<string>} Where there is no list of tools, a refusal is the only way to learn. */
-const withheld = new Set();
-
-/** @param {string} tool */
+/** @param {keyof Replies} tool */
 function can(tool) {
-  return (state.tools?.includes(tool) ?? true) && !withheld.has(tool);
+  return (state.tools?.includes(tool) ?? true) && !refusedTools.has(tool);
 }
 
 /**
  * @template {keyof Replies} Name
- * @param {Name} name @param {Fields} given Empty values are left out.
+ * @param {Name} name @param {Fields} given An empty `board` is left out.
  * @returns {Promise<Replies[Name]>}
  */
-async function call(name, given, patience = PATIENCE_MS) {
-  const fields = Object.fromEntries(Object.entries(given).filter(([, value]) => value !== ""));
+async function call(name, given, signal = AbortSignal.timeout(TIMEOUT_MS)) {
+  const fields = { ...given, board: given.board || undefined };
   try {
-    const result = await ask("tools/call", { name, arguments: fields }, patience);
-    const reply = result.structuredContent ?? documentIn(result.content);
-    if (result.isError || reply.error) throw new Refusal(reply.error);
-    return reply;
+    const params = { name, arguments: JSON.parse(JSON.stringify(fields)) };
+    return documentOf(await request("tools/call", params, signal));
   } catch (error) {
-    const isWithheld =
-      error instanceof Refusal &&
-      (error.code === "-32602" || ["tools", "read_only"].includes(error.details.rule ?? ""));
-    if (inChat && isWithheld) withheld.add(name);
+    if (inChat && error instanceof Refusal && error.isToolMissing()) refusedTools.add(name);
     throw error;
   }
 }
 
-/** Advice for a model may stand before or after it. @param {{text?: string}[]} blocks */
-function documentIn(blocks) {
-  const text = blocks.find((block) => block.text?.startsWith("{"))?.text;
-  return text ? JSON.parse(text) : { error: { code: "host", message: blocks[0]?.text } };
+/** Throws if it is an error. @param {ToolResult} result */
+function documentOf({ structuredContent, content = [] }) {
+  // Advice for a model may come in a block before or after the document.
+  const json = content.find((block) => block.text?.startsWith("{"))?.text;
+  const reply = structuredContent ?? (json && JSON.parse(json));
+  if (!reply) throw new Refusal({ code: "host", message: content[0]?.text ?? "" });
+  if (reply.error) throw new Refusal(reply.error);
+  return reply;
 }
 
-/**
- * Undefined if this connection does not have the tool.
- * @template {keyof Replies} Name
- * @param {Name} name @param {Fields} given
- */
-async function callIfOffered(name, given) {
-  try {
-    return can(name) ? await call(name, given) : undefined;
-  } catch (error) {
-    if (can(name)) throw error;
-  }
-}
-
+/** Finds out which tools and boards this connection has. */
 async function discover() {
+  const timeout = AbortSignal.timeout(inChat ? HOST_LIST_TIMEOUT_MS : TIMEOUT_MS);
   /** @type {Tool[] | undefined} */
-  const listed = await ask("tools/list", {}, inChat ? 3000 : PATIENCE_MS).then(
+  const listed = await request("tools/list", {}, timeout).then(
     (result) => result.tools,
     (error) => (inChat ? undefined : Promise.reject(error)),
   );
-  const tools = listed?.map((tool) => tool.name) ?? carrier?._meta?.["tackboard/tools"];
-  const sample = listed?.[0] ?? carrier;
-  const boards = sample
-    ? sample.inputSchema.properties?.board?.enum
+  const tools = listed?.map((tool) => tool.name) ?? openingTool?._meta?.["tackboard/tools"];
+  const anyTool = listed?.[0] ?? openingTool;
+  const boards = anyTool
+    ? anyTool.inputSchema.properties?.board?.enum
     : (await call("boards", {}).catch(() => undefined))?.boards.map((board) => board.name);
-  update({ tools, boards: boards ?? [""] });
+  const changes = listed?.find((tool) => tool.name === "changes")?.inputSchema.properties;
+  const maxWait = listed ? (changes?.wait_s?.maximum ?? 0) : Infinity;
+  update({ tools, boards: boards ?? [""], maxWait });
 }

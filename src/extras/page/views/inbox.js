@@ -1,13 +1,17 @@
 // The first screen: what waits for a person.
 
-const MOST_INBOX_ROWS = 50;
+/** Few rows at first, so that the first screen stays small however much waits. */
+const INBOX_ROWS = { first: 5, most: 50 };
 
-/** @type {[Section, string][]} */
+/** Each with the words in front of a row's `by`. @type {[Section, title: string, by: string][]} */
 const SECTIONS = [
-  ["questions", "Questions"],
-  ["passed", "Ready to approve"],
-  ["unreviewed", "Not yet reviewed"],
-  ["stale", "Stale"],
+  ["questions", "Questions", "asked by"],
+  ["passed", "Ready to approve", "passed by"],
+  ["stuck", "Sent back again and again", "last by"],
+  ["landing", "Approved, waiting to land", "by"],
+  ["unreviewed", "Not yet reviewed", "by"],
+  ["stale", "Stale", "with"],
+  ["filed", "Filed by agents", "by"],
 ];
 
 /** @param {Inbox} [inbox] */
@@ -15,117 +19,86 @@ function waitingCount(inbox) {
   return SECTIONS.reduce((sum, [section]) => sum + (inbox?.totals[section] ?? 0), 0);
 }
 
-/** @param {Inbox | undefined} inbox @param {Section} section @param {TaskRef} task */
-function isListed(inbox, section, { board, id }) {
-  return inbox?.[section].some((row) => row.id === id && (row.board ?? board) === board);
+/** @param {InboxRow} row */
+function rowKey({ board, id }) {
+  return `${board}/${id}`;
 }
 
-/** @param {{query: Query<Inbox>, isWhole: boolean, showAll: () => void}} props */
-function InboxView({ query, isWhole, showAll }) {
+/**
+ * The server's rows, with those that the person has handled put back where they were. Removing them
+ * would slide another row's button under the pointer.
+ * @param {InboxRow[]} current @param {HandledRow[]} handled
+ */
+function withHandledRows(current, handled) {
+  /** @param {InboxRow} row */
+  const currentOf = (row) => current.find((other) => rowKey(other) === rowKey(row));
+  // A row that is back with a newer event waits again.
+  const kept = handled.filter((row) => (currentOf(row) ?? row).seen === row.seen);
+  /** @type {(InboxRow | HandledRow)[]} */
+  const rows = current.filter((row) => !kept.some((other) => rowKey(other) === rowKey(row)));
+  for (const row of kept.toSorted((a, b) => a.index - b.index)) rows.splice(row.index, 0, row);
+  return rows;
+}
+
+/** @param {{query: Query<Inbox>, showAll?: () => void}} props */
+function InboxView({ query, showAll }) {
   const inbox = query.data;
   const count = waitingCount(inbox);
-  /** @param {Inbox} inbox @param {Section} section @param {string} title */
-  const list = (inbox, section, title) => {
-    const [rows, total] = [inbox[section], inbox.totals[section]];
+  const [handled, setHandled] = useState(/** @type {HandledRow[]} */ ([]));
+  const sections = SECTIONS.map(([section, title, byLabel]) => {
+    const current = inbox?.[section] ?? [];
+    const rows = withHandledRows(
+      current,
+      handled.filter((row) => row.section === section),
+    );
+    const total = inbox?.totals[section] ?? 0;
+    return { section, title, byLabel, rows, total, more: total - current.length };
+  }).filter(({ rows, total }) => rows.length || total);
+  const layout = sections.map(({ rows }) => rows.map((row) => [rowKey(row), row.seen]));
+  const hasMoved = !useIsStable(JSON.stringify([layout, handled.length]), CLICK_GUARD_MS);
+
+  /** @param {typeof sections[number]} props */
+  const list = ({ section, title, byLabel, rows, total, more }) => {
+    /** @param {InboxRow} row @param {number} index */
+    const item = (row, index) => {
+      /** @param {string} outcome @param {string} [answer] */
+      const onHandled = (outcome, answer) =>
+        setHandled((others) => [...others, { ...row, section, index, outcome, answer }]);
+      return html`<${InboxItem} key=${rowKey(row)} ...${{ row, section, byLabel, hasMoved, onHandled }} />`;
+    };
     return html`<section key=${section} class=${section} aria-label=${title}>
       <h2><i class="dot" />${title} <span class="count">${total}</span></h2>
       <ul class="card rows">
-        ${rows.map(
-          (row) =>
-            html`<${InboxItem} key=${[row.board, row.id].join()} row=${row} isWhole=${isWhole} />`,
-        )}
+        ${rows.map(item)}
         ${
-          rows.length < total &&
+          more > 0 &&
           html`<li class="more">
-          <span>${total - rows.length} more after these</span>
-          ${!isWhole && html`<${Button} act=${showAll}>Show more<//>`}
+          <span>${more} more after these</span>
+          ${showAll && html`<${Button} act=${showAll}>Show more<//>`}
         </li>`
         }
       </ul>
     </section>`;
   };
-  return html`<div class="narrow inbox">
+  return html`<div class="inbox">
     <div class="title">
       <${Heading}>Inbox<//>
       ${count > 0 && html`<p>${count === 1 ? "1 thing waits" : `${count} things wait`} for you</p>`}
     </div>
-    <${Progress} ...${query} />
-    ${inbox?.errors?.map(
-      ({ board, error }) => html`<${Problem}>${board} cannot be read: ${error.message}<//>`,
-    )}
-    ${inbox && SECTIONS.map(([key, title]) => inbox.totals[key] > 0 && list(inbox, key, title))}
-    ${
-      inbox &&
-      !count &&
-      html`<${Empty} title="Nothing waits for you">
-      Questions and finished work will appear here. <a href="#/board">See the board</a>
-    <//>`
-    }
-  </div>`;
-}
-
-/** Approval is only in the task's own view, which shows all that it covers. @param {{row: InboxRow, isWhole: boolean}} props */
-function InboxItem({ row, isWhole }) {
-  const { id, by = "an agent", question, verdict, report, reviewer, why, needs, notes } = row;
-  const board = row.board ?? state.boards[0] ?? "";
-  const { run, error, blocked } = useAction();
-  const draft = useDraft(`${board}/${id}`);
-  const link = linkToTask({ board, id });
-  const isCut = !isWhole && question?.endsWith("…");
-  const excerpt = verdict ?? report;
-
-  const answer = async () => {
-    await call("answer", { board, task_id: id, text: draft.value, seen: row.seen });
-    draft.sent();
-    return `Answered ${id}`;
-  };
-  const free = async () => {
-    await call("free", { board, task_id: id, seen: row.seen });
-    return `Freed ${id}`;
-  };
-  const whyStale = needs
-    ? `It needs cancelled work: ${needs.join(", ")}. Free it to go on without that, or cancel it too.`
-    : "Its agent seems gone. Once it is freed, another can take it.";
-  const who =
-    why !== undefined
-      ? `${why} ${why === "claimed" ? "by" : "to"}`
-      : question !== undefined
-        ? "asked by"
-        : verdict !== undefined
-          ? "passed by"
-          : "by";
-  return html`<li>
-    <div class="row-head">
-      <div>
-        <h3><a href=${link} dir="auto">${row.title}</a></h3>
-        <p class="meta">
-          ${state.boards.length > 1 && html`<span class="tag">${board}</span>`}
-          <span class="id">${id}</span>
-          ${!needs && html`<span>${who} <b>${by}</b></span>`}
-          ${reviewer && html`<span>with <b>${reviewer}</b></span>`}
-          <${Ago} at=${row.since} />
-        </p>
-      </div>
+    <div class="sections">
+      ${state.snapshot && html`<p class="notice">This chat lets the page show the inbox as it was, but not act on it. Ask the assistant instead.</p>`}
+      <${QueryStatus} ...${query} />
+      ${inbox?.errors?.map(
+        ({ board, error }) =>
+          html`<${ErrorNotice} prefix="${board} cannot be read." error=${new Refusal(error)} />`,
+      )}
+      ${sections.map(list)}
       ${
-        why
-          ? can("free") && html`<${Button} blocked=${blocked} act=${() => run(free)}>Free<//>`
-          : (!question || isCut) &&
-            html`<a class="button" href=${link} aria-label="Read ${id}">Read</a>`
+        inbox &&
+        !count &&
+        html`<${Empty} title="Nothing waits for you">Questions and finished work will appear here.<//>`
       }
     </div>
-    ${why && html`<p class="excerpt">${whyStale}</p>`}
-    ${question && html`<${Markdown} text=${question} />`}
-    ${excerpt && html`<div class="excerpt"><${Markdown} text=${excerpt.trim().split(/\n\s*\n/)[0]} /></div>`}
-    ${notes && html`<div class="notice amber later"><${Markdown} text=${notes} /></div>`}
-    ${
-      question &&
-      (!isCut || draft.value) &&
-      can("answer") &&
-      html`<div class="reply">
-      <textarea rows="1" aria-label="Answer to ${id}" placeholder="Your answer" ...${draft.field} />
-      <${Button} look="primary" blocked=${blocked || !draft.value.trim()} act=${() => run(answer)}>Answer<//>
-    </div>`
-    }
-    <${Problem}>${error}<//>
-  </li>`;
+    ${inbox && html`<${Activity} inbox=${inbox} showAll=${showAll} />`}
+  </div>`;
 }

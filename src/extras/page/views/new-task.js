@@ -13,47 +13,71 @@ function NewTaskView({ board }) {
     depends_on: useField("depends_on"),
   };
   const { title, description, priority, status, labels, depends_on } = fields;
-  const { run, error, blocked } = useAction();
+  // Outlives a reload, which loses the reply to a call that may still succeed.
+  const unconfirmed = useField("unconfirmed");
+  const write = useWrite(linkTo("new", board), `“${title.value}”`);
 
   async function create() {
+    const labelList = labels.value.split(",").filter((label) => label.trim());
+    checkLength("title", title.value);
+    checkLength("description", description.value);
+    labelList.forEach((label) => checkLength("label", label));
+    if (labelList.length > MAX_LABELS)
+      throw new InputError(`A task has at most ${MAX_LABELS} labels.`);
+    unconfirmed.set("yes");
     const { task } = await call("create", {
       board,
       title: title.value,
       description: description.value,
-      priority: priority.value,
+      priority: priority.value || "normal",
       status: status.value || "ready",
-      labels: labels.value.split(",").filter((label) => label.trim()),
+      labels: labelList,
       depends_on: depends_on.value.split(/[\s,]+/).filter(Boolean),
+    }).catch((error) => {
+      if (!isOutcomeUnknown(error)) unconfirmed.set("");
+      throw error;
     });
-    Object.values(fields).forEach((field) => field.sent());
-    go(linkToTask({ board, id: task.id }), { replace: true });
+    for (const field of [unconfirmed, ...Object.values(fields)]) field.set("");
+    if (write.view.isOpen) replaceRoute(linkToTask({ board, id: task.id }));
     return `Created ${task.id}`;
   }
+  const blocked = write.blocked || !title.value.trim();
+  const submit = () => blocked || write.run(create);
+  /** @param {KeyboardEvent} event */
+  const onKey = (event) => isSubmitKey(event) && submit();
+  /** Read-only while the call runs, so that nothing is typed into a form that is about to clear. @param {typeof title} draft */
+  const text = (draft) => ({ ...draft.field, readOnly: write.isBusy });
 
   return html`<div class="narrow">
-    <div class="title"><${Heading}>New task${state.boards.length > 1 && ` on ${board}`}<//></div>
-    <form class="card form">
-      <label class="wide">Title<input required ...${title.field} /></label>
-      <label class="wide">Description
-        <textarea rows="6" placeholder="The goal, and how to check it. Markdown works." ...${description.field} />
-      </label>
-      <label>Status<select ...${status.field}>
+    <div class="title"><${Heading}>New task${board && ` on ${board}`}<//></div>
+    <div class="card form" onKeyDown=${onKey}>
+      <${TitleAndDescription} title=${text(title)} description=${text(description)} />
+      <label>Status<select disabled=${write.isBusy} ...${status.field}>
         <option value="">Ready for an agent</option>
         <option value="backlog">Backlog</option>
       </select></label>
-      <label>Priority<select ...${priority.field}>
+      <label>Priority<select disabled=${write.isBusy} ...${priority.field}>
         <option value="urgent">Urgent</option>
         <option value="high">High</option>
         <option value="">Normal</option>
         <option value="low">Low</option>
       </select></label>
-      <label>Labels<input placeholder="api, docs" ...${labels.field} /></label>
-      <label>Waits for<input placeholder="T-000001, T-000002" ...${depends_on.field} /></label>
-      <div class="wide buttons">
-        <${Button} look="primary" blocked=${blocked || !title.value.trim()} act=${() => run(create)}>Create task<//>
+      <div>
+        <label>Labels<input placeholder="api, docs" ...${text(labels)} /></label>
+        <small class="hint">Up to ${MAX_LABELS}, of ${LIMITS.label.max} characters each</small>
+      </div>
+      <label>Waits for<input placeholder="T-000001, T-000002" ...${text(depends_on)} /></label>
+      ${
+        unconfirmed.value &&
+        !write.isBusy &&
+        !write.error &&
+        html`<p class="notice amber">This was sent once, and no reply came. Check the board before you send it again.</p>`
+      }
+      <div key="buttons" class="wide buttons">
+        <${Button} look="primary" blocked=${blocked} act=${submit}>${write.isBusy ? "Creating…" : "Create task"}<//>
         <a class="button quiet" href=${linkTo("board", board)}>Back to the board</a>
       </div>
-      <${Problem}>${error}<//>
-    </form>
+      <${WriteError} error=${write.error} />
+    </div>
   </div>`;
 }

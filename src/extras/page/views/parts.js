@@ -1,11 +1,29 @@
 // Small pieces that several views use.
 
+/** How long a button that has just appeared or moved ignores clicks. A double click is shorter. */
+const CLICK_GUARD_MS = 700;
+
 /** @type {Record<Status, string>} */
 const STATUS_NAMES = {
   backlog: "Backlog",
   ready: "Ready",
   in_progress: "In progress",
   review: "In review",
+  done: "Done",
+  cancelled: "Cancelled",
+};
+
+/** @type {Record<Phase, string>} */
+const STATE_NAMES = {
+  backlog: "Backlog",
+  waiting: "Waits for other tasks",
+  ready: "Ready",
+  sent_back: "Sent back",
+  held: "In progress",
+  asked: "Waits for an answer",
+  in_review: "In review",
+  passed: "Waits for approval",
+  approved: "Approved, waiting to land",
   done: "Done",
   cancelled: "Cancelled",
 };
@@ -24,44 +42,79 @@ function Ago({ at }) {
   return html`<time datetime=${at} title=${new Date(at).toLocaleString()}>${text}</time>`;
 }
 
-/** @param {Summary} task */
-function holding({ claimed_by, claimed_at }) {
-  return claimed_by && `${claimed_by}${claimed_at ? ` for ${age(claimed_at)}` : ""}`;
+/** @param {Partial<Summary>} task */
+function holderAndAge({ holder, held_since }) {
+  return holder && `${holder}${held_since ? ` for ${age(held_since)}` : ""}`;
 }
 
-/** @param {Summary} task */
-function unfinishedPrerequisites({ blockers = [] }) {
-  const ids = blockers.flatMap(({ task_id }) => task_id ?? []);
-  return ids.length > 0 && ids.map((id) => html`<span class="id">${id}</span>${" "}`);
-}
-
-/** @param {Status} [status] */
-function isOver(status) {
+/** @param {Status} status */
+function isClosed(status) {
   return status === "done" || status === "cancelled";
 }
 
-/** @param {Summary} task */
-function PriorityTag({ priority }) {
-  const tone = { urgent: "red", high: "amber" }[priority ?? ""];
-  return tone && html`<span class="tag ${tone}">${priority}</span>`;
+/** @param {{state?: Phase}} props */
+function StateTag({ state }) {
+  return state && html`<span class="tag ${state}">${STATE_NAMES[state]}</span>`;
+}
+
+/** What is out of the ordinary about a task. @param {Partial<Summary>} task */
+function Flags({ priority = "", round = 1, stale }) {
+  const tone = { urgent: "red", high: "amber" }[priority];
+  return [
+    stale && html`<span class="tag red">Stale</span>`,
+    tone && html`<span class="tag ${tone}">${priority}</span>`,
+    round > 1 && html`<span class="tag">round ${round}</span>`,
+  ];
+}
+
+/** Where the work is: a commit, a path, a URL or a task. @param {{board: string, refs?: string[]}} props */
+function Refs({ board, refs }) {
+  /** @param {string} ref */
+  const item = (ref) => {
+    const [kind, value] = [ref.slice(0, ref.indexOf(":")), ref.slice(ref.indexOf(":") + 1)];
+    const shown =
+      kind === "task" && /^T-\d+$/.test(value)
+        ? html`<a href=${linkToTask({ board, id: value })}>${value}</a>`
+        : externalLink(value);
+    return html`<span>${kind} <code>${shown}</code></span>`;
+  };
+  return refs?.length ? html`<p class="meta refs">${refs.map(item)}</p>` : null;
 }
 
 /**
- * It acts on the click, since a sandbox may forbid forms, and when blocked it keeps the focus.
- * @param {{act: () => void, blocked?: boolean, look?: string, children: View}} props
+ * It acts on the click, because a sandbox may forbid forms. It is never `disabled`, which would
+ * take the focus from it. Enter in a field presses it only if its type is "submit".
+ * @param {{act: () => void, blocked?: boolean, look?: string, type?: string, children: View}} props
  */
-function Button({ act, blocked, look, children }) {
+function Button({ act, blocked, look, type = "button", children, ...attributes }) {
   /** @param {Event} event */
   const click = (event) => {
     event.preventDefault();
     if (!blocked) act();
   };
-  return html`<button class=${look} aria-disabled=${blocked} onClick=${click}>${children}</button>`;
+  return html`<button type=${type} class=${look} aria-disabled=${blocked} onClick=${click} ...${attributes}>${children}</button>`;
 }
 
-/** @param {{children: View}} props */
-function Problem({ children }) {
-  return children && html`<p class="notice red" role="alert">${children}</p>`;
+/** Ctrl+Enter, or Cmd+Enter. Holding it down counts once. @param {KeyboardEvent} event */
+function isSubmitKey({ key, ctrlKey, metaKey, repeat }) {
+  return key === "Enter" && (ctrlKey || metaKey) && !repeat;
+}
+
+/** The server's own words stay one click away. @param {{error: Error, prefix?: string, children?: View}} props */
+function ErrorNotice({ error, prefix, children }) {
+  return html`<div class="notice red" role="alert">
+    <p>${prefix} ${explain(error)} ${children}</p>
+    ${error instanceof Refusal && html`<details><summary>The server's message</summary>${error.message}</details>`}
+  </div>`;
+}
+
+/** Scrolls into view, because on a phone it may appear below the screen. @param {{error?: Error, prefix?: string}} props */
+function WriteError({ error, prefix }) {
+  const box = useRef(/** @type {HTMLElement | null} */ (null));
+  useLayoutEffect(() => void box.current?.scrollIntoView({ block: "nearest" }), [error]);
+  if (!error) return null;
+  const advice = isOutcomeUnknown(error) && "Check whether it was saved before you repeat it.";
+  return html`<div class="wide" ref=${box}><${ErrorNotice} error=${error} prefix=${prefix}>${advice}<//></div>`;
 }
 
 /** @param {{title: string, children: View}} props */
@@ -73,21 +126,21 @@ function Loading() {
   return html`<div class="loading" role="status" aria-label="Loading"><i /><i /><i /></div>`;
 }
 
-/** Stands in for what has not loaded, or above what is out of date. @param {Query<unknown>} query */
-function Progress({ data, error }) {
+/** A placeholder until a query has loaded, and its error if it fails. @param {Query<unknown>} query */
+function QueryStatus({ data, error }) {
   if (!error) return !data && html`<${Loading} />`;
-  if (data && state.connection === "gone") return null;
-  return html`<div class="notice red" role="alert">
-    <p>${error.message}</p>
-    <${Button} act=${refresh}>Try again<//>
-  </div>`;
+  if (data && state.connection === "offline") return null;
+  return html`<${ErrorNotice} error=${error}>
+    ${!state.snapshot && html`<${Button} act=${refresh}>Try again<//>`}
+  <//>`;
 }
 
 /** Takes the focus when its view opens, as a new document would. @param {{children: View}} props */
 function Heading({ children }) {
   const heading = useRef(/** @type {HTMLElement | null} */ (null));
   useLayoutEffect(() => {
-    if (document.hasFocus()) heading.current?.focus({ preventScroll: true });
+    // In a chat, the person may be typing to the assistant.
+    if (!inChat || document.hasFocus()) heading.current?.focus({ preventScroll: true });
   }, []);
   return html`<h1 tabindex="-1" dir="auto" ref=${heading}>${children}</h1>`;
 }

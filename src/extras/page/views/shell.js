@@ -1,14 +1,15 @@
-// What stands around every view.
+// The frame around every view, and the choice of view for a route.
 
 function Shell() {
-  const { connection, revision, toast } = state;
+  const { connection, revision, snapshot, toast } = state;
   if (connection === "closed") {
     return html`<main><${Empty} title="Disconnected">Ask for the inbox again.<//></main>`;
   }
-  const isIn = revision > 0 && connection !== "signed-out";
+  if (snapshot) return html`<main><${InboxView} query=${snapshot} /></main>`;
+  const isSignedIn = revision > 0 && connection !== "signed-out";
   return html`
     ${
-      isIn
+      isSignedIn
         ? html`<${SignedIn} />`
         : html`<${Masthead} /><main>
           ${connection === "signed-out" ? html`<${SignInView} />` : html`<div class="narrow"><${Loading} /></div>`}
@@ -21,46 +22,90 @@ function Shell() {
 /** @param {{children: View}} props */
 function Masthead({ children }) {
   const banner =
-    state.connection === "gone"
+    state.connection === "offline"
       ? ["red", "The server is not answering. Trying again; what you type is kept."]
       : state.paused && ["amber", "The board is paused. You can read it, but nothing can change."];
+  /** @param {[string, FailedWrite]} failure */
+  const failed = ([route, { subject, error }]) => {
+    const dismiss = () => (state.failures.delete(route), update());
+    const outcome = isOutcomeUnknown(error) ? "may not have been saved" : "was not saved";
+    return html`<p class="banner red" role="alert">
+      Your change to <a href=${route}>${subject}</a> ${outcome}. ${explain(error)}
+      <${Button} look="quiet" act=${dismiss}>Dismiss<//>
+    </p>`;
+  };
   return html`<header class="masthead">
     <div class="bar"><span class="brand">tackboard</span>${children}</div>
     ${banner && html`<p class="banner ${banner[0]}" role="alert">${banner[1]}</p>`}
+    ${[...state.failures].map(failed)}
   </header>`;
 }
 
+/** Drafts are kept when a token expires, but only for the person who typed them. @param {string} actor */
+function dropOthersDrafts(actor) {
+  if (![actor, ""].includes(drafts.get("actor"))) {
+    drafts.clear();
+    state.failures.clear();
+  }
+  drafts.set("actor", actor);
+}
+
 function SignedIn() {
-  const { path, view, board, id, search } = currentRoute();
-  // The short inbox keeps the first screen small, however much is waiting.
-  const [isWhole, setWhole] = useState(false);
-  const inbox = useQuery(() => call("inbox", isWhole ? { limit: MOST_INBOX_ROWS } : {}), [isWhole]);
+  const route = currentRoute();
+  const { view, id } = route;
+  const [limit, setLimit] = useState(INBOX_ROWS.first);
+  const inbox = useQuery(async () => {
+    // Other views need only the count, for the tab and the title.
+    const inbox = await call("inbox", { limit, since: view ? undefined : sinceLastVisit() });
+    dropOthersDrafts(inbox.actor ?? "");
+    return inbox;
+  }, [limit, !view]);
   const count = waitingCount(inbox.data);
   useLayoutEffect(() => {
     const name = { board: "Board", new: "New task", task: id }[view] ?? "Inbox";
     document.title = `${count ? `(${count}) ` : ""}${name} · tackboard`;
     return () => void (document.title = "tackboard");
   }, [count, view, id]);
-  useLayoutEffect(() => void scrollTo(0, 0), [path]);
+
+  const [firstBoard = ""] = state.boards;
+  const isAmbiguous = !route.board && state.boards.length > 1 && view !== "board";
+  const board = route.board || firstBoard;
+  const isKnownBoard = state.boards.includes(board);
+  const isKnownView =
+    view === "board" || (view === "task" && id) || (view === "new" && can("create"));
+  const canonical = isKnownView && isKnownBoard && !isAmbiguous && linkTo(view, board, id);
+  useLayoutEffect(() => {
+    // So that an address that is copied from here names its board.
+    const address = canonical && canonical + state.route.replace(/^[^?]*/, "");
+    if (address && address !== state.route) queueMicrotask(() => replaceRoute(address));
+  }, [state.route, canonical]);
 
   function content() {
-    if (!view)
-      return html`<${InboxView} query=${inbox} isWhole=${isWhole} showAll=${() => setWhole(true)} />`;
-    if (view === "board") return html`<${BoardView} board=${board} search=${search} />`;
-    if (view === "task" && id)
-      return html`<${TaskView} board=${board} id=${id} inbox=${inbox.data} />`;
-    if (view === "new" && can("create")) return html`<${NewTaskView} board=${board} />`;
-    return html`<${Empty} title="There is nothing here"><a href="#/">Go to the inbox</a><//>`;
+    if (!view) {
+      const showAll = limit < INBOX_ROWS.most ? () => setLimit(INBOX_ROWS.most) : undefined;
+      return html`<${InboxView} query=${inbox} showAll=${showAll} />`;
+    }
+    if (!isKnownView) {
+      return html`<${Empty} title="There is nothing here"><a href="#/">Go to the inbox</a><//>`;
+    }
+    if (!canonical) return html`<${ChooseBoardView} ...${route} />`;
+    if (view === "board") return html`<${BoardView} board=${board} search=${route.search} />`;
+    if (view === "task") return html`<${TaskView} board=${board} id=${id} />`;
+    return html`<${NewTaskView} board=${board} />`;
   }
   return html`
     <${Masthead}>
       <nav class="tabs" aria-label="Views">
         <a href="#/" aria-current=${!view}>Inbox ${count > 0 && html`<span class="count">${count}</span>`}</a>
-        <a href=${linkTo("board", board)} aria-current=${view === "board"}>Board</a>
+        ${
+          can("board_brief") &&
+          can("list") &&
+          html`<a href=${linkTo("board", isKnownBoard ? board : firstBoard)} aria-current=${view === "board"}>Board</a>`
+        }
       </nav>
       <span class="actor">${inbox.data?.actor}</span>
-      ${!inChat && credentials.get("token") && html`<${Button} look="quiet" act=${() => signIn("")}>Sign out<//>`}
+      ${!inChat && account.get("token") && html`<${Button} look="quiet" act=${signOut}>Sign out<//>`}
     <//>
-    <main key=${path}>${content()}</main>
+    <main key=${canonical || route.path}>${content()}</main>
   `;
 }

@@ -1,105 +1,114 @@
-// One task, whole.
+// One task: what there is to read before deciding, then the actions, then its history.
 
-/** @param {TaskRef} task */
-async function loadTask({ board, id }) {
-  const target = { board, task_id: id };
-  // History comes first, so that its newest event is never newer than the task that is shown.
-  const events = await callIfOffered("history", target);
-  const [{ task, notes }, graph] = await Promise.all([
-    call("show", target),
-    callIfOffered("graph", target),
-  ]);
-  return {
-    task,
-    graph: graph ?? graphFromTask(task),
-    history: events && inOrder(events.items.map(entryOfEvent)),
-    notes: inOrder(notes.map(entryOfEvent)),
-  };
+/** @param {TaskRef} task @param {number} pages How many pages of history to load. */
+async function loadTask({ board, id }, pages) {
+  const task = await call("task_state", { board, task_id: id });
+  for (let page = 1; page < pages && task.before; page++) {
+    const older = await call("task_state", { board, task_id: id, before: task.before });
+    task.history.unshift(...older.history);
+    task.before = older.before;
+  }
+  return task;
 }
 
-/** @param {TaskRef & {inbox?: Inbox}} props */
-function TaskView({ board, id, inbox }) {
-  const query = useQuery(() => loadTask({ board, id }));
+/** @param {TaskRef} props */
+function TaskView({ board, id }) {
+  const [pages, showOlder] = useLimit("history", 1);
+  const query = useQuery(() => loadTask({ board, id }, pages), [pages]);
   if (!query.data) {
-    return html`<div class="narrow"><${Heading}>${id}<//><${Progress} ...${query} /></div>`;
+    return html`<div class="narrow"><${Heading}>${id}<//><${QueryStatus} ...${query} /></div>`;
   }
-  const { task, graph, history, notes } = query.data;
-  const entries = history ?? notes;
-  const question = questionOf(task);
-  const report = entries.findLast(({ kind }) => kind === "report");
-  const verdict = entries.findLast(
-    ({ kind, id }) => (kind === "pass" || kind === "changes") && id > (report?.id ?? 0),
-  );
-  // What was said after the text that is being decided on must not hide below the buttons.
-  const decided = question
-    ? entries.findLast(({ kind }) => kind === "question")
-    : task.status === "review" && report;
-  const later = entries.filter(
-    (entry) => decided && entry.id > decided.id && entry.text && entry !== verdict,
-  );
-  // Whether a pass counts is for the server to say.
-  const [section, standing] =
-    SECTIONS.find(([section]) => isListed(inbox, section, { board, id: task.id })) ?? [];
+  return html`<${LoadedTask} board=${board} task=${query.data} query=${query} showOlder=${showOlder} />`;
+}
+
+/** @param {{board: string, task: TaskState, query: Query<TaskState>, showOlder: () => void}} props */
+function LoadedTask({ board, task, query, showOlder }) {
+  const { report, verdict, question, approval, history, notes = [], older_notes } = task;
+  const actions = useTaskActions(board, task);
+  const { news } = actions;
+  const inPanels = [report, verdict, approval, question].filter((entry) => entry !== undefined);
+  const earlierNotes = notes.filter((note) => !news.some(({ id }) => id === note.id));
 
   /** @param {string} title @param {Partial<Entry>} entry */
-  const panel = (title, { text, by, at, kind = "" }) =>
+  const panel = (title, { text, by, at, refs, kind = "" }) =>
     html`<section key=${title} class="card panel ${kind}" aria-label=${title}>
       <header><h2>${title}</h2>${by && html`<p class="meta"><b>${by}</b><${Ago} at=${at} /></p>`}</header>
-      <${Markdown} text=${text} />
+      ${text && html`<${Markdown} text=${text} />`}
+      <${Refs} board=${board} refs=${refs} />
     </section>`;
 
   return html`<article class="task">
     <div class="title">
       <p class="meta">
-        ${state.boards.length > 1 && html`<a href=${linkTo("board", board)}>${board}</a>`}
+        ${board && html`<a href=${linkTo("board", board)}>${board}</a>`}
         <span class="id">${task.id}</span>
-        <span class="tag ${task.status}">${STATUS_NAMES[task.status]}</span>
-        ${section && html`<span class="tag ${section}">${question ? "Waits for an answer" : standing}</span>`}
+        <${StateTag} state=${task.state} />
+        <${Flags} ...${task} />
       </p>
       <${Heading}>${task.title}<//>
-      <${Progress} ...${query} />
+      <${QueryStatus} ...${query} />
     </div>
     <div class="reading">
-      ${task.description && panel("Description", { text: task.description })}
+      ${task.task.description && panel("Description", { text: task.task.description })}
       ${report && panel("Report", report)}
       ${verdict && panel(`Verdict: ${verdict.kind}`, verdict)}
-      ${question && panel("Question", { text: question, kind: "question" })}
+      ${approval && panel("Approval", approval)}
+      ${question && panel("Question", question)}
       ${
-        later.length > 0 &&
-        html`<section class="card panel question" aria-label="Later notes">
-        <header><h2>Later notes</h2></header>
-        <${Timeline} entries=${later} />
+        (earlierNotes.length > 0 || older_notes) &&
+        html`<section key="notes" class="card panel amber" aria-label="Notes">
+        <header><h2>Notes</h2></header>
+        ${older_notes && html`<p class="older">${older_notes} older notes are in the history, below.</p>`}
+        <${Timeline} board=${board} entries=${earlierNotes} shownAbove=${inPanels} />
       </section>`
       }
-      <${Decision} board=${board} task=${task} history=${history} inbox=${inbox} />
+      <div key="news" aria-live="polite">
+        ${
+          news.length > 0 &&
+          html`<section class="card news" aria-label="News">
+          <h2>New since you opened this</h2>
+          ${task.before && news[0] === history[0] && html`<p class="older">There is more in the history, below.</p>`}
+          <${Timeline} board=${board} entries=${news} shownAbove=${inPanels} />
+          <${Button} blocked=${!actions.isStable} act=${actions.markRead}>I have read this<//>
+        </section>`
+        }
+      </div>
+      <${Actions} key="actions" board=${board} task=${task} actions=${actions} />
     </div>
     <div class="aside">
-      <${Facts} ...${task} />
-      <${Dependencies} board=${board} task=${task} graph=${graph} />
+      <${Details} task=${task} actions=${actions} />
+      <${Dependencies} board=${board} task=${task} />
     </div>
-    ${
-      entries.length > 0 &&
-      html`<section class="history" aria-label="History">
-      <h2>${history ? "History" : "Newest notes"}</h2>
-      <${Timeline} entries=${entries.toReversed()} />
-    </section>`
-    }
+    <section class="history" aria-label="History">
+      <h2>History</h2>
+      <${Timeline} board=${board} entries=${history.toReversed()} shownAbove=${[...inPanels, ...notes, ...news]} />
+      ${task.before && html`<${Button} act=${showOlder}>Show older<//>`}
+    </section>
   </article>`;
 }
 
-/** @param {Task} task */
-function Facts(task) {
+/** @param {{task: TaskState, actions: TaskActions}} props */
+function Details({ task, actions }) {
+  /** @param {string} priority */
+  const choice = (priority) => {
+    const isCurrent = priority === task.priority;
+    const set = () => isCurrent || actions.amend("Reprioritised", () => ({ priority }));
+    return html`<${Button} aria-pressed=${isCurrent} blocked=${actions.blocked && !isCurrent} act=${set}>${priority}<//>`;
+  };
   /** @type {[string, View][]} */
-  const facts = [
-    ["Held by", holding(task)],
-    ["Assigned to", task.assignee],
-    ["Blocked by", unfinishedPrerequisites(task)],
-    ["Priority", task.priority],
-    ["Labels", task.labels.join(", ")],
-    ["Created", html`<${Ago} at=${task.created_at} />`],
+  const details = [
+    ["Held by", holderAndAge(task)],
+    ["Kept for", task.reserved_for],
+    ["Waits for", task.waits_for?.join(", ")],
+    [
+      "Priority",
+      actions.mayAmend ? html`<div class="choices">${PRIORITIES.map(choice)}</div>` : task.priority,
+    ],
+    ["Labels", task.labels?.join(", ")],
+    ["Created", html`<${Ago} at=${task.task.created_at} />`],
   ];
   return html`<section aria-label="Details">
     <h2>Details</h2>
-    <dl>${facts.map(([name, value]) => value && html`<dt>${name}</dt><dd>${value}</dd>`)}</dl>
+    <dl>${details.map(([name, value]) => value && html`<dt>${name}</dt><dd key=${name}>${value}</dd>`)}</dl>
   </section>`;
 }

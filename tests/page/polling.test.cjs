@@ -8,45 +8,54 @@ const {
   field,
   heading,
   link,
-  newTab,
   open,
   region,
   shows,
+  tabWithStoppedClock,
 } = require("./support/browser.cjs");
 const { Team } = require("./support/team.cjs");
 
-/** A tab whose clock moves only when the test moves it. @param {import("node:test").TestContext} t */
-async function stoppedTab(t) {
-  const page = await newTab(t);
-  await page.clock.install();
-  await page.clock.pauseAt(Date.now() + 60_000);
-  return page;
-}
-
-test("a change shows after one second of the page's clock, and typing goes on", async (t) => {
+test("one waiting call brings a change, and typing goes on", async (t) => {
   const team = await new Team(t).serve();
-  await team.asked("Choose a format", "CSV or JSON?");
-  const page = await stoppedTab(t);
+  const target = await team.asked("Choose a format", "CSV or JSON?");
+  const page = await tabWithStoppedClock(t);
+  /** @type {{wait_s?: number}[]} */
+  const polls = [];
+  page.on("request", (request) => {
+    const params = request.postDataJSON()?.params;
+    if (params?.name === "changes") polls.push(params.arguments);
+  });
   await page.goto(team.link());
   await field(page, "Answer to T-000001").pressSequentially("Half a ");
-
-  await team.passed("Write the parser");
-  await page.clock.runFor(1000);
-  await shows(region(page, "Ready to approve"), "Write the parser");
+  await team.call("reviewer", "note", { ...target, text: "Mind the commas." });
+  await shows(region(page, "Questions"), "Mind the commas.");
+  assert.deepEqual(
+    polls.map(({ wait_s }) => wait_s),
+    [undefined, 25],
+  );
   await page.keyboard.type("thought");
   assert.equal(await field(page, "Answer to T-000001").inputValue(), "Half a thought");
 
-  await team.call("owner", "answer", { task_id: "T-000001", text: "From elsewhere." });
-  await page.clock.runFor(1000);
+  await team.call("owner", "answer", { ...target, text: "From elsewhere." });
+  await page.clock.resume();
   await region(page, "Questions").waitFor({ state: "detached" });
   await page.goto(`${team.url}#/task/T-000001`);
   await page.reload();
   assert.equal(await field(page, "Message").inputValue(), "Half a thought");
 });
 
+test("more boards than a browser has connections are all watched", async (t) => {
+  const names = ["a", "b", "c", "d", "e", "f", "g"];
+  const team = await new Team(t).serve(...names.map((name) => `--board=${name}=${name}.db`));
+  const page = await open(t, team.link());
+  await shows(page, "Nothing waits for you");
+  await team.asked("Pick a font", "Serif?", { board: "g" });
+  await shows(region(page, "Questions"), "Serif?");
+});
+
 test("a hidden tab calls nothing, and catches up when it is shown", async (t) => {
   const team = await new Team(t).serve();
-  const page = await stoppedTab(t);
+  const page = await tabWithStoppedClock(t);
   // Playwright keeps every tab visible.
   await page.addInitScript(() => {
     Object.defineProperty(document, "hidden", { value: true, configurable: true });
@@ -88,7 +97,7 @@ test("it says when the board is paused, the server gone or the token expired", a
   await team.stop();
   await shows(page, "The server is not answering");
   await button(page, "Add note").click();
-  await shows(page, "Check whether this landed");
+  await shows(page, "Check whether it was saved");
   await team.serve();
   await page.getByText("The server is not answering").waitFor({ state: "detached" });
 
@@ -107,9 +116,13 @@ test("on 10,000 tasks and a full inbox, the first screen is under 200 KB", async
   for (const number of [1, 2, 3, 4, 5, 6]) {
     await team.asked(`Question ${number}`, long);
     await team.handedIn(`Report ${number}`, long);
+    const passed = await team.handedIn(`Passed ${number}`, long);
+    await team.call("reviewer", "verdict", { ...passed, verdict: "pass", reason: long });
+    await team.call("planner", "note", { ...passed, text: long });
+    await team.call("worker", "create", { title: `Filed ${number}`, description: long });
   }
   team.python("fixtures/seed.py", "10000");
-  const page = await stoppedTab(t);
+  const page = await tabWithStoppedClock(t);
   /** @type {import("playwright-core").Request[]} */
   const requests = [];
   page.on("request", (request) => requests.push(request));
@@ -120,12 +133,10 @@ test("on 10,000 tasks and a full inbox, the first screen is under 200 KB", async
   t.diagnostic(`the first screen took ${bytes} bytes in ${requests.length} requests`);
   assert(bytes > 100_000 && bytes < 200_000, `${bytes} bytes`);
 
-  // Nobody should answer a question of which they see only the start.
-  assert.equal(await page.getByRole("textbox").count(), 0);
   await button(region(page, "Questions"), "Show more").click();
-  await field(page, "Answer to T-000011").waitFor();
+  await field(page, "Answer to T-000021").waitFor();
   await link(page, "Board").click();
   await heading(page, "Ready 10006").waitFor();
-  await button(page, "Show more").click();
+  await button(page.getByRole("group", { name: "Ready" }), "Show more").click();
   await link(page, /Task 18\b/).waitFor();
 });
