@@ -63,19 +63,42 @@ fn so_it_does_on_a_newer_tack() {
     day::assert_sound(&day::run(&Team::on(Board::new(), Some(10)), 10, true).0);
 }
 
+/// Runs the tack commands of a stored sample on a new board.
+fn replay(sample: &str) -> Team {
+    let team = Team::on(Board::new(), None);
+    for line in std::fs::read_to_string(in_repo(sample)).unwrap().lines().skip(1) {
+        let words = shell_words::split(&line.replace("\\n", "\n")).unwrap();
+        let mut command = team.board.command(crate::support::tack());
+        passes(command.args(&words[1..]).env("TACKBOARD_AGENT", &words[0]));
+    }
+    team
+}
+
+#[test]
+fn a_board_with_refs_amendments_splits_and_landings_is_understood() {
+    let team = replay("fixtures/team-board-2.txt");
+    let mut worker = team.join("worker", &[]);
+    let tasks = worker.call("task_states", json!({})).ok()["tasks"].take();
+    assert_eq!(
+        each(&tasks, "state"),
+        ["approved", "approved", "passed", "waiting", "held", "held"]
+    );
+    assert_eq!([&tasks[0]["land"], &tasks[2]["land"]], [&json!("approved"), &Value::Null]);
+    let row = worker.call("inbox", json!({})).ok()["landing"][0].take();
+    assert_eq!([&row["why"], &row["refs"][0]], ["main cannot be moved", "commit:ab12"]);
+
+    assert_eq!(take(&mut worker)["answers"][0]["question"], "Tabs?");
+    let parts = json!({"tasks": [{"title": "Too deep"}]});
+    on(5, &mut worker, "split", parts).error("adapter_conflict");
+    let report = json!({"report": "Built"});
+    assert!(on(5, &mut worker, "hand_in", report.clone()).text().contains("Use commas"));
+    let mut told = team.board.client(&["--toolsets=team", "--agent=w"]);
+    assert_eq!(on(6, &mut told, "hand_in", report).ok()["changed"], true);
+}
+
 #[test]
 fn a_board_in_the_released_format_is_understood() {
-    let team = Team::on(Board::new(), None);
-    for line in std::fs::read_to_string(in_repo("fixtures/team-board.txt")).unwrap().lines().skip(1)
-    {
-        let words = shell_words::split(line).unwrap();
-        passes(
-            team.board
-                .command(crate::support::tack())
-                .args(&words[1..])
-                .env("TACKBOARD_AGENT", &words[0]),
-        );
-    }
+    let team = replay("fixtures/team-board.txt");
     let mut worker = team.join("worker", &[]);
     let inbox = worker.call("inbox", json!({})).ok();
     assert_eq!(

@@ -48,7 +48,7 @@ fn hand_in() {
             ("PASSED", "w", ""),
             ("PASSED; w note Report: other", "w", "note report, unblock, notify"),
             ("SENT_BACK", "w", "next"),
-            ("SENT_BACK; w claim", "w", "note report, review, notify"),
+            ("SENT_BACK; w claim", "w", "note report, assign=, review, notify"),
             ("w claim; x note Hurry", "w", "note report, review, notify"),
             (amended, "w", "note amendmentread, amended"),
             (
