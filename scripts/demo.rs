@@ -1,4 +1,5 @@
 //! A real MCP conversation with the server, on a scratch board. With `--ui`, the person's page.
+//! With `--run`, scripted agents take a plan to merged code.
 
 // The demo uses only part of what the tests do.
 #![allow(dead_code)]
@@ -10,6 +11,7 @@ mod daemon;
 #[path = "../tests/it/support/install.rs"]
 mod install;
 mod page_demo;
+mod run_demo;
 
 use std::process::Command;
 
@@ -41,6 +43,9 @@ fn main() -> std::io::Result<()> {
     };
     if std::env::args().any(|argument| argument == "--ui") {
         return page_demo::run(&board, server);
+    }
+    if std::env::args().any(|argument| argument == "--run") {
+        return run_demo::run(&board, server);
     }
     let mut client = Client::start(&mut server("demo"));
     let tools = client.tools();

@@ -5,9 +5,17 @@ mod backlog;
 #[path = "../../tests/it/team/day.rs"]
 mod day;
 mod fleet;
+#[cfg(target_os = "linux")]
+mod growth;
 mod memory;
+#[cfg(unix)]
+mod night;
 #[cfg(target_os = "linux")]
 mod parts;
+#[cfg(unix)]
+#[allow(dead_code)]
+#[path = "../../tests/it/run/project.rs"]
+mod project;
 mod stdio;
 mod team;
 mod waiters;
@@ -26,8 +34,12 @@ fn main() {
         ("parts", parts::measure),
         ("memory", memory::measure),
         ("scaling", stdio::scaling),
+        #[cfg(target_os = "linux")]
+        ("growth", growth::measure),
         ("waiters", waiters::measure),
         ("team", team::compare),
+        #[cfg(unix)]
+        ("night", night::measure),
         ("fleet", fleet::compare),
         ("backlog", backlog::compare),
     ];

@@ -33,6 +33,8 @@ mod reinstall;
 mod replies;
 mod resources;
 mod roles;
+#[cfg(unix)]
+mod run;
 mod setup;
 mod spare;
 mod stress;

@@ -1,6 +1,8 @@
 //! Claude Code, Codex and Gemini CLI, which `.ci/clients.sh` installs, as `config` sets them up.
 
 mod model;
+#[cfg(unix)]
+mod run;
 mod sent;
 mod session;
 

@@ -15,24 +15,49 @@ pub struct Model {
     requests: Arc<Mutex<Vec<Value>>>,
 }
 
+/// A call of one of a server's tools, or with no server, of one of the client's own.
+pub struct ToolCall {
+    pub server: Option<&'static str>,
+    pub tool: String,
+    pub arguments: Value,
+}
+
+impl ToolCall {
+    fn joined_name(&self, separator: &str) -> String {
+        self.server.map_or(self.tool.clone(), |server| ["mcp", server, &self.tool].join(separator))
+    }
+}
+
 impl Model {
     pub fn start(agent: Agent, calls: &[(&str, Value)]) -> Self {
-        let listener = TcpListener::bind("127.0.0.1:0").unwrap();
-        let url = format!("http://{}", listener.local_addr().unwrap());
         let calls: Vec<_> =
             calls.iter().map(|(tool, with)| (tool.to_string(), with.clone())).collect();
+        Self::deciding(agent, move |_, results| {
+            let (tool, arguments) = calls.get(results.len())?.clone();
+            Some(ToolCall { server: Some("tackboard"), tool, arguments })
+        })
+    }
+
+    /// `next` gets each request and the results in it. With `None`, the model ends its turn.
+    pub fn deciding(
+        agent: Agent,
+        next: impl Fn(&Value, &[String]) -> Option<ToolCall> + Clone + Send + 'static,
+    ) -> Self {
+        let listener = TcpListener::bind("127.0.0.1:0").unwrap();
+        let url = format!("http://{}", listener.local_addr().unwrap());
         let requests = Arc::<Mutex<Vec<Value>>>::default();
         let received = requests.clone();
         std::thread::spawn(move || {
             for stream in listener.incoming().flatten() {
-                let (calls, received) = (calls.clone(), received.clone());
+                let (next, received) = (next.clone(), received.clone());
                 std::thread::spawn(move || {
                     let Ok(request) = body(&stream) else {
                         return respond(&stream, "404 Not Found", "");
                     };
-                    let step = results(agent, &request).len();
+                    let results = results(agent, &request);
+                    let call = next(&request, &results);
                     received.lock().unwrap().push(request);
-                    respond(&stream, "200 OK", &turn(agent, step, calls.get(step)))
+                    respond(&stream, "200 OK", &turn(agent, results.len(), call))
                 });
             }
         });
@@ -89,7 +114,7 @@ fn text_of(result: &Value) -> String {
 }
 
 /// The model's turn as server-sent events: one call, or a last word.
-fn turn(agent: Agent, step: usize, call: Option<&(String, Value)>) -> String {
+fn turn(agent: Agent, step: usize, call: Option<ToolCall>) -> String {
     let id = format!("call_{step}");
     let events = match agent {
         ClaudeCode => anthropic(&id, call),
@@ -103,11 +128,11 @@ fn turn(agent: Agent, step: usize, call: Option<&(String, Value)>) -> String {
     events.iter().map(event).collect()
 }
 
-fn anthropic(id: &str, call: Option<&(String, Value)>) -> Vec<Value> {
+fn anthropic(id: &str, call: Option<ToolCall>) -> Vec<Value> {
     let (block, delta, stop) = match call {
-        Some((tool, arguments)) => (
-            json!({"type": "tool_use", "id": id, "name": format!("mcp__tackboard__{tool}"), "input": {}}),
-            json!({"type": "input_json_delta", "partial_json": arguments.to_string()}),
+        Some(call) => (
+            json!({"type": "tool_use", "id": id, "name": call.joined_name("__"), "input": {}}),
+            json!({"type": "input_json_delta", "partial_json": call.arguments.to_string()}),
             "tool_use",
         ),
         None => (
@@ -128,10 +153,11 @@ fn anthropic(id: &str, call: Option<&(String, Value)>) -> Vec<Value> {
     ]
 }
 
-fn openai(id: &str, call: Option<&(String, Value)>) -> Vec<Value> {
+fn openai(id: &str, call: Option<ToolCall>) -> Vec<Value> {
     let item = match call {
-        Some((tool, arguments)) => {
-            json!({"type": "function_call", "call_id": id, "namespace": "mcp__tackboard", "name": tool, "arguments": arguments.to_string()})
+        Some(ToolCall { server, tool, arguments }) => {
+            let namespace = server.map(|server| format!("mcp__{}", server.replace('-', "_")));
+            json!({"type": "function_call", "call_id": id, "namespace": namespace, "name": tool, "arguments": arguments.to_string()})
         }
         None => {
             json!({"type": "message", "role": "assistant", "content": [{"type": "output_text", "text": "Done."}]})
@@ -144,10 +170,11 @@ fn openai(id: &str, call: Option<&(String, Value)>) -> Vec<Value> {
     ]
 }
 
-fn google(call: Option<&(String, Value)>) -> Vec<Value> {
-    let part = call.map_or(json!({"text": "Done."}), |(tool, arguments)| {
-        json!({"functionCall": {"name": format!("mcp_tackboard_{tool}"), "args": arguments}})
-    });
+fn google(call: Option<ToolCall>) -> Vec<Value> {
+    let part = call.map_or(
+        json!({"text": "Done."}),
+        |call| json!({"functionCall": {"name": call.joined_name("_"), "args": call.arguments}}),
+    );
     vec![
         json!({"candidates": [{"content": {"role": "model", "parts": [part]}, "finishReason": "STOP"}]}),
     ]

@@ -41,19 +41,48 @@ impl Agent {
     /// Runs `config CLIENT --write` with `flags`, in a home that has only the client's own settings.
     pub fn registered<'a>(self, board: &'a Board, flags: &[&str]) -> Session<'a> {
         let home = Home::new(board);
-        let name = match self {
-            Self::ClaudeCode => "claude-code",
-            Self::Codex => {
-                home.copy("codex.toml", "~/.codex/config.toml");
-                "codex"
-            }
-            Self::Gemini => {
-                home.copy("gemini.json", "~/.gemini/settings.json");
-                "gemini"
-            }
-        };
-        home.write(name, flags);
+        match self {
+            Self::ClaudeCode => {}
+            Self::Codex => _ = home.copy("codex.toml", "~/.codex/config.toml"),
+            Self::Gemini => _ = home.copy("gemini.json", "~/.gemini/settings.json"),
+        }
+        home.write(self.name(), flags);
         Session { home, agent: self, is_trusted: true, env: vec![] }
+    }
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::ClaudeCode => "claude-code",
+            Self::Codex => "codex",
+            Self::Gemini => "gemini",
+        }
+    }
+
+    /// The arguments and variables that point the client at the mock model.
+    pub fn connection(self, model: &str) -> (Vec<String>, Vec<(&'static str, &str)>) {
+        match self {
+            Self::ClaudeCode => (
+                vec![],
+                vec![
+                    ("ANTHROPIC_BASE_URL", model),
+                    ("ANTHROPIC_API_KEY", "dummy"),
+                    ("CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC", "1"),
+                    ("ENABLE_TOOL_SEARCH", "false"),
+                ],
+            ),
+            Self::Codex => (
+                vec![format!("--config=model_providers.mock.base_url='{model}/v1'")],
+                vec![("MOCK_KEY", "dummy")],
+            ),
+            Self::Gemini => (
+                vec!["--model=gemini-2.5-flash".into()],
+                vec![
+                    ("GOOGLE_GEMINI_BASE_URL", model),
+                    ("GEMINI_API_KEY", "dummy"),
+                    ("GEMINI_CLI_NO_RELAUNCH", "true"),
+                ],
+            ),
+        }
     }
 }
 
@@ -94,28 +123,20 @@ impl Session<'_> {
                 let trust = json!({project: {"hasTrustDialogAccepted": self.is_trusted}});
                 self.home.put("~/.claude.json", json!({"projects": trust}).to_string());
                 client = program("claude");
-                client.args(["-p", "go", "--permission-mode", "default"]).envs([
-                    ("ANTHROPIC_BASE_URL", model),
-                    ("ANTHROPIC_API_KEY", "dummy"),
-                    ("CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC", "1"),
-                    ("ENABLE_TOOL_SEARCH", "false"),
-                ]);
+                client.args(["-p", "go", "--permission-mode", "default"]);
             }
             Agent::Codex => {
                 client = program("codex");
-                client.args(["exec", "--skip-git-repo-check", "go"]).env("MOCK_KEY", "dummy");
-                client.arg(format!("--config=model_providers.mock.base_url='{model}/v1'"));
+                client.args(["exec", "--skip-git-repo-check", "go"]);
             }
             Agent::Gemini => {
                 client = program("gemini");
-                client.args(["-m", "gemini-2.5-flash", "-p", "go"]).envs([
-                    ("GOOGLE_GEMINI_BASE_URL", model),
-                    ("GEMINI_API_KEY", "dummy"),
-                    ("GEMINI_CLI_NO_RELAUNCH", "true"),
-                ]);
+                client.args(["-p", "go"]);
                 client.envs(self.is_trusted.then_some(("GEMINI_CLI_TRUST_WORKSPACE", "true")));
             }
         }
+        let (arguments, variables) = self.agent.connection(model);
+        client.args(arguments).envs(variables);
         client
     }
 }

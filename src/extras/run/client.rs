@@ -1,0 +1,169 @@
+//! The command that is one agent: a known client's unattended form, or the user's own.
+
+use std::{
+    collections::BTreeMap,
+    env, fs,
+    io::Write,
+    path::{Path, PathBuf},
+};
+
+use serde_json::{Map, Value, json};
+use tokio::process::Command;
+
+use crate::{
+    cli,
+    error::Fatal,
+    extras::config,
+    paths::{command_words, read_text},
+    settings::Settings,
+};
+
+/// Not `tackboard`: the user's own registration under that name, and its permission rules, would
+/// be merged into ours.
+pub const SERVER: &str = "tackboard-run";
+
+#[derive(clap::ValueEnum, Clone, Copy)]
+pub enum Client {
+    ClaudeCode,
+    Codex,
+    Gemini,
+}
+
+pub struct AgentCommand {
+    pub client: Option<Client>,
+    program: PathBuf,
+    arguments: Vec<String>,
+}
+
+impl AgentCommand {
+    /// `words` are what followed `--`.
+    pub fn find(client: Option<Client>, words: &[String]) -> Result<Self, Fatal> {
+        let (name, arguments) = match (client, words) {
+            (Some(Client::ClaudeCode), _) => ("claude", words),
+            (Some(Client::Codex), _) => ("codex", words),
+            (Some(Client::Gemini), _) => ("gemini", words),
+            (None, [name, arguments @ ..]) => (name.as_str(), arguments),
+            (None, []) => return Err("give --client, or the agent's command after `--`".into()),
+        };
+        let program = which::which(name)
+            .map_err(|_| format!("`{name}` is not installed, not on PATH, or not executable"))?;
+        Ok(Self { client, program: std::path::absolute(program)?, arguments: arguments.into() })
+    }
+
+    /// `settings` are those of the agent's server. `scratch` is a folder for this agent alone.
+    pub fn build(&self, settings: &Settings, scratch: &Path) -> Result<Command, Fatal> {
+        let us = env::current_exe()?;
+        // So that a bare `tackboard-mcp` is found, wherever it was installed.
+        let path: Vec<_> = env::split_paths(&env::var_os("PATH").unwrap_or_default()).collect();
+        let path = env::join_paths(path.iter().map(PathBuf::as_path).chain(us.parent()))?;
+        let mut command = Command::new(&self.program);
+        command.env("PATH", path);
+        let variables = variables(settings);
+        for (name, value) in &variables {
+            match value {
+                Some(value) => command.env(name, value),
+                None => command.env_remove(name),
+            };
+        }
+
+        // The registration holds only the variables' names, since anyone can read a command line.
+        let tack_cmd = settings.tack_cmd.as_deref().unwrap_or_default();
+        let mut names = config::wrapper::variables(tack_cmd, &settings.working_dir());
+        names.retain(|name| env::var_os(name).is_some());
+        names.extend(variables.into_iter().filter_map(|(name, value)| value.and(Some(name))));
+        let by_name: Map<_, _> =
+            names.iter().map(|name| (name.clone(), format!("${{{name}}}").into())).collect();
+        match self.client {
+            None => {}
+            Some(Client::ClaudeCode) => {
+                let servers = json!({"mcpServers": {SERVER: {"command": us, "env": by_name}}});
+                command.args(["--print", "--strict-mcp-config"]);
+                command.arg(format!("--mcp-config={servers}"));
+                command.arg(format!("--allowedTools=mcp__{SERVER}"));
+            }
+            Some(Client::Codex) => {
+                command.args(["exec", "--skip-git-repo-check"]);
+                // These JSON values are also TOML.
+                for (key, value) in [
+                    ("command", json!(us)),
+                    ("env_vars", json!(names)),
+                    ("required", json!(true)),
+                    ("default_tools_approval_mode", json!("approve")),
+                ] {
+                    command.arg(format!("--config=mcp_servers.{SERVER}.{key}={value}"));
+                }
+                // The user's own registration acts under another name. Codex refuses to turn off
+                // a server that it does not know.
+                let settings = read_text(&config::client::Client::Codex.servers_file());
+                let settings: Value = toml::from_str(&settings.unwrap_or_default())?;
+                if settings["mcp_servers"]["tackboard"].is_object() {
+                    command.arg("--config=mcp_servers.tackboard.enabled=false");
+                }
+            }
+            Some(Client::Gemini) => {
+                gemini_home(scratch, json!({"command": us, "env": by_name, "trust": true}))?;
+                // It starts no server in a folder that is not trusted, and each worktree is new.
+                command.env("GEMINI_CLI_HOME", scratch).env("GEMINI_CLI_TRUST_WORKSPACE", "true");
+                command.arg(format!("--allowed-mcp-server-names={SERVER}"));
+            }
+        }
+        command.args(&self.arguments);
+        Ok(command)
+    }
+}
+
+/// The variable of every flag, with its value if `settings` have one.
+fn variables(settings: &Settings) -> BTreeMap<String, Option<String>> {
+    let (named, arguments) = settings.spelled();
+    let of_flag = |flag: &clap::Arg| {
+        let name = flag.get_env()?.to_str()?;
+        let spelling = format!("--{}", flag.get_long()?);
+        let value = match arguments.iter().position(|argument| *argument == spelling) {
+            Some(at) if flag.get_action().takes_values() => arguments.get(at + 1).cloned(),
+            Some(_) => Some("1".into()),
+            None => named.iter().find(|(own, _)| *own == name).map(|(_, value)| value.clone()),
+        };
+        let is_command = name.ends_with("_CMD");
+        Some((name.into(), value.map(|text| if is_command { anchored(text) } else { text })))
+    };
+    cli::command(settings.extras).get_arguments().filter_map(of_flag).collect()
+}
+
+/// `command` with its program's full path, since the agent runs in another directory.
+fn anchored(command: String) -> String {
+    let absolute = command_words(&command).ok().and_then(|(program, arguments)| {
+        let program = std::path::absolute(which::which(program).ok()?).ok()?;
+        Some(shell_words::join([program.display().to_string()].into_iter().chain(arguments)))
+    });
+    absolute.unwrap_or(command)
+}
+
+/// Gemini CLI takes a server only from a settings file. So it gets a home of its own, with a copy
+/// of the user's settings and a link to everything else, such as the login.
+fn gemini_home(scratch: &Path, server: Value) -> Result<(), Fatal> {
+    #[cfg(unix)]
+    use std::os::unix::fs::symlink;
+    #[cfg(windows)]
+    use std::os::windows::fs::symlink_file as symlink;
+
+    let (file, ours) = (config::client::Client::Gemini.servers_file(), scratch.join(".gemini"));
+    if ours.exists() {
+        fs::remove_dir_all(&ours)?;
+    }
+    fs::create_dir_all(&ours)?;
+    for entry in fs::read_dir(file.with_file_name("")).into_iter().flatten().flatten() {
+        symlink(std::path::absolute(entry.path())?, ours.join(entry.file_name()))?;
+    }
+    let text = read_text(&file).unwrap_or_default();
+    let mut settings: Map<String, Value> =
+        jsonc_parser::parse_to_serde_value::<Option<_>>(&text, &Default::default())
+            .map_err(|error| format!("{}: {error}", file.display()))?
+            .unwrap_or_default();
+    let servers = settings.entry("mcpServers").or_insert(json!({})).as_object_mut();
+    servers.ok_or("Gemini CLI's `mcpServers` is not an object")?.insert(SERVER.into(), server);
+    // Settings can hold keys, and only its owner can read a temporary file. It replaces the link.
+    let mut copy = tempfile::NamedTempFile::new_in(&ours)?;
+    write!(copy, "{}", Value::Object(settings))?;
+    copy.persist(ours.join("settings.json"))?;
+    Ok(())
+}

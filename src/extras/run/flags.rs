@@ -1,0 +1,83 @@
+//! The command line of `run`.
+
+use std::{num::NonZeroUsize, time::Duration};
+
+use super::{client::Client, stage::Stage};
+use crate::{cli, settings::values::seconds};
+
+/// Start an agent for each task, and land the work that is accepted
+#[derive(clap::Args)]
+pub struct RunFlags {
+    /// The client that each agent is; what follows `--` is added to its command
+    #[arg(long)]
+    pub client: Option<Client>,
+
+    /// How many agents work at once
+    #[arg(long, value_name = "N", default_value_t = 1)]
+    workers: u8,
+
+    /// How many agents review at once
+    #[arg(long, value_name = "N", default_value_t = 1)]
+    reviewers: u8,
+
+    /// Give each task a git branch and worktree, and merge it before it counts as done
+    #[arg(long)]
+    pub worktrees: bool,
+
+    /// The branch that tasks start from and land on [default: the current one]
+    #[arg(long, value_name = "BRANCH", requires = "worktrees")]
+    pub base: Option<String>,
+
+    /// A shell command that must succeed on each merge before it lands
+    #[arg(long, value_name = "COMMAND", requires = "worktrees", value_parser = clap::builder::NonEmptyStringValueParser::new())]
+    pub check: Option<String>,
+
+    /// What may land
+    #[arg(long, value_name = "WHAT", default_value = "approved")]
+    pub land: Landing,
+
+    /// Exit when only a person could make progress
+    #[arg(long)]
+    pub until_idle: bool,
+
+    /// The first delay before a task that did not move is tried again; it doubles
+    #[arg(long, value_name = "SECONDS", default_value = "30", value_parser = seconds)]
+    pub retry_after: Duration,
+
+    /// Stop an agent, or a check, that runs for longer
+    #[arg(long, value_name = "SECONDS", default_value = "3600", value_parser = seconds)]
+    pub task_timeout: Duration,
+
+    /// Start at most this many agents, and then exit
+    #[arg(long, value_name = "N")]
+    pub max_runs: Option<NonZeroUsize>,
+
+    /// More arguments for --client. Without it, the agent's command, which reads its prompt on stdin
+    #[arg(last = true, value_name = "COMMAND")]
+    pub command: Vec<String>,
+}
+
+#[derive(clap::ValueEnum, Clone, Copy, PartialEq)]
+pub enum Landing {
+    /// What a person approved
+    Approved,
+    /// Also what a reviewer passed, unless it has the label needs-person
+    Passed,
+}
+
+impl RunFlags {
+    pub fn agents(&self, stage: Stage) -> usize {
+        match stage {
+            Stage::Work => self.workers.into(),
+            Stage::Review => self.reviewers.into(),
+        }
+    }
+}
+
+pub fn command_line(command: clap::Command) -> clap::Command {
+    // The team's flag is off by default. Here nobody is watching, so it gets a default.
+    let max_rounds = command.get_arguments().filter(|flag| flag.get_long() == Some("max-rounds"));
+    let max_rounds = max_rounds.map(|flag| flag.clone().env(None).default_value("3"));
+    let run = cli::subcommand::<RunFlags>("run").args(max_rounds);
+    command.subcommand(run)
+}

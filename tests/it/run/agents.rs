@@ -1,0 +1,196 @@
+//! What agents are given, how many run, and when they are stopped.
+
+use std::fs;
+
+use super::*;
+
+/// Leaves a child, an orphan in a session of its own that ignores SIGTERM, and a file. Then hangs.
+pub const HANGS: &str = r#"if [ "$try" = 1 ]; then
+    echo half >half.txt
+    sleep 600 & child=$!
+    daemon=$(perl -MPOSIX -e 'if ($id = fork) { print $id; exit } close STDOUT; setsid; $SIG{TERM} = "IGNORE"; sleep 600')
+    echo $$ $child $daemon >"$records/hanging"
+    wait
+fi"#;
+
+#[test]
+fn a_chain_goes_from_plan_to_main_with_two_agents_for_each_task() {
+    let project = Project::new(1);
+    project.add("Second", &["--depends-on", A]);
+    project.script(&format!("{B}.worker"), "[ -e T-000001.txt ] || exit");
+    let printed = project.night(&["--check=test -e T-000001.txt"]);
+
+    let starts = [(A, "worker"), (A, "reviewer"), (B, "worker"), (B, "reviewer")];
+    assert_eq!(project.starts(), starts.map(|(id, role)| format!("{id} {role}")));
+    assert_eq!(project.files_on("main"), ["README", "T-000001.txt", "T-000002.txt"]);
+    assert_eq!([project.status(A), project.status(B)], ["done", "done"]);
+    assert_eq!(project.git(&["status", "--porcelain"]), "");
+    assert_eq!(project.git(&["for-each-ref", "--format=%(refname)"]), "refs/heads/main");
+    assert_eq!(project.git(&["worktree", "list"]).lines().count(), 1);
+    assert_mentions(&printed, &["run-worker-1 starts: Second", "T-000002  is done"]);
+    assert!(printed.ends_with("Agents started: 4. Tasks done: 2. Open: none.\n"));
+    let log = project.board.lines(".tackboard-run/board.db/logs/T-000001-run-worker-1.log");
+    assert_mentions(&log.concat(), &["hand_in"]);
+}
+
+#[test]
+fn an_agent_gets_its_task_on_stdin_and_its_settings_as_variables() {
+    let project = Project::new(0);
+    let title = "$(touch hacked) `id`; \u{1b}[31m\"é\" --help";
+    project.add(title, &["--description=Mind the gap"]);
+    let script = r#"env >"$records/env"; ps -o args= -p $$ >"$records/args"; call complete"#;
+    project.script("worker", script);
+    let audit = project.board.file("audit.jsonl");
+    let printed = project.night(&["--agent=night", "--audit-log", &audit, "--max-rounds=5"]);
+
+    assert_mentions(
+        &project.prompt("T-000001.worker"),
+        &["$(touch hacked)", "Mind the gap", "stop"],
+    );
+    let variables = project.board.lines("env");
+    for variable in [
+        "TACKBOARD_TASK=T-000001",
+        "TACKBOARD_AGENT=night-worker-1",
+        "TACKBOARD_MCP_ROLE=worker",
+        "TACKBOARD_MCP_MAX_ROUNDS=5",
+        &format!("TACKBOARD_DB={}", project.board.db.display()),
+    ] {
+        assert!(variables.iter().any(|line| line == variable), "{variable}");
+    }
+    assert!(!(variables.concat() + &project.board.lines("args").concat()).contains("hacked"));
+    assert!(!printed.contains('\u{1b}'));
+    assert_eq!(project.files_on("main"), ["README", "T-000001.txt"]);
+    assert_mentions(
+        &project.git(&["log", "-1", "--format=%s"]),
+        &["Merge T-000001: $(touch hacked)"],
+    );
+    let audit = project.board.lines("audit.jsonl");
+    for words in [["night-lander", "record_landing"], ["night-worker-1", "denied"]] {
+        assert!(audit.iter().any(|line| words.iter().all(|word| line.contains(word))), "{words:?}");
+    }
+}
+
+#[test]
+fn as_many_work_at_once_as_were_asked_for() {
+    let project = Project::new(5);
+    project.script("worker", "await go");
+    let run = project.start(&[&NIGHT[..], &["--workers=3", "--until-idle"]].concat());
+    eventually("three start", || project.starts().len() == 3);
+    let held = project.board.tack(&["claims"]);
+    let mut names = each(&held["items"], "agent_id");
+    names.sort();
+    assert_eq!(names, ["run-worker-1", "run-worker-2", "run-worker-3"]);
+    project.record("go", "");
+    assert_mentions(&run.finish(), &["Agents started: 10. Tasks done: 5."]);
+}
+
+#[test]
+fn two_runs_share_a_board_and_one_name_cannot_run_twice() {
+    let project = Project::new(0);
+    let runs =
+        ["--agent=x", "--agent=y"].map(|name| project.start(&[&NIGHT[..], &[name]].concat()));
+    runs.iter().for_each(|run| run.prints("watching"));
+    assert_stops(&mut project.command(&["--agent=x"]), &["a run named `x`"]);
+    project.script("worker", "await go");
+    project.board.seed(&["4"]);
+    eventually("each has a task", || project.starts().len() == 2);
+    project.record("go", "");
+    eventually("all land", || project.files_on("main").len() == 5);
+    drop(runs);
+    assert_eq!(project.starts().len(), 8);
+    assert_eq!(project.git(&["rev-list", "--merges", "--count", "main"]), "4");
+}
+
+#[test]
+fn work_that_is_not_ready_or_is_anothers_starts_nothing() {
+    let project = Project::new(0);
+    project.add("Theirs", &["--assignee=bob"]);
+    project.add("Behind it", &["--depends-on", A]);
+    project.board.tack(&["create", "Some day"]);
+    assert_mentions(&project.night(&[]), &["Agents started: 0.", "1 backlog, 1 ready, 1 waiting"]);
+}
+
+#[test]
+fn a_cancelled_tasks_agent_is_stopped_with_its_children_and_its_work_is_kept() {
+    let project = Project::new(1);
+    project.script("worker", HANGS);
+    let run = project.start(&[&NIGHT[..], &["--until-idle"]].concat());
+    let processes = project.processes("hanging");
+    project.person().call("amend", json!({"task_id": A, "status": "cancelled"})).ok();
+    assert_mentions(&run.finish(), &["was stopped; the task is cancelled"]);
+    assert!(all_dead(&processes));
+    assert_eq!(project.git(&["worktree", "list"]).lines().count(), 1);
+    let branch = project.git(&["branch", "--list", "tackboard/*", "--format=%(refname)"]);
+    assert_eq!(project.files_on(&branch), ["README", "half.txt"]);
+    assert_eq!(project.files_on("main"), ["README"]);
+}
+
+#[test]
+fn a_freed_tasks_agent_is_stopped_before_the_next_one_starts() {
+    let project = Project::new(1);
+    project.script("worker", HANGS);
+    let run = project.start(&[&NIGHT[..], &["--workers=2", "--until-idle"]].concat());
+    let processes = project.processes("hanging");
+    project.person().call("free", json!({"task_id": A})).ok();
+    assert!(!run.finish().contains("has not moved"));
+    assert!(all_dead(&processes));
+    assert_eq!(project.starts().len(), 3);
+    assert_eq!(project.files_on("main"), ["README", "T-000001.txt", "half.txt"]);
+}
+
+#[test]
+fn an_amended_task_keeps_its_agent() {
+    let project = Project::new(1);
+    project.script("worker", "await go; hand_in");
+    let run = project.start(&[&NIGHT[..], &["--until-idle"]].concat());
+    eventually("it starts", || project.starts().len() == 1);
+    let mut person = project.person();
+    for title in ["One", "Two", "Three"] {
+        person.call("amend", json!({"task_id": A, "title": title})).ok();
+    }
+    project.record("go", "");
+    assert_mentions(&run.finish(), &["Agents started: 2. Tasks done: 1."]);
+}
+
+#[test]
+fn an_agent_that_takes_another_task_is_stopped() {
+    let project = Project::new(2);
+    project.script("T-000001.worker", "commit a; hand_in; task=T-000002; call claim; sleep 600");
+    assert_mentions(&project.night(&[]), &["was stopped", "Tasks done: 2."]);
+    assert_eq!(project.files_on("main"), ["README", "T-000002.txt", "a"]);
+}
+
+#[test]
+fn a_task_that_is_split_comes_back_with_its_parts_code() {
+    let project = Project::new(1);
+    let split = r#"[ "$try" = 1 ] && commit start && call split '"tasks":[{"title":"Part"}]' && exit
+        [ -e T-000002.txt ] || exit"#;
+    project.script("T-000001.worker", split);
+    assert_mentions(&project.night(&[]), &["Agents started: 5. Tasks done: 2."]);
+    assert_eq!(project.files_on("main"), ["README", "T-000001.txt", "T-000002.txt", "start"]);
+}
+
+#[test]
+fn a_pause_starts_nothing_new() {
+    let project = Project::new(1);
+    project.record("pause", "");
+    let run =
+        project.start(&[&NIGHT[..], &["--pause-file", &project.board.file("pause")]].concat());
+    run.prints("paused");
+    assert_eq!((project.status(A), project.starts().len()), ("ready".into(), 0));
+    fs::remove_file(project.board.file("pause")).unwrap();
+    run.prints("is done");
+}
+
+#[cfg(feature = "http")]
+#[test]
+fn the_page_is_served_beside_the_agents() {
+    let project = Project::new(1);
+    let run = project.start(&[&NIGHT[..], &["--ui"]].concat());
+    run.prints("is done");
+    run.prints("http://127.0.0.1:");
+    let link = run.printed().lines().find(|line| line.starts_with("http://")).unwrap().to_owned();
+    let page = ureq::get(link.split('#').next().unwrap()).call().unwrap();
+    assert_mentions(page.headers()["content-type"].to_str().unwrap(), &["text/html"]);
+    run.interrupt();
+}
