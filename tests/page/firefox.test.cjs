@@ -13,6 +13,8 @@ test("in Firefox, a person answers, frees, approves, sends back, edits, creates 
     browser: "firefox",
     executablePath: onPath("firefox-esr"),
     timeout,
+    // Puppeteer would click a link that has scrolled under the masthead, and hit the masthead.
+    defaultViewport: { width: 1280, height: 1600 },
   });
   t.after(() => browser.close());
   const page = await browser.newPage();

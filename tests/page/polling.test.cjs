@@ -44,9 +44,10 @@ test("one waiting call brings a change, and typing goes on", async (t) => {
   assert.equal(await field(page, "Message").inputValue(), "Half a thought");
 });
 
-test("more boards than a browser has connections are all watched", async (t) => {
+test("more boards than a browser has connections are all watched, within --max-wait", async (t) => {
   const names = ["a", "b", "c", "d", "e", "f", "g"];
-  const team = await new Team(t).serve(...names.map((name) => `--board=${name}=${name}.db`));
+  const boards = names.map((name) => `--board=${name}=${name}.db`);
+  const team = await new Team(t).serve("--max-wait=1", ...boards);
   const page = await open(t, team.link());
   await shows(page, "Nothing waits for you");
   await team.asked("Pick a font", "Serif?", { board: "g" });

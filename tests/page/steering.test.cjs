@@ -34,7 +34,7 @@ test("a held task is edited, reprioritised, messaged and cancelled", async (t) =
   await shows(page, "Sent a message on T-000001");
   const { task } = await team.call("worker", "take");
   assert.deepEqual([task.title, task.description, task.priority], ["Export as JSON", "", "urgent"]);
-  assert.match(JSON.stringify(task.amendments), /Sort the keys\./);
+  assert.match(JSON.stringify(task.notes), /Sort the keys\./);
 
   await page.reload();
   await button(page, "Cancel task").click();

@@ -49,9 +49,13 @@ test("text is shown as typed, and its blocks are styled", async (t) => {
 test("a row has an answer box exactly when it shows all that was said", async (t) => {
   const team = await new Team(t).serve();
   const long = `${"Many words. ".repeat(160)}DO NOT DEPLOY`;
+  const crowded = await team.asked("With many notes", "Deploy?");
+  for (const text of ["Not on Fridays.", "Two", "Three", "Four", "Five", "Six"]) {
+    await team.call("reviewer", "note", { ...crowded, text });
+  }
   const noted = await team.asked("With a long note", "Deploy?");
-  await team.call("reviewer", "note", { ...noted, text: long });
-  for (const number of [2, 3, 4, 5]) await team.asked(`Question ${number}`, `${long} ${number}…`);
+  await team.call("reviewer", "note", { ...noted, text: `${long} 2…` });
+  for (const number of [3, 4, 5]) await team.asked(`Question ${number}`, `${long} ${number}…`);
   const page = await open(t, team.link());
   for (const number of [2, 3, 4, 5]) {
     await shows(page, `DO NOT DEPLOY ${number}…`);
@@ -60,7 +64,7 @@ test("a row has an answer box exactly when it shows all that was said", async (t
   await shows(page, "This is not all of it.");
   assert.equal(await field(page, "Answer to T-000001").count(), 0);
   await read(page, "T-000001");
-  await shows(region(page, "Notes"), "DO NOT DEPLOY");
+  await shows(region(page, "Notes"), "Not on Fridays.");
 });
 
 test("with 31 rows waiting, every question is whole and can be answered", async (t) => {

@@ -3,13 +3,14 @@
 use axum::{Router, http::header, response::Html, routing};
 use base64::{Engine, engine::general_purpose::STANDARD};
 use sha2::{Digest, Sha256};
+use tower_http::compression::CompressionLayer;
 
 use super::{LIBRARIES, SCRIPT, STYLE, html};
 
 /// Serves the page at `/`. It holds no secret, so it needs no token.
 pub fn routes() -> Router {
     let page = (headers(), Html(html()));
-    Router::new().route("/", routing::get(async || page))
+    Router::new().route("/", routing::get(async || page).layer(CompressionLayer::new()))
 }
 
 fn headers() -> [(header::HeaderName, String); 5] {

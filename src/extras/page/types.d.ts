@@ -33,7 +33,7 @@ type Stale = { why: string; by?: string; needs?: string[] };
 
 interface Tool {
   name: string;
-  inputSchema: { properties?: { board?: { enum?: string[] }; wait_s?: { maximum?: number } } };
+  inputSchema: { properties?: { board?: { enum?: string[] } } };
   _meta?: { "tackboard/tools"?: string[] };
 }
 

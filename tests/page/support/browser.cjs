@@ -68,7 +68,8 @@ async function open(t, link, route) {
 
 /** @param {Page} page @param {string} route */
 async function visit(page, route) {
-  await page.goto(page.url().replace(/#.*|$/, route));
+  const address = page.url().replace(/#.*|$/, route);
+  if (address !== page.url()) await page.goto(address);
   // The page reads the new address in a task of its own, and then marks the history entry.
   await page.waitForFunction(
     () => history.state && document.querySelector("h1") && !document.querySelector(".loading"),

@@ -98,7 +98,7 @@ async function changesOf(fields, signal) {
     return can("changes") ? await call("changes", fields, timeout) : undefined;
   } catch (error) {
     if (!(error instanceof Refusal) || /^-|_busy|_auth_|_cancelled/.test(error.code)) throw error;
-    // A host that lists no tools hides the server's `--max-wait`, which may be below ours.
+    // The server's `--max-wait` may be below ours.
     if (error.details.argument === "wait_s") state.maxWait = Math.floor(Number(fields.wait_s) / 2);
   }
 }

@@ -18,8 +18,8 @@ const state = {
   inView: true,
   /** @type {string[] | undefined} Undefined if a chat's host does not list them. */
   tools: undefined,
-  /** The longest `wait_s` that `changes` takes, where the page can find that out. */
-  maxWait: 0,
+  /** The longest `wait_s` to ask for. It falls if the server refuses one. */
+  maxWait: Infinity,
   /** A board that has no name is "". */
   boards: [""],
   /** @type {Query<Inbox> | undefined} All there is to show if a chat's host passes on no calls. */

@@ -53,7 +53,5 @@ async function discover() {
   const boards = anyTool
     ? anyTool.inputSchema.properties?.board?.enum
     : (await call("boards", {}).catch(() => undefined))?.boards.map((board) => board.name);
-  const changes = listed?.find((tool) => tool.name === "changes")?.inputSchema.properties;
-  const maxWait = listed ? (changes?.wait_s?.maximum ?? 0) : Infinity;
-  update({ tools, boards: boards ?? [""], maxWait });
+  update({ tools, boards: boards ?? [""] });
 }
