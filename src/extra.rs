@@ -13,7 +13,7 @@ use crate::{
     doctor::Report,
     error::{Failure, Fatal},
     guard::Caller,
-    mcp::{Context, Script, Wording},
+    mcp::{Context, PromptVariant, Wording},
     settings::Settings,
     tack::{Board, Document, Intent},
     tools::ToolInfo,
@@ -28,7 +28,7 @@ pub struct Extra {
     /// Adds flags and subcommands. [`Settings::flags`] and [`Settings::subcommand`] read them back.
     pub command_line: fn(clap::Command) -> clap::Command,
     /// Turns its flags back into arguments, for a command line that starts the same server.
-    pub spelled: fn(&Settings) -> Vec<String>,
+    pub to_arguments: fn(&Settings) -> Vec<String>,
     /// Changes the core's settings once they are parsed.
     pub adjust: fn(&mut Settings),
     /// `Some` if the extra handles this command line, as for its own subcommand.
@@ -47,7 +47,7 @@ pub struct Extra {
     /// More ways to word a step of the prompts or the instructions.
     pub wordings: &'static [Wording],
     /// Other steps for a prompt, for callers who have the tools that they need.
-    pub scripts: &'static [Script],
+    pub prompt_variants: &'static [PromptVariant],
     /// The `_meta` of a tool's listing.
     pub tool_meta: fn(&ToolInfo, &Request, &Context) -> Option<MetaObject>,
     pub resources: fn(&Gateway, &Caller, &Context) -> Vec<Resource>,
@@ -58,7 +58,7 @@ pub struct Extra {
 impl Extra {
     pub const NONE: Self = Self {
         command_line: |command| command,
-        spelled: |_| Vec::new(),
+        to_arguments: |_| Vec::new(),
         adjust: |_| (),
         run: |_| None,
         check: |_| Ok(()),
@@ -67,7 +67,7 @@ impl Extra {
         advise: |_, _, _| async { None }.boxed(),
         explain_denial: |_, _, _, denial| denial,
         wordings: &[],
-        scripts: &[],
+        prompt_variants: &[],
         tool_meta: |_, _, _| None,
         resources: |_, _, _| Vec::new(),
         read_resource: |_, _, _| None,

@@ -15,7 +15,6 @@ macro_rules! say {
     }};
 }
 
-mod atomic;
 mod call;
 mod cli;
 mod doctor;
@@ -29,7 +28,6 @@ mod settings;
 mod sync;
 mod tack;
 mod tools;
-mod urls;
 
 use std::process::ExitCode;
 

@@ -8,7 +8,7 @@ pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
 }
 
 /// Upgrades the weak references, and removes the dead ones from the list.
-pub fn living<T>(all: &mut Vec<Weak<T>>) -> Vec<Arc<T>> {
+pub fn upgrade_all<T>(all: &mut Vec<Weak<T>>) -> Vec<Arc<T>> {
     all.retain(|one| one.strong_count() > 0);
     all.iter().filter_map(Weak::upgrade).collect()
 }

@@ -111,7 +111,7 @@ impl Gateway {
     }
 
     /// Waits until every call has ended, and is recorded.
-    pub async fn settled(&self) {
+    pub async fn drain(&self) {
         self.running.close();
         self.running.wait().await;
     }

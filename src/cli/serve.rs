@@ -34,11 +34,11 @@ pub async fn over_stdio(settings: &Settings) -> Result<ExitCode, Fatal> {
              `tackboard-mcp doctor`; to register with a client, `tackboard-mcp config CLIENT`."
         );
     }
-    alongside(&gateway, mcp::stdio::serve(gateway.clone(), stop)).await
+    with_lifecycle(&gateway, mcp::stdio::serve(gateway.clone(), stop)).await
 }
 
 /// Runs `serving` with what every transport needs: warnings, `--init` and a clean shutdown.
-pub async fn alongside(
+pub async fn with_lifecycle(
     gateway: &Arc<Gateway>,
     serving: impl Future<Output = Result<(), Fatal>>,
 ) -> Result<ExitCode, Fatal> {
@@ -53,7 +53,7 @@ pub async fn alongside(
     let served = serving.await;
     let _ = tokio::time::timeout(INIT_AT_EXIT, &mut init).await;
     init.abort();
-    gateway.settled().await;
+    gateway.drain().await;
     served.map(|()| ExitCode::SUCCESS)
 }
 

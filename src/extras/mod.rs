@@ -11,6 +11,10 @@ mod run;
 mod team;
 mod toolsets;
 
+// Helpers that several extras share.
+mod atomic;
+mod urls;
+
 #[rustfmt::skip]
 pub const ALL: &[crate::extra::Extra] = &[
     config::EXTRA,

@@ -17,7 +17,7 @@ use std::sync::Arc;
 
 use rmcp::{ErrorData, RoleServer, ServerHandler, model::*, service::RequestContext};
 
-pub use self::wording::{Script, Wording};
+pub use self::wording::{PromptVariant, Wording};
 use crate::call::{Gateway, Request};
 
 pub type Context = RequestContext<RoleServer>;

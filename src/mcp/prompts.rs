@@ -207,10 +207,10 @@ impl Prompt {
                 && version.is_none_or(|version| since <= Some(version))
         };
         let extras = gateway.settings.extras;
-        let script = extras.iter().rev().flat_map(|extra| extra.scripts).find(|script| {
-            script.prompt == self.name && script.needs.iter().all(|tool| may(tool, None))
+        let variant = extras.iter().rev().flat_map(|extra| extra.prompt_variants).find(|variant| {
+            variant.prompt == self.name && variant.needs.iter().all(|tool| may(tool, None))
         });
-        let steps = script.map_or(self.steps, |script| script.steps);
+        let steps = variant.map_or(self.steps, |variant| variant.steps);
         let steps = wording::texts(steps, WORDINGS, extras, &may);
         text.extend((1..).zip(steps).map(|(number, step)| format!("\n{number}. {step}")));
         text

@@ -11,7 +11,7 @@ pub struct Wording {
 }
 
 /// Steps that replace those of the named prompt, for a caller who has every tool in `needs`.
-pub struct Script {
+pub struct PromptVariant {
     pub prompt: &'static str,
     pub needs: &'static [&'static str],
     pub steps: &'static [&'static str],

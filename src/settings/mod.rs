@@ -182,7 +182,7 @@ impl Settings {
     }
 
     /// The variables and the arguments that would start a server with these settings.
-    pub fn spelled(&self) -> (Vec<(&'static str, String)>, Vec<String>) {
+    pub fn to_command_line(&self) -> (Vec<(&'static str, String)>, Vec<String>) {
         // No `..`, so that a new setting cannot be forgotten here.
         let Self {
             db,
@@ -239,13 +239,13 @@ impl Settings {
         let switches = switches.into_iter().filter(|(_, on)| **on).map(|(flag, _)| flag.into());
         let variables =
             variables.into_iter().filter_map(|(name, value)| Some((name, value.clone()?)));
-        let of_extras = extras.iter().flat_map(|extra| (extra.spelled)(self));
+        let of_extras = extras.iter().flat_map(|extra| (extra.to_arguments)(self));
         (variables.collect(), values.flatten().chain(of_extras).chain(switches).collect())
     }
 
     /// A sentence for each setting that holds a variable which nobody expanded.
     pub fn unexpanded(&self) -> Vec<String> {
-        let (variables, arguments) = self.spelled();
+        let (variables, arguments) = self.to_command_line();
         let flags = arguments.array_windows().map(|[flag, value]| (flag.as_str(), value));
         let settings = variables.iter().map(|(name, value)| (*name, value)).chain(flags);
         let sentence = |(name, value): (&str, &String)| {

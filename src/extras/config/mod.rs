@@ -20,9 +20,9 @@ use crate::{
     cli::subcommand,
     error::Fatal,
     extra::Extra,
+    extras::urls::{self, UrlFlag},
     paths::holds_variable,
     settings::{Settings, TOKEN_VARIABLE, agent_name},
-    urls::{self, UrlFlag},
 };
 
 pub const EXTRA: Extra = Extra {
@@ -128,7 +128,7 @@ impl Config {
                 say!("Claude Desktop cannot forward {names}; add to `env` what TACK_CMD needs");
             }
         }
-        let (variables, args) = settings.spelled();
+        let (variables, args) = settings.to_command_line();
         let program = served::own_path()?.display().to_string();
         let values = || variables.iter().map(|(_, value)| value).chain(&args).chain([&program]);
         if self.client == Client::Gemini && values().any(|value| value.contains('$')) {
@@ -149,7 +149,7 @@ impl Config {
         };
         let snippet =
             snippet.map_err(|fix| format!("{name}'s file takes no remote server; {fix}"))?;
-        let (variables, args) = settings.spelled();
+        let (variables, args) = settings.to_command_line();
         let flags = args.iter().map(String::as_str).filter(|arg| arg.starts_with("--"));
         let unused: Vec<_> = variables.iter().map(|(name, _)| *name).chain(flags).collect();
         if !unused.is_empty() {

@@ -12,9 +12,9 @@ use axum::{
 use super::{Options, refusal::Refusal};
 use crate::{
     extras::links::Links,
+    extras::urls::{self, Url},
     guard::Rule,
     settings::Settings,
-    urls::{self, Url},
 };
 
 pub struct Hosts {

@@ -9,9 +9,10 @@ use super::{auth::SignedIn, refusal::Refusal};
 use crate::{
     error::Failure,
     guard::Credential,
-    living, lock,
+    lock,
     tack::{Intent, Slots},
     tools::ToolInfo,
+    upgrade_all,
 };
 
 const REQUESTS_PER_TOKEN: usize = 32;
@@ -78,7 +79,7 @@ impl InFlight {
     }
 
     fn of(&self, signed_in: &SignedIn) -> Vec<Arc<OpenRequest>> {
-        let mut all = living(&mut lock(&self.0));
+        let mut all = upgrade_all(&mut lock(&self.0));
         all.retain(|other| other.signed_in.key == signed_in.key);
         all
     }

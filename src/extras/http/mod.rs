@@ -121,7 +121,8 @@ async fn serve(
         Some(external) => Admission::External(external, file),
         None => file.map_or(Admission::Open, Admission::Tokens),
     };
-    serve::alongside(&gateway, serve_on(socket, gateway.clone(), &options, admission, stop)).await
+    serve::with_lifecycle(&gateway, serve_on(socket, gateway.clone(), &options, admission, stop))
+        .await
 }
 
 pub async fn serve_on(
@@ -157,7 +158,7 @@ pub async fn serve_on(
     let open = listener::accept(socket, app, stop).await;
 
     gateway.launcher.slots.stop();
-    let _ = timeout(TIME_TO_FINISH, async { tokio::join!(open.wait(), gateway.settled()) }).await;
+    let _ = timeout(TIME_TO_FINISH, async { tokio::join!(open.wait(), gateway.drain()) }).await;
     stop_calls.cancel();
     let _ = timeout(TIME_TO_REPLY, open.wait()).await;
     refusal_log.flush().await;

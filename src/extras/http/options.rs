@@ -9,7 +9,7 @@ use axum::{Router, http::uri::Authority};
 use clap::builder::BoolishValueParser;
 
 use super::{TokenFile, hosts::origin, names_callers};
-use crate::{error::Fatal, paths::local_path, settings::Settings, urls::UrlFlag};
+use crate::{error::Fatal, extras::urls::UrlFlag, paths::local_path, settings::Settings};
 
 #[derive(clap::Args, Clone)]
 #[command(next_help_heading = "HTTP")]

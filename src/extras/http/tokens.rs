@@ -10,8 +10,8 @@ use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
 use crate::{
-    atomic::{self, Readers},
     error::Fatal,
+    extras::atomic::{self, Readers},
     paths::read_text,
 };
 

@@ -5,16 +5,16 @@ use clap::Args;
 use crate::{
     error::Failure,
     extra::Extra,
+    extras::urls::{self, UrlFlag},
     guard::Rule,
     settings::Settings,
     tack::{Board, Intent},
     tools::values::task_id,
-    urls::{self, UrlFlag},
 };
 
 pub const EXTRA: Extra = Extra {
     command_line: Links::augment_args,
-    spelled: |settings| {
+    to_arguments: |settings| {
         Links::of(settings)
             .link_base
             .into_iter()

@@ -87,6 +87,9 @@ pub async fn serve_until(settings: &Settings, stop: CancellationToken) -> Result
         "open that link in a browser. It works until you press Ctrl-C, for anyone here who has it"
     );
     let admission = Admission::OneSecret(tokens::hash(&secret));
-    serve::alongside(&gateway, http::serve_on(socket, gateway.clone(), &options, admission, stop))
-        .await
+    serve::with_lifecycle(
+        &gateway,
+        http::serve_on(socket, gateway.clone(), &options, admission, stop),
+    )
+    .await
 }

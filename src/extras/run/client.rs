@@ -114,7 +114,7 @@ impl AgentCommand {
 
 /// The variable of every flag, with its value if `settings` have one.
 fn variables(settings: &Settings) -> BTreeMap<String, Option<String>> {
-    let (named, arguments) = settings.spelled();
+    let (named, arguments) = settings.to_command_line();
     let of_flag = |flag: &clap::Arg| {
         let name = flag.get_env()?.to_str()?;
         let spelling = format!("--{}", flag.get_long()?);

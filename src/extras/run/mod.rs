@@ -154,7 +154,7 @@ async fn start(flags: RunFlags, given: &Settings) -> Result<ExitCode, Fatal> {
     // A page that cannot be served ends the run, in good order.
     let page = async { serve_page(given, stop.clone()).await.inspect_err(|_| stop.cancel()) };
     let (page, scheduled) = tokio::join!(page, Scheduler::run(run.clone(), file));
-    run.gateway.settled().await;
+    run.gateway.drain().await;
     page.and(scheduled).map(|()| ExitCode::SUCCESS)
 }
 

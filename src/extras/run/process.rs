@@ -67,18 +67,18 @@ fn stop_all(entries: &[OsString], session: Option<Pid>) -> Result<(), Fatal> {
     loop {
         let wanted = ProcessRefreshKind::nothing().with_environ(UpdateKind::Always);
         system.refresh_processes_specifics(ProcessesToUpdate::All, true, wanted.without_tasks());
-        let living = system.processes().values().filter(|p| p.status() != ProcessStatus::Zombie);
+        let alive = system.processes().values().filter(|p| p.status() != ProcessStatus::Zombie);
         let belongs = |process: &Process, found: &HashSet<Pid>| {
             let mut relatives = [process.parent(), process.session_id()].into_iter().flatten();
             entries.iter().all(|entry| process.environ().contains(entry))
                 || relatives.any(|id| found.contains(&id))
         };
         while let Some(next) =
-            living.clone().find(|p| !found.contains(&p.pid()) && belongs(p, &found))
+            alive.clone().find(|p| !found.contains(&p.pid()) && belongs(p, &found))
         {
             found.insert(next.pid());
         }
-        let left: Vec<_> = living.filter(|process| found.contains(&process.pid())).collect();
+        let left: Vec<_> = alive.filter(|process| found.contains(&process.pid())).collect();
         let Some(first) = left.first() else { return Ok(()) };
         if start.elapsed() > GIVE_UP_AFTER {
             return Err(format!("process {} cannot be stopped", first.pid()).into());

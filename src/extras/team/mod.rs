@@ -47,7 +47,7 @@ pub const EXTRA: Extra = Extra {
     command_line: |command| {
         TeamFlags::augment_args(command).subcommand(subcommand::<Inbox>("inbox"))
     },
-    spelled: |settings| {
+    to_arguments: |settings| {
         let TeamFlags { notify_cmd, max_rounds } = settings.flags();
         let flags =
             [("--notify-cmd", notify_cmd), ("--max-rounds", max_rounds.map(|n| n.to_string()))];
@@ -61,7 +61,7 @@ pub const EXTRA: Extra = Extra {
     toolsets: &[Toolset { switch: Switch::Name("team"), tools: tools::all }],
     advise: |call, intent, document| advice::advise(call, intent, document).boxed(),
     wordings: prompts::WORDINGS,
-    scripts: prompts::SCRIPTS,
+    prompt_variants: prompts::VARIANTS,
     ..Extra::NONE
 };
 

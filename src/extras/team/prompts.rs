@@ -1,9 +1,9 @@
 //! The prompts and instructions for callers who have the team's tools.
 
-use crate::mcp::{Script, Wording};
+use crate::mcp::{PromptVariant, Wording};
 
-pub const SCRIPTS: &[Script] = &[
-    Script {
+pub const VARIANTS: &[PromptVariant] = &[
+    PromptVariant {
         prompt: "work",
         needs: &["take", "hand_in"],
         steps: &[
@@ -17,7 +17,7 @@ pub const SCRIPTS: &[Script] = &[
             "team.hand_in",
         ],
     },
-    Script {
+    PromptVariant {
         prompt: "review",
         needs: &["take", "verdict"],
         steps: &[

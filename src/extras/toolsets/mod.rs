@@ -26,7 +26,7 @@ use crate::{
 
 pub const EXTRA: Extra = Extra {
     command_line: board_admin::AdminFlags::augment_args,
-    spelled: |settings| {
+    to_arguments: |settings| {
         Vec::from_iter(board_admin::is_on(settings).then(|| board_admin::FLAG.into()))
     },
     toolsets: TOOLSETS,

@@ -15,8 +15,9 @@ use tokio::{
 use super::tasks::{Listing, MAX_LIST_BYTES, Task};
 use crate::{
     call::{Call, Gateway, StepError},
-    living, lock,
+    lock,
     tack::{self, Board, BoardFile, Command, Document, Intent, Stamp},
+    upgrade_all,
 };
 
 const WATCH_INTERVAL: Duration = Duration::from_millis(50);
@@ -111,7 +112,7 @@ impl Watcher {
         let file = tack::locate(&call.gateway.launcher, &call.board).await;
         let mut all = lock(&ALL);
         if let Some(watcher) =
-            living(&mut all).into_iter().find(|w| Arc::ptr_eq(&w.board, &call.board))
+            upgrade_all(&mut all).into_iter().find(|w| Arc::ptr_eq(&w.board, &call.board))
         {
             return watcher;
         }
@@ -139,7 +140,7 @@ impl Watcher {
         if stamp == seen.0 && !is_due {
             return;
         }
-        let (waiters, changed_at) = (living(&mut lock(&self.waiters)), Instant::now());
+        let (waiters, changed_at) = (upgrade_all(&mut lock(&self.waiters)), Instant::now());
         let stages = waiters.iter().filter_map(|waiter| Some(waiter.wanted.as_ref()?.is_review));
         let mut tasks = self.on_offer(stages.collect()).await;
         for waiter in waiters {

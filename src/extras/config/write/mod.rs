@@ -9,8 +9,8 @@ use serde_json::Value;
 
 use super::snippet::{Snippet, is_toml, remove};
 use crate::{
-    atomic::{self, Readers},
     error::Fatal,
+    extras::atomic::{self, Readers},
     paths::{line_at, read_text},
 };
 

@@ -4,7 +4,7 @@ use super::{Flags, access::AccessList, provider::Provider};
 use crate::{
     call::Gateway,
     doctor::{Level, Report},
-    urls::Url,
+    extras::urls::Url,
 };
 
 impl Flags {

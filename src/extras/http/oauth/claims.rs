@@ -10,7 +10,7 @@ use super::{keys::Keys, provider::Provider, signature};
 use crate::{
     error::Failure,
     extras::http::AUTH_REQUIRED,
-    urls::{self, Url},
+    extras::urls::{self, Url},
 };
 
 pub const HOW_TO_SIGN_IN: &str = "Sign in through the browser with a client that speaks OAuth; the \

@@ -8,7 +8,7 @@ use ureq::{
     tls::{Certificate, TlsConfig},
 };
 
-use crate::urls::{self, Url};
+use crate::extras::urls::{self, Url};
 
 const TIMEOUT: Duration = Duration::from_secs(5);
 const MAX_BYTES: u64 = 256 * 1024;

@@ -5,9 +5,9 @@ use std::path::PathBuf;
 use super::access::AccessList;
 use crate::{
     error::Fatal,
+    extras::urls::{self, Url, UrlFlag},
     guard::Guard,
     paths::local_path,
-    urls::{self, Url, UrlFlag},
 };
 
 #[derive(clap::Args)]

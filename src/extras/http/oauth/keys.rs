@@ -7,8 +7,8 @@ use std::{
 
 use super::provider::Provider;
 use crate::{
+    extras::urls::{self, Url},
     lock,
-    urls::{self, Url},
 };
 
 const REFRESH_EVERY: Duration = Duration::from_secs(5 * 60);

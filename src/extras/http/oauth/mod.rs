@@ -23,8 +23,8 @@ use super::TokenSource;
 use crate::{
     cli::doctor::{self, Doctor},
     extra::{Extra, Job},
+    extras::urls::{self, Url, UrlFlag},
     settings::Settings,
-    urls::{self, Url, UrlFlag},
 };
 
 pub const EXTRA: Extra = Extra {

@@ -8,7 +8,7 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use super::fetch::{self, Problem};
-use crate::urls::{self, Url};
+use crate::extras::urls::{self, Url};
 
 pub struct Provider {
     /// Exactly as its metadata and its tokens spell it.

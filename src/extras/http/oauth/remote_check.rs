@@ -12,8 +12,8 @@ use super::{
 use crate::{
     doctor::{Level, Report},
     extras::http::AUTH_REQUIRED,
+    extras::urls::{self, Url},
     settings::TOKEN_VARIABLE,
-    urls::{self, Url},
 };
 
 pub fn check_up(url: &Url) -> Report {

@@ -25,10 +25,10 @@ use crate::{
         auth::{CHALLENGE, ExternalTokens, SignedIn, StepUp},
         refusal::Refusal,
     },
+    extras::urls::Url,
     guard::{Caller, Rule},
     tack::Intent,
     tools::ToolInfo,
-    urls::Url,
 };
 
 pub const METADATA: &str = "oauth-protected-resource";

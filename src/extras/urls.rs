@@ -81,16 +81,19 @@ impl<T: Clone + Send + Sync + 'static> TypedValueParser for UrlFlag<T> {
 #[cfg(test)]
 #[test]
 fn an_endpoint_has_one_spelling() {
-    let spelled = |text: &str| parse(text).map(endpoint).map(String::from).ok();
+    let endpoint_of = |text: &str| parse(text).map(endpoint).map(String::from).ok();
     for text in ["https://b.example", " HTTPS://B.Example:443/mcp/\n", "https://b.example/"] {
-        assert_eq!(spelled(text).as_deref(), Some("https://b.example/mcp"));
+        assert_eq!(endpoint_of(text).as_deref(), Some("https://b.example/mcp"));
     }
     for text in ["http://[::1]:81/A/mcp", "https://b.example/@us/mcp?team=a"] {
-        assert_eq!(spelled(text).as_deref(), Some(text));
+        assert_eq!(endpoint_of(text).as_deref(), Some(text));
     }
     for rest in ["me@b.example", "b.example/#x", "b.example?token=x", "*.example", "b.example/${A}"]
     {
-        assert_eq!(spelled(&format!("https://{rest}")), None);
+        assert_eq!(endpoint_of(&format!("https://{rest}")), None);
     }
-    assert_eq!(["b.example", "b.example:80", "ftp://b.example"].map(spelled), [None, None, None]);
+    assert_eq!(
+        ["b.example", "b.example:80", "ftp://b.example"].map(endpoint_of),
+        [None, None, None]
+    );
 }
