@@ -53,11 +53,13 @@ impl Repository {
         let (path, branch) = (self.folder.worktrees(task).join("work"), branch(task));
         let (name, tip) = (path.to_string_lossy(), self.base_tip().await?);
         if !path.exists() {
-            if self.commit(&branch).await.is_err() {
-                self.git(&["branch", &branch, &tip]).await?;
-            }
             // With --force, git accepts a path that it still lists after someone deleted it.
-            self.git(&["worktree", "add", "--quiet", "--force", &name, &branch]).await?;
+            let add = ["worktree", "add", "--quiet", "--force", &name];
+            if self.commit(&branch).await.is_err() {
+                self.git(&[&add[..], &["-b", &branch, &tip]].concat()).await?;
+                return Ok(self.inside(path));
+            }
+            self.git(&[&add[..], &[&branch]].concat()).await?;
         }
         // Prerequisites may have landed since the branch began. A conflict is left to the agent.
         if self.uncommitted(&path).await?.is_empty()

@@ -174,8 +174,7 @@ impl Drop for Running {
             signal(self.process.id(), "INT");
             self.process.exit();
         }
-        // The test harness shows this only if the test fails.
-        if cfg!(test) {
+        if std::thread::panicking() {
             println!("{}", self.printed());
         }
     }
