@@ -15,7 +15,7 @@ use super::{
     Run,
     board::{Board, Task},
     client::Client,
-    git::Rejection,
+    repository::Rejection,
     scheduler::Outcome,
     stage::Stage,
     terminal,
@@ -43,8 +43,14 @@ impl Assignment {
             run.stage_of(task) == Some(*stage) && task.holder.iter().all(|holder| holder == name)
         };
         // Another run may be quicker, at any of these steps.
-        if !is_for_us(&board.task(id).await?) {
+        let task = board.task(id).await?;
+        if !is_for_us(&task) {
             return Ok(Outcome::Other);
+        } else if let Err(why) = run.check_branch(&task).await {
+            if task.holder.is_some() {
+                board.change("release", id, json!({})).await?;
+            }
+            return Err(why);
         }
         if let Err(refusal) = board.change("claim", id, json!({})).await {
             match board.task(id).await? {
@@ -73,10 +79,17 @@ impl Assignment {
 
     async fn work(&self, board: &Board, task: &Task, briefing: &Value) -> Result<Outcome, Fatal> {
         let Self { run, stage, name, id } = self;
-        let directory = match self.directory(board, task).await? {
-            Ok(directory) => directory,
-            Err(Rejection(why)) => {
+        let directory = match self.directory(board, task).await {
+            Ok(Ok(directory)) => directory,
+            Ok(Err(Rejection(why))) => {
                 return board.record_landing(task, "failed", &why).await.map(|()| Outcome::Other);
+            }
+            // Not the client's fault, and another try would meet the same.
+            Err(error) => {
+                let question = format!("Its worktree cannot be made. {:.450}", error.to_string());
+                board.change("ask", id, json!({"question": question})).await?;
+                terminal::line(id, &format!("is now a question for you. {question}"));
+                return Ok(Outcome::Other);
             }
         };
         let base = run.repository.as_ref().map(|repository| repository.base.as_str());

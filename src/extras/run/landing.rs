@@ -15,7 +15,7 @@ use tokio::{process::Command, time::timeout};
 use super::{
     Run,
     board::Task,
-    git::{Rejection, Repository},
+    repository::{Rejection, Repository},
     scheduler::Outcome,
     terminal,
 };
@@ -27,8 +27,8 @@ use crate::{
 
 /// With the sentence before it, this fits one of tack's notes.
 const OUTPUT_TAIL_BYTES: u64 = 1_500;
-/// The shell's exit code for a program that it cannot find.
-const NOT_FOUND: i32 = 127;
+/// The shell's exit codes for a program that it cannot execute, and cannot find.
+const CANNOT_START: [Option<i32>; 2] = [Some(126), Some(127)];
 
 /// An error means that the task waits, and says why.
 pub async fn land(run: Arc<Run>, id: String) -> Result<Outcome, Fatal> {
@@ -41,13 +41,13 @@ pub async fn land(run: Arc<Run>, id: String) -> Result<Outcome, Fatal> {
         return Ok(Outcome::Other);
     };
     let task = run.lander.task(&id).await?;
-    let landed = match &run.repository {
-        _ if !run.may_land(&task) => Ok(None),
-        Some(repository) => merge(&run, repository, &task).await,
-        None if run.folder.worktrees(&task).exists() => {
-            Err("its code is on a branch, which only a run with --worktrees merges".into())
-        }
-        None => Ok(Some("There was nothing to merge.".into())),
+    if !run.may_land(&task) {
+        return Ok(Outcome::Other);
+    }
+    let landed = match (run.check_branch(&task).await, &run.repository) {
+        (Err(why), _) => Err(why),
+        (Ok(()), Some(repository)) => merge(&run, repository, &task).await,
+        (Ok(()), None) => Ok(Some("There was nothing to merge.".into())),
     };
     match landed {
         Ok(None) => Ok(Outcome::Other),
@@ -119,10 +119,9 @@ async fn check(run: &Run, task: &Task, scratch: &Path) -> Result<Result<(), Reje
     let ending = match run.tags(&task.id).run(command, File::create(&path)?, interrupt).await? {
         Some(status) if status.success() => return Ok(Ok(())),
         // Most likely a slip in --check, for which no author should be started again.
-        Some(status) if status.code() == Some(NOT_FOUND) => {
-            return Err(
-                format!("--check names a program that is missing. See {}", path.display()).into()
-            );
+        Some(status) if CANNOT_START.contains(&status.code()) => {
+            let fault = "the check needs a program that is missing or not executable";
+            return Err(format!("{fault}. See {}", path.display()).into());
         }
         Some(status) => format!("failed with {status}"),
         None => "did not end in time".into(),
@@ -145,7 +144,9 @@ pub async fn clean_up(run: Arc<Run>, id: String, worktrees: PathBuf) -> Result<O
         && matches!(task.state, Phase::Done | Phase::Cancelled)
         && worktrees.exists()
     {
-        repository.clean_up(&task).await?;
+        for branch in repository.clean_up(&task).await? {
+            terminal::line(&id, &format!("is closed, and what did not land is on {branch}"));
+        }
     }
     Ok(Outcome::Other)
 }

@@ -11,6 +11,7 @@ mod folder;
 mod git;
 mod landing;
 mod process;
+mod repository;
 mod retry;
 mod scheduler;
 mod stage;
@@ -32,8 +33,8 @@ use self::{
     client::AgentCommand,
     flags::{Landing, RunFlags},
     folder::Folder,
-    git::{Rejection, Repository},
     process::Tags,
+    repository::{Rejection, Repository},
     scheduler::Scheduler,
     stage::Stage,
 };
@@ -132,9 +133,11 @@ async fn start(flags: RunFlags, given: &Settings) -> Result<ExitCode, Fatal> {
         false => None,
     };
 
+    let base = repository.as_ref().map(|repository| format!(" to land on {}", repository.base));
+    let (base, logs) = (base.unwrap_or_default(), place.join("logs"));
     terminal::line(
         "",
-        &format!("watching the board; logs are in {}", place.join("logs").display()),
+        &format!("watching the board for work{base}; logs are in {}", logs.display()),
     );
     let stop = serve::stop_on_signal()?;
     let run = Arc::new(Run {
@@ -216,6 +219,17 @@ impl Run {
         // The lock was free, so whatever still runs was left by a run that was killed.
         self.folder.tags(&[(TASK_VARIABLE, id)]).stop(None).await?;
         Ok(Some(lock))
+    }
+
+    /// Refuses a task whose code this run would miss, or would merge into the wrong branch.
+    async fn check_branch(&self, task: &Task) -> Result<(), Fatal> {
+        match &self.repository {
+            Some(repository) => repository.check_base(task).await,
+            None if self.folder.worktrees(task).exists() => {
+                Err("its code is on a branch, which only a run with --worktrees uses".into())
+            }
+            None => Ok(()),
+        }
     }
 
     /// `None` without `--worktrees`, and if the work went back to its author.

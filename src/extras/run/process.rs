@@ -78,7 +78,9 @@ fn stop_all(entries: &[OsString], session: Option<Pid>) -> Result<(), Fatal> {
         {
             found.insert(next.pid());
         }
-        let left: Vec<_> = alive.filter(|process| found.contains(&process.pid())).collect();
+        let mut left: Vec<_> = alive.filter(|process| found.contains(&process.pid())).collect();
+        // Parents first: a script whose command died before it would go on to its next line.
+        left.sort_by_key(|process| (process.start_time(), process.pid()));
         let Some(first) = left.first() else { return Ok(()) };
         if start.elapsed() > GIVE_UP_AFTER {
             return Err(format!("process {} cannot be stopped", first.pid()).into());

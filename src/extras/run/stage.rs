@@ -53,7 +53,8 @@ impl Stage {
                 "This directory is a git worktree with a branch for this task alone, which will be \
                  merged into {base}. Stay on that branch. Commit all your work before you hand it \
                  in, and name your last commit in `hand_in`'s refs, as \"commit:HASH\". A later \
-                 commit is not merged. Never push.\n"
+                 commit is not merged. Never push. If a prerequisite's code is missing here, \
+                 merge {base}. The parts of a `split` start from {base}, without your work.\n"
             ),
             (Self::Review, Some(base)) => format!(
                 "This directory is a checkout of exactly the commit that was handed in. \

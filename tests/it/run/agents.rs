@@ -62,7 +62,7 @@ fn an_agent_gets_its_task_on_stdin_and_its_settings_as_variables() {
     assert_eq!(project.files_on("main"), ["README", "T-000001.txt"]);
     assert_mentions(
         &project.git(&["log", "-1", "--format=%s"]),
-        &["Merge T-000001: $(touch hacked)"],
+        &["Merge branch 'tackboard/T-000001-", "': $(touch hacked)"],
     );
     let audit = project.board.lines("audit.jsonl");
     for words in [["night-lander", "record_landing"], ["night-worker-1", "denied"]] {

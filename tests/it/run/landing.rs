@@ -81,6 +81,11 @@ fn a_bad_hand_in_goes_back_before_any_review() {
     for (first_try, words) in [
         ("commit a; echo b >forgotten.txt; hand_in", ["uncommitted", "forgotten.txt"]),
         (r#"call hand_in '"report":"Done","refs":["commit:abc123"]'"#, ["abc123", "last commit"]),
+        (
+            r#"old=$(git rev-parse HEAD); commit a; sleep 2
+            call hand_in "\"report\":\"Done\",\"refs\":[\"commit:$old\"]""#,
+            ["leaves out later work", "last commit"],
+        ),
     ] {
         let project = Project::new(1);
         project.script("worker", &format!("[ $try = 1 ] && {{ {first_try}; exit; }}"));
@@ -141,6 +146,7 @@ fn the_check_runs_on_the_merge_and_its_last_words_go_back() {
 fn a_slip_in_the_check_waits_and_starts_no_author() {
     let project = Project::new(1);
     assert_mentions(&project.night(&["--check=carg test"]), &["is missing", "Agents started: 2."]);
+    assert_mentions(&project.night(&["--check=./README"]), &["not executable", "started: 0."]);
     assert_mentions(&project.night(&["--check=true"]), &["Agents started: 0. Tasks done: 1."]);
 }
 

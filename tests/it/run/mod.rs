@@ -1,6 +1,7 @@
 //! `run`, with real git, the real tack, and the scripted agent of `fixtures/agent.sh`.
 
 mod agents;
+mod branches;
 mod crashes;
 mod landing;
 pub mod project;

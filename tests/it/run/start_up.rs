@@ -11,7 +11,7 @@ fn a_mistake_is_named_and_nothing_is_taken() {
     assert_stops(&mut bare(&["--", "no-such-agent"]), &["`no-such-agent` is not installed"]);
     for (flags, words) in [
         (&["--check=true"][..], "--worktrees"),
-        (&["--worktrees", "--base=trunk"], "a local branch"),
+        (&["--worktrees", "--base=trunk"], "`trunk` is none"),
         (&["--role=worker"], "--role or --read-only forbids"),
         (&["--read-only"], "--role or --read-only forbids"),
         (&["--agent=a:b"], "--agent starts each agent's name"),
@@ -21,6 +21,8 @@ fn a_mistake_is_named_and_nothing_is_taken() {
     }
     let mut outside = project.command(&["--worktrees"]);
     assert_stops(outside.current_dir(project.board.dir()), &["needs a git repository"]);
+    project.git(&["branch", "tackboard"]);
+    assert_stops(&mut project.command(&["--worktrees"]), &["git branch --move tackboard"]);
     project.git(&["checkout", "--detach"]);
     assert_stops(&mut project.command(&["--worktrees"]), &["--base"]);
     assert_eq!(project.board.history().len(), 1);

@@ -1,0 +1,101 @@
+//! Branches, hooks and settings that the person or an agent changes while a task is open.
+
+use super::{agents::HANGS, *};
+
+#[test]
+fn a_task_lands_only_on_the_base_that_it_began_on() {
+    let project = Project::new(1);
+    project.git(&["switch", "--create", "experiment"]);
+    project.commit("unfinished", "");
+    assert_mentions(&project.run(&["--worktrees", "--reviewers=0"]), &["to land on experiment"]);
+    project.git(&["switch", "main"]);
+    assert_mentions(&project.night(&[]), &["--base experiment", "Agents started: 0."]);
+    project.approve(A);
+    project.night(&[]);
+    assert_mentions(&project.person().call("inbox", json!({})).ok()["landing"], &["experiment"]);
+    assert_mentions(&project.night(&["--base=experiment"]), &["Tasks done: 1."]);
+    assert_eq!(project.files_on("main"), ["README"]);
+    assert!(!project.git(&["config", "--list"]).contains("tackboard/"));
+}
+
+#[test]
+fn a_commit_that_the_person_removed_from_the_base_does_not_come_back() {
+    let project = Project::new(1);
+    project.commit(".env", "A secret\n");
+    project.run(&["--worktrees"]);
+    project.git(&["reset", "--hard", "HEAD~"]);
+    project.commit("mine", "");
+    let follow_advice = r#"$(grep -o 'git rebase [^`]*' "$records/$task.$role.prompt")"#;
+    project.script("worker", follow_advice);
+    assert_mentions(&project.night(&[]), &["was removed from main", "Tasks done: 1."]);
+    assert_eq!(project.git(&["log", "main", "--", ".env"]), "");
+    assert_eq!(project.files_on("main"), ["README", "T-000001.txt", "mine"]);
+}
+
+#[test]
+fn work_that_the_person_tried_on_the_base_and_undid_still_lands() {
+    let project = Project::new(1);
+    project.run(&["--worktrees"]);
+    let branch = project.git(&["branch", "--list", "--format=%(refname)", "tackboard/*"]);
+    project.git(&["merge", "--ff-only", &branch]);
+    project.git(&["reset", "--hard", "HEAD~"]);
+    assert_mentions(&project.night(&[]), &["Agents started: 0. Tasks done: 1."]);
+}
+
+#[test]
+fn a_run_without_worktrees_leaves_a_task_that_has_a_branch() {
+    let project = Project::new(2);
+    project.script("T-000001.worker", HANGS);
+    project.script("T-000002.worker", r#"call hand_in '"report":"Done"'; exit"#);
+    let run = project.start(&NIGHT);
+    project.processes("hanging");
+    run.interrupt();
+    let printed = project.run(&["--land=passed"]);
+    assert_mentions(
+        &printed,
+        &["only a run with --worktrees", "Agents started: 2. Tasks done: 1."],
+    );
+    assert_eq!(project.status(A), "ready");
+}
+
+#[test]
+fn a_closed_tasks_work_is_saved_wherever_its_agent_left_it() {
+    for (script, files) in [
+        ("git switch main; echo a >a", &["README", "a"][..]),
+        ("git switch --detach; commit a", &["README", "a"]),
+        ("commit a; git switch main; echo b >b", &["README", "b"]),
+    ] {
+        let project = Project::new(1);
+        project.git(&["switch", "--create", "mine"]);
+        project.script("worker", &format!(r#"{script}; call ask '"question":"And now?"'; exit"#));
+        project.night(&["--base=main"]);
+        project.person().call("amend", json!({"task_id": A, "status": "cancelled"})).ok();
+        let printed = project.night(&["--base=main"]);
+        let (_, kept) = printed.rsplit_once("what did not land is on ").unwrap();
+        assert_eq!(project.files_on(kept.lines().next().unwrap()), files, "{script}");
+        assert_eq!(project.files_on("main"), ["README"], "{script}");
+        assert_ne!(project.git(&["log", "--branches", "--", "a"]), "", "{script}");
+    }
+}
+
+#[test]
+fn the_usual_hooks_stop_nothing() {
+    let project = Project::new(1);
+    let hooks = project.repository.join(".git/hooks");
+    write_program(&hooks.join("post-checkout"), "#!/bin/sh\nnode_modules/.bin/lint");
+    write_program(&hooks.join("commit-msg"), "#!/bin/sh\ngrep -Eq '^(Write|Merge branch) ' \"$1\"");
+    assert_mentions(&project.night(&[]), &["Agents started: 2. Tasks done: 1."]);
+}
+
+#[test]
+fn a_worktree_that_git_cannot_make_is_a_question_and_not_the_clients_fault() {
+    let project = Project::new(2);
+    project.commit(".gitattributes", "README filter=missing\n");
+    project.git(&["config", "filter.missing.required", "true"]);
+    project.git(&["config", "filter.missing.smudge", "false"]);
+    project.git(&["config", "filter.missing.clean", "cat"]);
+    let printed = project.night(&[]);
+    assert_mentions(&printed, &["Agents started: 0.", "2 asked"]);
+    assert_mentions(&project.state(A)["question"], &["worktree cannot be made", "missing"]);
+    assert!(!printed.contains("backing off"));
+}
