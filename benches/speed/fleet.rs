@@ -68,9 +68,14 @@ fn over_http() -> [f64; 3] {
 
 fn by_hand() -> f64 {
     let board = board();
+    // `Board::tack` skips Python's start, which is what a user of plain tack pays for.
+    let spawn_tack = |args: &[&str]| -> Value {
+        let output = board.command(tack()).arg("--json").args(args).output().unwrap();
+        serde_json::from_slice(&output.stdout).unwrap()
+    };
     drain(
-        |agent| board.tack(&["next", "--claim", &format!("--agent=a{agent}")]),
-        |agent, id| board.tack(&["complete", id, &format!("--agent=a{agent}")]),
+        |agent| spawn_tack(&["next", "--claim", &format!("--agent=a{agent}")]),
+        |agent, id| spawn_tack(&["complete", id, &format!("--agent=a{agent}")]),
     )
 }
 

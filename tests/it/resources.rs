@@ -48,12 +48,8 @@ fn resources_are_tacks_documents() {
         ("task/T%2D000001", "show T-000001"),
         ("task/%231", "show T-000001"),
     ] {
-        let direct =
-            board.command(tack()).arg("--json").args(typed.split(' ')).output().unwrap().stdout;
-        assert_eq!(
-            read(path)["result"]["contents"][0]["text"],
-            str::from_utf8(&direct).unwrap().trim_end()
-        );
+        let direct = forked(board.command(tack()).arg("--json").args(typed.split(' '))).stdout;
+        assert_eq!(read(path)["result"]["contents"][0]["text"], direct.trim_end());
     }
     let missing = read("task/--help")["error"].take();
     assert_eq!(

@@ -116,11 +116,11 @@ fn compare(flags: &[&str], steps: &str, left_out: &[&str]) {
         let reply = clients[usize::from(agent == "bob")].call(tool, arguments.parse().unwrap());
         let mut direct = twin.command(tack());
         direct.env("TACKBOARD_AGENT", agent).arg("--json").args(shell_words::split(typed).unwrap());
-        let direct = direct.output().unwrap();
+        let direct = forked(&direct);
 
-        let printed = String::from_utf8(direct.stdout).unwrap();
+        let printed = direct.stdout;
         assert_eq!(comparable(reply.text(), &served) + "\n", comparable(&printed, &twin), "{step}");
-        assert_eq!(reply.failed(), !direct.status.success(), "{step}");
+        assert_eq!(reply.failed(), direct.code != 0, "{step}");
         let document: Value = reply.text().parse().unwrap();
         assert_eq!(reply.0["structuredContent"].to_string(), document.to_string(), "key order");
         match outcome {

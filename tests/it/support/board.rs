@@ -2,16 +2,31 @@
 
 use std::{
     ffi::OsStr,
+    fs,
     path::{Path, PathBuf},
     process::Command,
+    sync::LazyLock,
 };
 
 use serde_json::Value;
 use tempfile::TempDir;
 
-use super::{Client, in_repo, passes, python, tack};
+use super::{Client, forked, in_repo, passes, python, tack};
 
 pub const SERVER: &str = env!("CARGO_BIN_EXE_tackboard-mcp");
+
+/// The file that `tack init` makes. Each new board is a copy of it.
+static EMPTY_BOARD: LazyLock<Vec<u8>> = LazyLock::new(|| {
+    let board = Board::missing();
+    assert_eq!(board.tack(&["init"])["created"], true);
+    fs::read(&board.db).unwrap()
+});
+
+/// The folder of the installed package `tackboard`.
+static PACKAGE: LazyLock<String> = LazyLock::new(|| {
+    let print_folder = "import tackboard; print(tackboard.__path__[0], end='')";
+    passes(Command::new(python()).args(["-c", print_folder]))
+});
 
 pub struct Board {
     dir: TempDir,
@@ -26,11 +41,12 @@ impl Board {
 
     pub fn new() -> Self {
         let board = Self::missing();
-        assert_eq!(board.tack(&["init"])["created"], true);
+        fs::write(&board.db, &*EMPTY_BOARD).unwrap();
         board
     }
 
-    /// Ready tasks `Task 1` to `Task N`, each with a 500-byte description.
+    /// Ready tasks `Task 1` to `Task N`, each with a 500-byte description. They are made afresh,
+    /// since copies would be older for a test that runs later.
     pub fn with_tasks(count: usize) -> Self {
         let board = Self::new();
         board.seed(&[&count.to_string()]);
@@ -38,9 +54,8 @@ impl Board {
     }
 
     pub fn seed(&self, args: &[&str]) {
-        let mut seed = Command::new(python());
-        seed.arg(in_repo("fixtures/seed.py")).arg(&self.db).args(args);
-        assert!(seed.status().unwrap().success());
+        let seeded = forked(self.command(in_repo("fixtures/seed.py")).arg(&self.db).args(args));
+        assert_eq!(seeded.code, 0, "{}", seeded.stderr);
     }
 
     pub fn dir(&self) -> &Path {
@@ -58,14 +73,16 @@ impl Board {
         for (name, _) in std::env::vars().filter(|(name, _)| name.starts_with("TACK")) {
             command.env_remove(name);
         }
+        // Otherwise each start of Python compiles a changed copy of tack again.
+        command.env_remove("PYTHONDONTWRITEBYTECODE");
         command.current_dir(self.dir.path()).env("TACK_CMD", tack());
         command.env("TACKBOARD_DB", &self.db).env("TACKBOARD_AGENT", "ada");
         command
     }
 
     pub fn tack(&self, args: &[&str]) -> Value {
-        let output = self.command(tack()).arg("--json").args(args).output().unwrap();
-        serde_json::from_slice(&output.stdout).unwrap()
+        let printed = forked(self.command(tack()).arg("--json").args(args));
+        serde_json::from_str(&printed.stdout).expect(&printed.stderr)
     }
 
     pub fn history(&self) -> Vec<Value> {
@@ -97,10 +114,11 @@ impl Board {
     pub fn server_of_copy(&self, code: &str, flags: &[&str]) -> Command {
         let cli = self.dir().join("copy/tackboard/cli.py");
         if !cli.exists() {
-            let copy = "import shutil, sys, tackboard; shutil.copytree(tackboard.__path__[0], sys.argv[1])";
-            passes(Command::new(python()).args(["-c", copy]).arg(cli.parent().unwrap()));
-            let original = std::fs::read_to_string(&cli).unwrap();
-            std::fs::write(&cli, format!("{original}\n{code}\n")).unwrap();
+            fs::create_dir_all(self.file("copy")).unwrap();
+            // With the files' dates kept, the byte code that is copied along stays valid.
+            passes(Command::new("cp").args(["-Rp", &PACKAGE, &self.file("copy")]));
+            let original = fs::read_to_string(&cli).unwrap();
+            fs::write(&cli, format!("{original}\n{code}\n")).unwrap();
         }
         let mut server = self.server(flags);
         server.env("PYTHONPATH", self.file("copy")).env("RECORDS", self.dir());
@@ -109,11 +127,7 @@ impl Board {
 
     /// The lines of a file beside the board, if it is there yet.
     pub fn lines(&self, name: &str) -> Vec<String> {
-        std::fs::read_to_string(self.file(name))
-            .unwrap_or_default()
-            .lines()
-            .map(Into::into)
-            .collect()
+        fs::read_to_string(self.file(name)).unwrap_or_default().lines().map(Into::into).collect()
     }
 }
 

@@ -201,6 +201,8 @@ pub fn wait_for<T>(what: &str, mut find: impl FnMut() -> Option<T>) -> T {
             return found;
         }
         assert!(start.elapsed() < PATIENCE, "never happened: {what}");
-        std::thread::sleep(Duration::from_millis(20));
+        // A look often starts a process, so a long wait looks less often.
+        let pause = start.elapsed() / 5;
+        std::thread::sleep(pause.clamp(Duration::from_millis(20), Duration::from_millis(200)));
     }
 }

@@ -53,8 +53,8 @@ pub fn install(venv: &Path, version: &str) {
         });
     assert!(made, "tack needs Python 3.12. Install uv, or Python 3.12 with venv, and try again.");
     let package = format!("tackboard=={version}");
-    let by_uv =
-        || Command::new("uv").args(["pip", "install", &package, "-p"]).arg(&python).output();
+    let uv_install = ["pip", "install", "--compile-bytecode", &package, "--python"];
+    let by_uv = || Command::new("uv").args(uv_install).arg(&python).output();
     let by_pip = || Command::new(&python).args(["-m", "pip", "install", &package]).output();
     let has_pip = program(venv, "pip").exists();
     let output = if has_pip { by_pip() } else { by_uv() }.unwrap();

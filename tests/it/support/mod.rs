@@ -1,6 +1,7 @@
 mod board;
 mod client;
 mod daemon;
+mod forker;
 mod install;
 mod processes;
 #[cfg(feature = "http")]
@@ -13,7 +14,7 @@ use assert_cmd::assert::OutputAssertExt;
 
 #[cfg(feature = "http")]
 pub use self::remote::*;
-pub use self::{board::*, client::*, daemon::*, install::*, processes::*, team::*};
+pub use self::{board::*, client::*, daemon::*, forker::*, install::*, processes::*, team::*};
 
 #[track_caller]
 pub fn assert_mentions(text: &(impl ToString + ?Sized), words: &[&str]) {

@@ -69,7 +69,8 @@ fn replay(sample: &str) -> Team {
     for line in std::fs::read_to_string(in_repo(sample)).unwrap().lines().skip(1) {
         let words = shell_words::split(&line.replace("\\n", "\n")).unwrap();
         let mut command = team.board.command(crate::support::tack());
-        passes(command.args(&words[1..]).env("TACKBOARD_AGENT", &words[0]));
+        let printed = forked(command.args(&words[1..]).env("TACKBOARD_AGENT", &words[0]));
+        assert_eq!(printed.code, 0, "{line}: {}", printed.stderr);
     }
     team
 }
