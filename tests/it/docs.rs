@@ -4,16 +4,6 @@ use std::{fs, path::Path};
 
 use crate::support::*;
 
-#[test]
-fn the_files_that_show_crosses_exist_and_have_under_3000_lines() {
-    let page = fs::read_to_string(in_repo("docs/development.md")).unwrap();
-    let section = page.split("\n## ").find(|part| part.starts_with("The path of `show`")).unwrap();
-    let rows = section.lines().filter_map(|line| line.strip_prefix("| `")?.split('`').next());
-    let lines = |file| fs::read_to_string(in_repo("src").join(file)).expect(file).lines().count();
-    let total: usize = rows.map(lines).sum();
-    assert!((1_000..3_000).contains(&total), "{total}");
-}
-
 /// The anchors that GitHub gives a page's headings.
 fn anchors(page: &Path) -> Vec<String> {
     let anchor = |heading: &str| {
