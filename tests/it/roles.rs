@@ -46,7 +46,7 @@ fn flags(role: &str) -> [String; 3] {
 }
 
 fn client(board: &Board, role: &str) -> Client {
-    Client::start(board.server(&[]).args(flags(role)).env("TACK_CMD", board.stand_in("real")))
+    Client::start(board.server_of_copy(COUNT_RUNS, &[]).args(flags(role)))
 }
 
 fn names(client: &mut Client, read_only: bool) -> String {
@@ -128,13 +128,13 @@ fn a_call_is_denied_exactly_when_its_role_says_so_and_then_leaves_no_trace() {
                     && status.is_none_or(|status| has(may_ask, status))
                     && (may_force || !forces)
             });
-        let before = (board.history(), board.lines("started"));
+        let before = (board.history(), board.lines("runs"));
         for (tool, arguments, ..) in forbidden {
             let error = client.call(tool, arguments).error("adapter_denied");
             assert_mentions(&error["message"], &[role, error["details"]["rule"].as_str().unwrap()]);
             denied += 1;
         }
-        assert_eq!((board.history(), board.lines("started")), before);
+        assert_eq!((board.history(), board.lines("runs")), before);
         for (tool, arguments, ..) in permitted {
             assert!(!client.call(tool, arguments).text().contains("adapter_"), "{role} {tool}");
             allowed += 1;
@@ -192,7 +192,7 @@ fn resources_and_completion_obey_the_role() {
     ] {
         assert_eq!(refused["error"]["data"]["error"]["code"], "adapter_denied");
     }
-    assert!(board.lines("started").is_empty());
+    assert!(board.lines("runs").is_empty());
     assert_mentions(
         &scribe.request("resources/read", json!({"uri": "tackboard://task/T-000001"})),
         &["Task 1"],

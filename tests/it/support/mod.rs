@@ -55,6 +55,24 @@ macro_rules! in_both_modes {
 }
 pub(crate) use in_both_modes;
 
+/// Makes two tests of a function that takes the `newer` of [`Board::server_of_version`].
+macro_rules! on_both_versions {
+    ($test:ident) => {
+        mod $test {
+            #[test]
+            fn real_tack() {
+                super::$test(None);
+            }
+
+            #[test]
+            fn newer_stand_in() {
+                super::$test(Some(10));
+            }
+        }
+    };
+}
+pub(crate) use on_both_versions;
+
 #[track_caller]
 pub fn passes(command: &mut Command) -> String {
     let output = command.output().unwrap_or_else(|error| panic!("{command:?}: {error}"));

@@ -1,6 +1,6 @@
 //! A board with agents on it, whose servers can be killed after any run of tack.
 
-use std::fs;
+use std::{fs, process::Command};
 
 use serde_json::Value;
 
@@ -12,6 +12,20 @@ pub struct Team {
     newer: Option<u32>,
 }
 
+fn fixture(name: &str) -> String {
+    fs::read_to_string(in_repo(&format!("fixtures/{name}.py"))).unwrap()
+}
+
+impl Board {
+    /// A server on the stand-in for that minor version of tack, or with `None` on the real tack.
+    pub fn server_of_version(&self, newer: Option<u32>, flags: &[&str]) -> Command {
+        let Some(minor) = newer else { return self.server(flags) };
+        let mut server = self.server_of_copy(&fixture("newer"), flags);
+        server.env("NEWER_MINOR", minor.to_string());
+        server
+    }
+}
+
 impl Team {
     pub fn on(board: Board, newer: Option<u32>) -> Self {
         Self { board, newer }
@@ -19,8 +33,6 @@ impl Team {
 
     /// The role is the name less its digits.
     pub fn join(&self, name: &str, flags: &[&str]) -> Client {
-        let fixture =
-            |name: &str| fs::read_to_string(in_repo(&format!("fixtures/{name}.py"))).unwrap();
         let code = self.newer.map(|_| fixture("newer")).unwrap_or_default() + &fixture("crash");
         let role = name.trim_end_matches(|c: char| c.is_ascii_digit());
         let mut server = self.board.server_of_copy(&code, &["--agent", name, "--role", role]);
@@ -53,6 +65,23 @@ impl Team {
         arguments: Value,
     ) -> Reply {
         self.limited_to(runs, 0, || client.call(tool, arguments)).0
+    }
+
+    /// Also gives the board's file as it was after each run of tack.
+    pub fn call_and_keep_boards(
+        &self,
+        client: &mut Client,
+        tool: &str,
+        arguments: Value,
+    ) -> (Reply, Vec<Vec<u8>>) {
+        const NO_LIMIT: usize = 1_000;
+        let folder = self.board.dir().join("boards");
+        fs::create_dir(&folder).unwrap();
+        let (reply, runs_left) = self.limited_to(NO_LIMIT, 0, || client.call(tool, arguments));
+        let read = |count: usize| fs::read(folder.join(count.to_string())).unwrap();
+        let boards = (runs_left + 1..=NO_LIMIT).rev().map(read).collect();
+        fs::remove_dir_all(folder).unwrap();
+        (reply, boards)
     }
 
     fn limited_to<T>(&self, runs: usize, server: u32, call: impl FnOnce() -> T) -> (T, usize) {

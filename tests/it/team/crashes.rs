@@ -1,6 +1,8 @@
-//! The server is killed after each step of each tool.
+//! A crash after each step of each tool. The server keeps nothing outside the board, so each call
+//! runs once, and is then resumed from the board as each of its steps left it. The server is really
+//! killed in `day.rs`.
 
-use std::fs;
+use std::{collections::HashMap, fs};
 
 use serde_json::{Value, json};
 
@@ -66,65 +68,65 @@ fn script() -> Vec<(&'static str, &'static str, Value, bool)> {
     script
 }
 
-fn kill_at_every_step(newer: Option<u32>, tools: &[&str]) {
+/// The board's history, newest first, without the times.
+fn events(team: &Team) -> Vec<Value> {
+    let mut events = team.board.history();
+    for event in &mut events {
+        event["timestamp"] = Value::Null;
+    }
+    events
+}
+
+fn crash_at_every_step(newer: Option<u32>, tools: &[&str]) {
     let team = Team::on(Board::new(), newer);
-    let mut observer = team.board.client(&["--toolsets=inspect"]);
-    let mut events = || {
-        let mut events = observer.call("history", json!({})).ok()["items"].take();
-        events
-            .as_array_mut()
-            .unwrap()
-            .iter_mut()
-            .for_each(|event| event["timestamp"] = Value::Null);
-        events
-    };
-    let (mut task, mut kills) = (Value::Null, 0);
+    let restore = |board: &[u8]| fs::write(&team.board.db, board).unwrap();
+    let mut clients = HashMap::new();
+    let mut task = Value::Null;
+    let mut steps = 0;
     for (who, tool, mut arguments, take_finishes) in script() {
-        arguments
-            .get_mut("task_id")
-            .filter(|id| *id == "A")
-            .into_iter()
-            .for_each(|id| *id = task.clone());
-        if tool == "approve" {
-            arguments["seen"] = events()[0]["id"].take();
+        let client = clients.entry(who).or_insert_with(|| team.join(who, FLAGS));
+        if arguments["task_id"] == "A" {
+            arguments["task_id"] = task.clone();
         }
-        let (before, earlier) = (fs::read(&team.board.db).unwrap(), events());
-        let mut next = team.join(who, FLAGS);
-        let reply = next.call(tool, arguments.clone()).ok();
-        task = reply["ids"].get("a").cloned().unwrap_or(task);
-        let whole = events();
-        for runs in (1..).take_while(|_| tools.contains(&tool)) {
-            fs::write(&team.board.db, &before).unwrap();
-            if team.call_or_die(&mut team.join(who, FLAGS), runs, tool, arguments.clone()).is_some()
-            {
-                break;
+        let earlier = events(&team);
+        if tool == "approve" {
+            arguments["seen"] = earlier[0]["id"].clone();
+        }
+        let (reply, mut boards) = team.call_and_keep_boards(client, tool, arguments.clone());
+        task = reply.ok()["ids"].get("a").cloned().unwrap_or(task);
+        if !tools.contains(&tool) {
+            continue;
+        }
+        steps += boards.len();
+        // A crash after a read leaves the same board as a crash before it.
+        boards.dedup();
+        let whole = events(&team);
+        for (number, board) in boards.iter().enumerate() {
+            restore(board);
+            if take_finishes && events(&team) != earlier {
+                assert_eq!(take(client), Value::Null, "{tool} on board {number}");
+                assert_eq!(events(&team), whole, "take on board {number} of {tool}");
+                restore(board);
             }
-            kills += 1;
-            let (cut_short, has_begun) = (fs::read(&team.board.db).unwrap(), events() != earlier);
-            if take_finishes && has_begun {
-                assert_eq!(take(&mut next), Value::Null, "{tool} after {runs}");
-                assert_eq!(events(), whole, "take after {runs} of {tool}");
-                fs::write(&team.board.db, cut_short).unwrap();
-            }
-            next.call(tool, arguments.clone()).ok();
-            assert_eq!(events(), whole, "{tool} again after {runs}");
+            client.call(tool, arguments.clone()).ok();
+            assert_eq!(events(&team), whole, "{tool} again on board {number}");
         }
     }
-    assert!(kills >= 5 * tools.len(), "{kills}");
+    assert!(steps >= 5 * tools.len(), "{steps}");
     assert_eq!(team.board.tack(&["board", "--brief"])["counts"]["done"], 1);
 }
 
 #[test]
 fn calling_again_leaves_the_history_of_a_call_that_was_never_cut_short() {
-    kill_at_every_step(None, &["create_many", "take", "ask", "hand_in", "split"]);
+    crash_at_every_step(None, &["create_many", "take", "ask", "hand_in", "split"]);
 }
 
 #[test]
 fn so_it_does_for_those_who_decide() {
-    kill_at_every_step(None, &["answer", "verdict", "amend", "free", "approve", "record_landing"]);
+    crash_at_every_step(None, &["answer", "verdict", "amend", "free", "approve", "record_landing"]);
 }
 
 #[test]
 fn so_it_does_with_refs_and_plan_apply() {
-    kill_at_every_step(Some(10), &["create_many", "hand_in", "split"]);
+    crash_at_every_step(Some(10), &["create_many", "hand_in", "split"]);
 }
