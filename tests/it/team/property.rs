@@ -49,7 +49,8 @@ impl World {
         }
         if !reply.failed() && tool != "take" {
             let before = self.last_event();
-            self.agents[who].call(tool, arguments);
+            let repeat = self.agents[who].call(tool, arguments);
+            assert!(!repeat.failed(), "a repeat failed: {} after {:#?}", repeat.text(), self.log);
             assert_eq!(self.last_event(), before, "a repeat changed the board: {:#?}", self.log);
         }
         reply.text().parse().unwrap()
