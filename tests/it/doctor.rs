@@ -23,21 +23,22 @@ pub fn assert_problem(server: &mut Command, words: &[&str]) {
     assert_mentions(&errors, words);
 }
 
-#[test]
-fn a_good_set_up_is_described_and_left_unchanged() {
+fn a_good_set_up_is_described_and_left_unchanged(newer: Option<u32>) {
     let board = Board::with_tasks(1);
     let before = std::fs::read(&board.db).unwrap();
-    let text = passes(&mut board.server(&["doctor"]));
-    let facts =
-        [tack().to_str().unwrap(), &tack_version(), &board.file("board.db"), "TACKBOARD_DB"];
+    let text = passes(&mut board.server_of_version(newer, &["doctor"]));
+    let version = newer.map_or_else(tack_version, |minor| format!("0.{minor}.0"));
+    let facts = [tack().to_str().unwrap(), &version, &board.file("board.db"), "TACKBOARD_DB"];
     assert_mentions(&text, &facts);
     assert_mentions(&text, &["ada", "no errors", "intact"]);
-    assert_eq!(text.contains("reject (needs 0.7.0), note's refs"), !has_reject());
-    assert_eq!(text.contains("--upgrade tackboard"), !has_reject());
-    let report = report(&mut board.server(&[]));
+    assert_eq!(text.contains("reject (needs 0.7.0), note's refs"), !has_reject(newer));
+    assert_eq!(text.contains("--upgrade tackboard"), !has_reject(newer));
+    let report = report(&mut board.server_of_version(newer, &[]));
     assert_eq!(report["verdict"], board.tack(&["doctor"]));
     assert!(before == std::fs::read(&board.db).unwrap());
 }
+
+on_both_versions!(a_good_set_up_is_described_and_left_unchanged);
 
 #[test]
 fn it_says_how_the_board_was_chosen() {
@@ -229,8 +230,7 @@ fn a_stale_claim_after_that_tack_refuses_is_named_with_its_file() {
     assert!(!newer().to_string().contains("stale_claim_after"));
 }
 
-#[test]
-fn an_old_tack_is_warned_of_only_where_a_needed_tool_lacks_it() {
+fn an_old_tack_is_warned_of_only_where_a_needed_tool_lacks_it(newer: Option<u32>) {
     let board = Board::new();
     for (flags, needs_reject) in [
         (&[][..], true),
@@ -241,7 +241,9 @@ fn an_old_tack_is_warned_of_only_where_a_needed_tool_lacks_it() {
         (&["--toolsets=team", "--role=worker"], false),
         (&["--toolsets=all"], false),
     ] {
-        let printed = passes(board.server(flags).arg("doctor"));
-        assert_eq!(printed.contains("needs 0.7"), needs_reject && !has_reject(), "{printed}");
+        let printed = passes(board.server_of_version(newer, flags).arg("doctor"));
+        assert_eq!(printed.contains("needs 0.7"), needs_reject && !has_reject(newer), "{printed}");
     }
 }
+
+on_both_versions!(an_old_tack_is_warned_of_only_where_a_needed_tool_lacks_it);

@@ -15,11 +15,12 @@ fn take_review(reviewer: &mut Client, id: &Value, verdict: &str) {
     reviewer.call("note", json!({"task_id": id, "text": verdict})).ok();
 }
 
-#[test]
-fn a_feature_from_plan_to_done() {
+fn a_feature_from_plan_to_done(newer: Option<u32>) {
     let board = Board::missing();
-    let join =
-        |agent| board.client(&["--toolsets=all", "--max-wait=600", "--init", "--agent", agent]);
+    let join = |agent| {
+        let flags = ["--toolsets=all", "--max-wait=600", "--init", "--agent", agent];
+        Client::start(&mut board.server_of_version(newer, &flags))
+    };
     let mut planner = join("planner");
     planner.call("memo_append", json!({"text": "Feature: export"})).ok();
     let [mut one, mut two, mut reviewer] = ["one", "two", "reviewer"].map(join);
@@ -53,7 +54,7 @@ fn a_feature_from_plan_to_done() {
     // Work sent back.
     hand_in(&mut one, &writer, "Report: written");
     take_review(&mut reviewer, &writer, "Verdict: fail");
-    if has_reject() {
+    if has_reject(newer) {
         reviewer.call("reject", json!({"task_id": writer, "reason": "No tests"})).ok();
     } else {
         reviewer.call("status", json!({"task_id": writer, "status": "ready"})).ok();
@@ -79,3 +80,5 @@ fn a_feature_from_plan_to_done() {
     let history = planner.call("history", json!({"task_id": writer})).ok();
     assert_mentions(&history, &["Commas", "Report: written", "Verdict: fail", "Verdict: pass"]);
 }
+
+on_both_versions!(a_feature_from_plan_to_done);

@@ -4,8 +4,9 @@ use serde_json::json;
 
 use crate::{arguments::command_line, support::*};
 
-pub fn has_reject() -> bool {
-    is_at_least(7)
+/// `newer` is the minor version of the stand-in, or `None` for the real tack.
+pub fn has_reject(newer: Option<u32>) -> bool {
+    newer.map_or_else(|| is_at_least(7), |minor| minor >= 7)
 }
 
 fn is_at_least(minor: u32) -> bool {
@@ -29,17 +30,17 @@ fn their_command_lines() {
     );
 }
 
-#[test]
-fn they_work_from_0_7_and_before_it_are_refused_with_advice() {
+fn they_work_from_0_7_and_before_it_are_refused_with_advice(newer: Option<u32>) {
     let board = Board::with_tasks(1);
-    let (mut author, mut reviewer) = (board.client(&[]), board.client(&["--agent=bob"]));
+    let mut author = Client::start(&mut board.server_of_version(newer, &[]));
+    let mut reviewer = Client::start(&mut board.server_of_version(newer, &["--agent=bob"]));
     author.call("next_claim", json!({})).ok();
     author.call("status", json!({"task_id": "T-000001", "status": "review"})).ok();
     reviewer.call("claim", json!({"task_id": "T-000001"})).ok();
     let note = json!({"task_id": "T-000001", "text": "see", "refs": ["path:src/a.rs"]});
     let note = reviewer.call("note", note);
     let reject = reviewer.call("reject", json!({"task_id": "T-000001", "reason": "no tests"}));
-    if has_reject() {
+    if has_reject(newer) {
         assert_mentions(&note.ok(), &["src/a.rs"]);
         let task = reject.ok()["task"].take();
         assert_eq!(task["status"], "in_progress");
@@ -51,6 +52,8 @@ fn they_work_from_0_7_and_before_it_are_refused_with_advice() {
         }
     }
 }
+
+on_both_versions!(they_work_from_0_7_and_before_it_are_refused_with_advice);
 
 #[test]
 fn a_usage_error_with_another_cause_gets_no_advice() {

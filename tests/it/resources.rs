@@ -97,12 +97,22 @@ fn prompts_carry_the_evidence_workflow_in_the_tools_at_hand() {
         assert_mentions(&prompt(&mut all, name), &with_all[..1]);
         assert_mentions(&prompt(&mut team, name), &with_all[1..]);
     }
-    assert_eq!(prompt(&mut twelve, "review").contains("`reject`"), crate::newer_tack::has_reject());
     let planned =
         twelve.request("prompts/get", json!({"name": "plan", "arguments": {"goal": "a `b` {c}"}}));
     assert_mentions(&planned, &["goal: a `b` {c}"]);
     assert_eq!(twelve.request("prompts/get", json!({"name": "other"}))["error"]["code"], -32602);
 }
+
+fn the_review_prompt_names_reject_only_if_tack_has_it(newer: Option<u32>) {
+    let board = Board::missing();
+    let mut client = Client::start(&mut board.server_of_version(newer, &[]));
+    assert_eq!(
+        prompt(&mut client, "review").contains("`reject`"),
+        crate::newer_tack::has_reject(newer)
+    );
+}
+
+on_both_versions!(the_review_prompt_names_reject_only_if_tack_has_it);
 
 #[test]
 fn an_unknown_prompt_or_cursor_is_an_invalid_parameter() {

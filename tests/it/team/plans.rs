@@ -27,7 +27,7 @@ fn each_task_is_born_with_its_dependencies() {
         );
         assert_eq!([&one["description"], &one["status"]], ["--", "backlog"]);
         let is_atomic = team.board.history()[0]["event_type"] == "plan.applied";
-        assert_eq!(is_atomic, newer.is_some() || crate::newer_tack::has_reject());
+        assert_eq!(is_atomic, crate::newer_tack::has_reject(newer));
 
         let again = plan(&mut planner, first.clone()).ok();
         assert_eq!((&again["ids"], &again["existing"]), (&made["ids"], &json!(["ui", "1"])));

@@ -95,14 +95,13 @@ fn an_empty_take_is_a_handful_of_runs_however_much_of_the_callers_work_is_in_rev
     }
 }
 
-#[test]
-fn a_cursor_too_far_back_for_an_older_tack_gets_advice_that_works() {
+fn a_cursor_too_far_back_for_an_older_tack_gets_advice_that_works(newer: Option<u32>) {
     let board = Board::with_tasks(1);
     // Long notes reach the limit on tack's output with few events.
     board.seed(&["--notes", "T-000001", "33000"]);
-    let mut reader = board.client(&["--toolsets=team"]);
+    let mut reader = Client::start(&mut board.server_of_version(newer, &["--toolsets=team"]));
     let first = reader.call("changes", json!({"since": 0, "limit": 1}));
-    if crate::newer_tack::has_reject() {
+    if crate::newer_tack::has_reject(newer) {
         return assert_eq!(first.ok()["cursor"], 1);
     }
     let error = first.error("adapter_output_too_large");
@@ -113,3 +112,5 @@ fn a_cursor_too_far_back_for_an_older_tack_gets_advice_that_works() {
         since + 1
     );
 }
+
+on_both_versions!(a_cursor_too_far_back_for_an_older_tack_gets_advice_that_works);
