@@ -10,35 +10,37 @@
 /// One line on stderr. Unlike `eprintln!`, it survives a client that has closed the pipe.
 macro_rules! say {
     ($($words:tt)*) => {{
-        use std::io::Write;
-        let _ = writeln!(std::io::stderr(), "tackboard-mcp: {}", format_args!($($words)*));
+        let line = format!("tackboard-mcp: {}\n", format_args!($($words)*));
+        let _ = std::io::Write::write_all(&mut std::io::stderr(), line.as_bytes());
     }};
 }
 
 mod call;
+mod child;
 mod cli;
 mod doctor;
 mod error;
-mod extra;
 mod extras;
 mod guard;
 mod mcp;
 mod paths;
+mod serve;
 mod settings;
-mod sync;
 mod tack;
 mod tools;
 
-use std::process::ExitCode;
-
-use self::sync::*;
+use std::{
+    io::{self, Write},
+    process::ExitCode,
+    sync::{Mutex, MutexGuard, PoisonError},
+};
 
 /// Runs the command line of this process.
 pub fn main() -> ExitCode {
-    let settings = cli::read(extras::ALL);
+    let cli = cli::Cli::read();
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
     let outcome = runtime.map_err(Into::into).and_then(|runtime| {
-        let outcome = runtime.block_on(cli::run(&settings));
+        let outcome = runtime.block_on(cli.run());
         // An ordinary shutdown would wait for whatever still blocks a thread.
         runtime.shutdown_background();
         outcome
@@ -47,4 +49,15 @@ pub fn main() -> ExitCode {
         say!("{error}");
         ExitCode::FAILURE
     })
+}
+
+/// One line on stdout, which is never for a server on stdio. Unlike `println!`, it does not panic
+/// on a closed pipe.
+fn print(text: &str) -> io::Result<()> {
+    writeln!(io::stdout(), "{text}")
+}
+
+/// Ignores poisoning, so that a call that panicked does not fail every later one.
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

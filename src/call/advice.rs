@@ -6,17 +6,32 @@ use serde_json::Value;
 use super::{Call, Gateway, Tool};
 use crate::{
     paths::holds_variable,
-    tack::{self, Document, Version},
+    tack::{self, Document, Intent, Version},
     tools::schema,
 };
 
-pub(super) async fn add(call: &Call<'_>, tool: &Tool, arguments: &Value, document: &mut Document) {
+pub(super) async fn add(
+    call: &Call<'_>,
+    tool: &Tool,
+    arguments: &Value,
+    intent: &Intent,
+    document: &mut Document,
+) {
     let advice = match document.error_code() {
         Some("not_found") => on_missing_board(call).await,
         Some("usage") => on_older_tack(call, tool, arguments).await,
         _ => None,
     };
-    advice.inspect(|advice| document.advise(advice));
+    if let Some(advice) = advice {
+        document.advise(&advice);
+    }
+    if intent.writes {
+        for extra in call.gateway.extras.all {
+            if let Some(advice) = (extra.advise)(call, intent, document).await {
+                document.advise(&advice);
+            }
+        }
+    }
 }
 
 /// The arguments that need a newer tack, each with that version. `None` means the whole tool.

@@ -2,22 +2,22 @@
 
 use std::sync::{Arc, Mutex};
 
-use serde_json::{Map, Value};
 use tokio::sync::watch;
 use tokio_util::{sync::CancellationToken, task::TaskTracker};
 
-use super::{Call, Catalogue, Tool, toolset};
+use super::{Extras, Tool, catalogue::Catalogue};
 use crate::{
     error::{Failure, Fatal},
-    guard::{self, Caller, Guard},
+    guard::{self, Caller, Guard, Rule},
     lock,
-    settings::Settings,
-    tack::{Board, Document, Intent, Launcher},
+    settings::{Flag, Settings},
+    tack::{Board, Intent, Launcher},
     tools::ToolInfo,
 };
 
 pub struct Gateway {
     pub settings: Settings,
+    pub extras: Extras,
     pub launcher: Launcher,
     pub catalogue: Catalogue,
     pub guard: Guard,
@@ -42,32 +42,47 @@ impl Request {
     pub fn new(caller: Caller, stop: CancellationToken) -> Self {
         Self { caller, stop_waiting: stop.child_token(), stop, is_behind: None }
     }
+
+    pub(super) async fn client_caught_up(&self) {
+        if let Some(mut is_behind) = self.is_behind.clone() {
+            let _ = is_behind.wait_for(|is_behind| !is_behind).await;
+        }
+    }
 }
 
 impl Gateway {
     /// An error says why a server with these settings cannot start.
-    pub fn new(settings: &Settings) -> Result<Arc<Self>, Fatal> {
-        let catalogue = toolset::catalogue(settings)?;
+    pub fn new(settings: &Settings, extras: &Extras) -> Result<Arc<Self>, Fatal> {
+        Self::build(settings, extras, Launcher::new(settings), Board::all_of(settings)?)
+    }
+
+    /// A gateway with the tools, guards and actor of `settings`, on our boards and our warm parent.
+    #[cfg_attr(not(feature = "http"), allow(dead_code, reason = "only extras use it"))]
+    pub fn sibling(&self, settings: &Settings) -> Result<Arc<Self>, Fatal> {
+        Self::build(settings, &self.extras, self.launcher.sibling(), lock(&self.boards).clone())
+    }
+
+    fn build(
+        settings: &Settings,
+        extras: &Extras,
+        launcher: Launcher,
+        boards: Vec<Arc<Board>>,
+    ) -> Result<Arc<Self>, Fatal> {
+        let catalogue = Catalogue::new(settings, extras)?;
         Ok(Arc::new(Self {
-            boards: Mutex::new(settings.served_boards()?),
-            guard: guard::load(settings, &catalogue.all())?,
-            launcher: Launcher::new(settings),
-            running: TaskTracker::new(),
             settings: settings.clone(),
+            extras: extras.clone(),
+            launcher,
+            guard: guard::load(settings, &catalogue.all())?,
             catalogue,
+            boards: Mutex::new(boards),
+            running: TaskTracker::new(),
         }))
     }
 
-    /// Calls a tool. `None` if there is no such tool. `to_reply` may refuse a document that is too
-    /// large, so it runs before the outcome goes into the audit log.
-    pub async fn call<T>(
-        self: &Arc<Self>,
-        request: &Request,
-        name: &str,
-        arguments: &Map<String, Value>,
-        to_reply: impl FnOnce(Document) -> Result<T, Failure>,
-    ) -> Option<Result<T, Failure>> {
-        self.running.track_future(Call::tool(self, request, name, arguments, to_reply)).await
+    /// The flags that would start another server like this one.
+    pub fn flags(&self) -> Vec<Flag> {
+        self.extras.flags_with(&self.settings)
     }
 
     /// The guards' decision, with whatever the extras add to a refusal.
@@ -78,12 +93,11 @@ impl Gateway {
         board: &Board,
         intent: &Intent,
     ) -> Result<(), Failure> {
-        let (settings, extras) = (&self.settings, self.settings.extras.iter());
-        self.guard.admits(caller, tool, intent).map_err(|denial| {
-            extras.fold(denial, |denial, extra| {
-                (extra.explain_denial)(settings, board, intent, denial)
-            })
-        })
+        let Err(mut denial) = self.guard.admits(caller, tool, intent) else { return Ok(()) };
+        for extra in self.extras.all {
+            denial = (extra.explain_denial)(self, board, intent, denial);
+        }
+        Err(denial)
     }
 
     pub fn tools_of(&self, caller: &Caller) -> impl Iterator<Item = &Tool> {
@@ -100,14 +114,20 @@ impl Gateway {
         lock(&self.boards).iter().filter(|board| caller.sees(board)).cloned().collect()
     }
 
+    pub fn default_board(&self, caller: &Caller) -> Result<Arc<Board>, Failure> {
+        let first = self.boards_of(caller).into_iter().next();
+        first.ok_or_else(|| caller.denied(Rule::Boards, "You have no board here"))
+    }
+
     pub fn board_names(&self, caller: &Caller) -> Vec<String> {
         self.boards_of(caller).iter().filter_map(|board| board.name.clone()).collect()
     }
 
     /// Replaces the board of the same name. Running calls keep the old one.
     pub fn attach(&self, board: Arc<Board>) {
-        let mut boards = lock(&self.boards);
-        boards.iter_mut().filter(|old| old.name == board.name).for_each(|old| *old = board.clone());
+        if let Some(old) = lock(&self.boards).iter_mut().find(|old| old.name == board.name) {
+            *old = board;
+        }
     }
 
     /// Waits until every call has ended, and is recorded.

@@ -6,10 +6,9 @@ use std::sync::Arc;
 use futures_util::{FutureExt, future::BoxFuture};
 use schemars::JsonSchema;
 use serde::Deserialize;
-use serde_json::Map;
 use tokio_util::sync::CancellationToken;
 
-use super::{Call, Gateway, Request, Tool};
+use super::{Call, Gateway, Request, StepError, Tool};
 use crate::{
     error::{Code, Failure},
     guard::{Caller, Role},
@@ -67,29 +66,34 @@ async fn create_if_missing(gateway: &Arc<Gateway>, board: &Board) {
     if !gateway.settings.init || board.db.as_deref().is_some_and(holds_variable) || is_forbidden() {
         return;
     }
-    let refused = |cause: String| Failure::new(Code::BadOutput, cause);
-    let create = async {
-        if tack::board_exists(&gateway.launcher, board).await {
-            return Ok(());
-        }
-        if let Some(misplaced) = tack::misplaced(&gateway.launcher, board).await {
-            return Err(refused(misplaced.to_string()));
-        }
-        // In a task of its own, so that it is still recorded if our caller is stopped.
-        let (owned, request) =
-            (gateway.clone(), Request::new(server(board), CancellationToken::new()));
-        let _stop = request.stop.clone().drop_guard();
-        let call = async move { owned.call(&request, Init::INFO.name, &Map::new(), Ok).await };
-        let made = tokio::spawn(call).await.ok().flatten().transpose()?;
-        // Of several servers that start together, one makes the board and another may fail on it.
-        match made.filter(|document| document.failed()) {
-            Some(document) if !tack::board_exists(&gateway.launcher, board).await => {
-                Err(refused(document.error["message"].to_string()))
-            }
-            _ => Ok(()),
-        }
-    };
-    if let Err(cause) = board.created.get(|()| true, create).await {
+    if let Err(cause) = board.created.get(|()| true, create(gateway, board)).await {
         say!("--init could not create the board: {cause}");
+    }
+}
+
+async fn create(gateway: &Arc<Gateway>, board: &Board) -> Result<(), Failure> {
+    if tack::board_exists(&gateway.launcher, board).await {
+        return Ok(());
+    }
+    if let Some(misplaced) = tack::misplaced(&gateway.launcher, board).await {
+        return Err(Failure::new(Code::BadOutput, misplaced.to_string()));
+    }
+    // In a task of its own, so that it is still recorded if our caller is stopped.
+    let request = Request::new(server(board), CancellationToken::new());
+    let _stop = request.stop.clone().drop_guard();
+    let owned = gateway.clone();
+    let made = tokio::spawn(async move {
+        let init = async |call: Call<'_>| call.step(Command::write("init")).await;
+        owned.call_typed(&request, Init::INFO.name, None, init).await
+    });
+    match made.await {
+        Ok(Err(StepError::Failure(failure))) => Err(failure),
+        // Of several servers that start together, one makes the board and another may fail on it.
+        Ok(Err(StepError::Tack(refusal)))
+            if !tack::board_exists(&gateway.launcher, board).await =>
+        {
+            Err(Failure::new(Code::BadOutput, refusal.error["message"].to_string()))
+        }
+        _ => Ok(()),
     }
 }

@@ -1,38 +1,49 @@
-//! The one path that every call takes, whether for a tool, a resource or a completion.
+//! The one path that every call takes, whether it is for a tool, a resource or a completion, and
+//! whether it comes from a client or from inside this program. With one path, nothing can slip round
+//! a role, the pause or the audit log.
 //!
-//! [`Call::tool`] runs once for each tool call. [`Call::send`] runs once for each tack command, and
-//! each of the twelve tools has one command.
+//! ```text
+//! once for the call:      look up → parse → authorise → run → reply → record
+//! for each tack command:  get a process ready → check again → audit → send
+//! ```
+//!
+//! The first line is [`Gateway::call`], and the second is [`Call::send`]. Each of the twelve tools
+//! has one command, and a recipe has several.
 
 mod advice;
 mod catalogue;
+mod extra;
 mod gateway;
 pub mod init;
-pub mod parse;
-mod recipe;
-mod toolset;
+mod parse;
+mod tool;
+mod trail;
 
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 
 use serde_json::{Map, Value};
 
-use self::parse::{Addressing, Parsed};
 pub use self::{
     advice::newer_parts,
-    catalogue::Catalogue,
+    catalogue::how_to_serve,
+    extra::{
+        Context, Extra, ExtraFlags, Extras, PromptVariant, Switch, Toolset, Wording, toolset_names,
+    },
     gateway::{Gateway, Request},
-    parse::Plan,
-    recipe::{Recipe, StepError},
-    toolset::{Switch, Toolset, how_to_serve},
+    parse::schema_for,
+    tool::{Recipe, StepError, Tool},
+};
+use self::{
+    parse::{Addressing, Parsed},
+    tool::Plan,
+    trail::Trail,
 };
 use crate::{
     error::{Code, Failure},
-    guard::{Entry, Rule},
-    lock,
+    guard::Rule,
     tack::{Board, Command, Document, Intent},
     tools::ToolInfo,
 };
-
-pub type Tool = crate::tools::Tool<Plan>;
 
 /// A tool call that the guards have allowed. A tool runs tack through it, in its caller's name.
 #[derive(Clone)]
@@ -42,178 +53,151 @@ pub struct Call<'a> {
     pub info: &'a ToolInfo,
     pub board: Arc<Board>,
     pub addressing: &'a Addressing,
+    /// The name under which tack records its writes: the caller's, or a sub-agent's.
     pub actor: Option<&'a str>,
-    /// `None` if there is no audit log.
-    entry: Option<&'a Entry>,
-    progress: &'a Mutex<Progress>,
+    trail: &'a Trail<'a>,
 }
 
-/// Whether a call may have changed the board. A failure needs this to say if a retry is safe.
-#[derive(Clone, PartialEq)]
-enum Progress {
-    NoWriteYet,
-    /// tack was sent a write, and has not answered.
-    Writing,
-    /// tack has answered a write to this task, and a recipe may have more steps.
-    Written(Option<String>),
-}
-
-impl Call<'_> {
-    /// One tool call. `None` if there is no such tool. `to_reply` makes the reply.
-    async fn tool<T>(
-        gateway: &Arc<Gateway>,
+impl Gateway {
+    /// Calls a tool. `None` if there is no such tool. `to_reply` may refuse a document that is too
+    /// large, so it runs before the outcome goes into the audit log.
+    pub async fn call<T>(
+        self: &Arc<Self>,
         request: &Request,
         name: &str,
         arguments: &Map<String, Value>,
         to_reply: impl FnOnce(Document) -> Result<T, Failure>,
     ) -> Option<Result<T, Failure>> {
-        let caller = &request.caller;
-        let mut entry = gateway.guard.audit.as_ref().map(|_| Entry::new(Some(caller)));
-        let progress = Mutex::new(Progress::NoWriteYet);
-
-        let answer = async {
-            // Look up, and parse.
-            let Some(tool) = gateway.catalogue.callable(name, caller) else { return Ok(None) };
-            let info = &tool.info;
-            entry.iter_mut().for_each(|entry| entry.tool = Some(info.name));
-            let default_board = gateway.boards_of(caller).into_iter().next();
-            let default_board = default_board
-                .ok_or_else(|| caller.denied(Rule::Boards, "You have no board here"))?;
-            let parsed = parse::parse(gateway, caller, tool, arguments, entry.as_mut());
-
-            // Authorise. A refusal comes before an error in the arguments, which would reveal them.
-            let (board, intent) = match &parsed {
-                Ok(parsed) => (parsed.board.clone(), parsed.plan.intent().clone()),
-                Err(_) => (default_board, Intent::default()),
-            };
-            gateway.admits(caller, info, &board, &intent).inspect_err(|_| {
-                caller.credential.iter().for_each(|credential| credential.refused(info, &intent));
-            })?;
-            let Parsed { plan, addressing, actor, arguments, .. } = parsed?;
-
-            // Run.
-            let (addressing, actor, entry) = (&addressing, actor.as_deref(), entry.as_ref());
-            let progress = &progress;
-            let call = Call { gateway, request, info, board, addressing, actor, entry, progress };
-            let mut document = match plan {
-                Plan::Command(command) => call.attempt(*command).await?,
-                Plan::Recipe(_, steps) => steps(call.clone()).await?,
-            };
-            if document.failed() {
-                advice::add(&call, tool, &arguments, &mut document).await;
-            }
-            for extra in gateway.settings.extras.iter().filter(|_| intent.writes) {
-                let advice = (extra.advise)(&call, &intent, &document).await;
-                advice.inspect(|advice| document.advise(advice));
-            }
-            Ok(Some(document))
+        let _running = self.running.token();
+        let trail = Trail::new(self.guard.audit.as_ref(), &request.caller);
+        let Some(tool) = self.catalogue.callable(name, &request.caller) else {
+            trail.note(|record| record.set_failure(&no_such_tool(name)));
+            trail.record_end().await;
+            return None;
         };
-        // Stopping drops the future, and with it the process.
-        let stopped =
-            || Failure::new(Code::Cancelled, "The call was cancelled, or the server is stopping.");
-        let answer =
-            request.stop.run_until_cancelled(answer).await.unwrap_or_else(|| Err(stopped()));
+        trail.note(|record| record.tool = Some(tool.info.name));
 
-        // Reply.
-        let progress = lock(&progress).clone();
-        let reply = answer.transpose().map(|answer| {
-            let document = answer.map_err(|failure| match progress {
-                // tack can also fail to start after it was sent the command.
-                Progress::Writing if failure.code != Code::TackNotFound => {
-                    failure.outcome_unknown()
-                }
-                Progress::Written(Some(task))
-                    if [Code::Cancelled, Code::Timeout].contains(&failure.code) =>
-                {
-                    entry.iter_mut().for_each(|entry| entry.task_id = Some(task.clone()));
-                    failure.outcome_unknown()
-                }
-                _ => failure,
-            })?;
-            entry.iter_mut().for_each(|entry| entry.set_document(&document));
+        let answer = trail.follow(&request.stop, self.answer(request, tool, arguments, &trail));
+        let reply = answer.await.and_then(|document| {
+            trail.note(|record| record.set_document(&document));
             to_reply(document)
         });
-
-        // Record. The call can no longer be refused, so a failure to record only goes to stderr.
-        if let Some((audit, mut entry)) = gateway.guard.audit.as_ref().zip(entry) {
-            match &reply {
-                Some(Ok(_)) => {}
-                Some(Err(failure)) => entry.failed(failure),
-                None => entry.failed(&Failure::new(Code::InvalidArguments, "No such tool.")),
-            }
-            let _ = audit.append(&entry, false).await;
+        if let Err(failure) = &reply {
+            trail.note(|record| record.set_failure(failure));
         }
-        reply
+        trail.record_end().await;
+        Some(reply)
     }
 
-    /// One tack command.
-    async fn send(&self, command: Command) -> Result<Document, Failure> {
-        let (Self { gateway, request, board, .. }, writes) = (self, command.intent.writes);
-        if gateway.settings.init {
-            init::before_command(self).await;
-        }
+    /// Parses a call, authorises it and runs it.
+    async fn answer(
+        self: &Arc<Self>,
+        request: &Request,
+        tool: &Tool,
+        arguments: &Map<String, Value>,
+        trail: &Trail<'_>,
+    ) -> Result<Document, Failure> {
+        let default_board = self.default_board(&request.caller)?;
+        let Parsed { plan, board, addressing, actor, arguments } =
+            match parse::parse(self, &request.caller, tool, arguments, trail) {
+                Ok(parsed) => parsed,
+                Err(mistake) => {
+                    // A refusal comes first, since the mistake would reveal the tool's arguments.
+                    self.authorise(request, &tool.info, &default_board, &Intent::default())?;
+                    return Err(mistake);
+                }
+            };
+        let intent = plan.intent().clone();
+        self.authorise(request, &tool.info, &board, &intent)?;
 
-        // Get a process ready. A remote caller may have its own limit on processes.
-        let _share = request.caller.take_share(writes.then_some(&*self.board)).await?;
-        let with_actor =
-            command.clone().option("agent", self.actor.filter(|_| command.takes_agent));
-        let ready = match gateway.launcher.ready(board, &with_actor).await? {
-            Ok(ready) => ready,
-            Err(refusal) => return Ok(refusal),
+        let call = Call {
+            gateway: self,
+            request,
+            info: &tool.info,
+            board,
+            addressing: &addressing,
+            actor: actor.as_deref(),
+            trail,
         };
-        if let Some(mut is_behind) = request.is_behind.clone() {
-            let _ = is_behind.wait_for(|is_behind| !is_behind).await;
-        }
-
-        // Check again: a pause may have begun during those waits.
-        self.admitted(&command.intent)?;
-
-        // Audit the call's first write, and check once more, since locking the log can take time.
-        if let Some((audit, entry)) = gateway.guard.audit.as_ref().zip(self.entry)
-            && writes
-            && *lock(self.progress) == Progress::NoWriteYet
-        {
-            audit.record_start(&request.caller, entry).await?;
-            self.admitted(&command.intent)?;
-        }
-
-        // Send.
-        let running = ready.send()?;
-        if writes {
-            *lock(self.progress) = Progress::Writing;
-        }
-        let mut document = running.document().await?;
-        if writes {
-            *lock(self.progress) = Progress::Written(document.task["id"].as_str().map(Into::into));
-        }
-        document.advice = command.advice.and_then(|advice| advice(&document));
+        let mut document = match plan {
+            Plan::Command(command) => call.attempt(*command).await?,
+            Plan::Recipe(_, steps) => steps(call.clone()).await?,
+        };
+        advice::add(&call, tool, &arguments, &intent, &mut document).await;
         Ok(document)
     }
 
-    /// Runs one command through the guards, and returns tack's document even if it is an error.
-    pub async fn attempt(&self, mut command: Command) -> Result<Document, Failure> {
-        let caller = &self.request.caller;
-        let limits_moves = caller.role.as_ref().is_some_and(|role| role.moves.is_some());
-        if let Intent { task: Some(id), to: Some(_), from: None, if_version, .. } = &command.intent
-            && limits_moves
-        {
-            // The guard needs the task's present status. We read it, and pin the command to that
-            // version, so that tack refuses the move if the task changes in between.
-            let shown = self.send(Command::new("show").task(id)).await?;
-            let version = shown.task["version"].as_i64();
-            command = match if_version {
-                _ if shown.failed() => return Ok(shown),
-                Some(_) if *if_version > version => {
-                    return Err(caller.denied(Rule::Moves, "`if_version` is ahead of the task"));
-                }
-                Some(_) => command,
-                None => command.if_version(version),
-            };
-            command.intent.from = Some(shown.task["status"].as_str().unwrap_or_default().into());
-        }
-        self.send(command).await
+    /// A call from inside this program, on the caller's default board. It is guarded and recorded as
+    /// a call of the tool `name` about `task`, but runs `steps`, and so needs no JSON either way.
+    pub async fn call_typed<T>(
+        self: &Arc<Self>,
+        request: &Request,
+        name: &str,
+        task: Option<&str>,
+        steps: impl AsyncFnOnce(Call<'_>) -> Result<T, StepError>,
+    ) -> Result<T, StepError> {
+        let _running = self.running.token();
+        let caller = &request.caller;
+        let info = &self.catalogue.callable(name, caller).ok_or_else(|| no_such_tool(name))?.info;
+        let board = self.default_board(caller)?;
+        let intent = info.intent(task);
+        let trail = Trail::new(self.guard.audit.as_ref(), caller);
+        trail.note(|record| {
+            record.tool = Some(info.name);
+            record.board.clone_from(&board.name);
+            record.set_intent(&intent);
+        });
+
+        let call = Call {
+            gateway: self,
+            request,
+            info,
+            board,
+            addressing: &Addressing::default(),
+            actor: caller.agent.as_deref(),
+            trail: &trail,
+        };
+        let run = async {
+            self.authorise(request, info, &call.board, &intent)?;
+            match steps(call).await {
+                // Only our own failures can leave the outcome unknown. tack's are answers.
+                Err(StepError::Failure(failure)) => Err(failure),
+                answer => Ok(answer),
+            }
+        };
+        let outcome = trail.follow(&request.stop, run).await.unwrap_or_else(|it| Err(it.into()));
+        trail.note(|record| match &outcome {
+            Ok(_) => record.set_success(),
+            Err(StepError::Tack(document)) => record.set_document(document),
+            Err(StepError::Failure(failure)) => record.set_failure(failure),
+        });
+        trail.record_end().await;
+        outcome
     }
 
+    /// The guards' first decision on a call, before any of it has run.
+    fn authorise(
+        &self,
+        Request { caller, .. }: &Request,
+        tool: &ToolInfo,
+        board: &Board,
+        intent: &Intent,
+    ) -> Result<(), Failure> {
+        let decision = self.admits(caller, tool, board, intent);
+        if decision.is_err()
+            && let Some(credential) = &caller.credential
+        {
+            credential.refused(tool, intent);
+        }
+        decision
+    }
+}
+
+fn no_such_tool(name: &str) -> Failure {
+    Failure::new(Code::InvalidArguments, format!("There is no tool `{name:.100}`."))
+}
+
+impl Call<'_> {
     /// One step of a recipe. If tack fails, its document ends the recipe, and advice names the step.
     pub async fn step(&self, command: Command) -> Result<Document, StepError> {
         let name = command.name().to_owned();
@@ -224,6 +208,70 @@ impl Call<'_> {
         }
         document.advise(&format!("`{}` stopped at its step `tack {name}`.", self.info.name));
         Err(StepError::Tack(document.into()))
+    }
+
+    /// Runs one command through the guards, and returns tack's document even if it is an error.
+    pub async fn attempt(&self, mut command: Command) -> Result<Document, Failure> {
+        let caller = &self.request.caller;
+        let limits_moves = caller.role.as_ref().is_some_and(|role| role.moves.is_some());
+        if limits_moves
+            && let Intent { task: Some(id), to: Some(_), from: None, .. } = &command.intent
+        {
+            // The guard needs the task's present status. We read it, and pin the command to that
+            // version, so that tack refuses the move if the task changes in between.
+            let shown = self.send(Command::new("show").task(id)).await?;
+            if shown.failed() {
+                return Ok(shown);
+            }
+            let version = shown.task["version"].as_i64();
+            if command.intent.if_version.is_none() {
+                command = command.if_version(version);
+            } else if command.intent.if_version > version {
+                return Err(caller.denied(Rule::Moves, "`if_version` is ahead of the task"));
+            }
+            command.intent.from = Some(shown.task["status"].as_str().unwrap_or_default().into());
+        }
+        self.send(command).await
+    }
+
+    /// One tack command.
+    async fn send(&self, command: Command) -> Result<Document, Failure> {
+        let Self { gateway, request, board, trail, .. } = self;
+        let writes = command.intent.writes;
+        if gateway.settings.init {
+            init::before_command(self).await;
+        }
+
+        // Get a process ready. A remote caller may have its own limit on processes.
+        let _share = request.caller.take_share(writes.then_some(&**board)).await?;
+        let actor = self.actor.filter(|_| command.takes_agent);
+        let command = command.option("agent", actor);
+        if let Some(refusal) = gateway.launcher.try_out_stdin(board, &command).await? {
+            return Ok(refusal);
+        }
+        let ready = gateway.launcher.ready(board, &command).await?;
+        request.client_caught_up().await;
+
+        // Check again: a pause may have begun during those waits.
+        self.admitted(&command.intent)?;
+
+        // Audit the call's first write, and check once more, since locking the log can take time.
+        if writes && trail.must_record_start() {
+            trail.record_start(&request.caller).await?;
+            self.admitted(&command.intent)?;
+        }
+
+        // Send.
+        let running = ready.send()?;
+        if writes {
+            trail.write_sent();
+        }
+        let mut document = running.document().await?;
+        if writes {
+            trail.write_answered(&document);
+        }
+        document.advice = command.advice.and_then(|advice| advice(&document));
+        Ok(document)
     }
 
     /// Whether the guards would let this through now.

@@ -6,11 +6,11 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Map, Value};
 
-use super::{Gateway, Tool, recipe::Steps};
+use super::{Gateway, Tool, Trail, tool::Plan};
 use crate::{
     error::Failure,
-    guard::{Caller, Entry},
-    tack::{Board, Command, Intent},
+    guard::Caller,
+    tack::Board,
     tools::{
         lenient::{self, format},
         schema, typed,
@@ -19,33 +19,12 @@ use crate::{
 };
 
 /// The arguments that the settings add to every tool.
-#[derive(Deserialize, JsonSchema)]
+#[derive(Default, Deserialize, JsonSchema)]
 pub struct Addressing {
     /// Default the first
     pub board: Option<String>,
     /// If you are a sub-agent: your own name, on every call
     sub_agent: Option<Name>,
-}
-
-/// What a call will do.
-pub enum Plan {
-    Command(Box<Command>),
-    Recipe(Intent, Steps),
-}
-
-impl Plan {
-    pub fn intent(&self) -> &Intent {
-        match self {
-            Self::Command(command) => &command.intent,
-            Self::Recipe(intent, _) => intent,
-        }
-    }
-}
-
-impl From<Command> for Plan {
-    fn from(command: Command) -> Self {
-        Self::Command(command.into())
-    }
 }
 
 pub(super) struct Parsed {
@@ -79,13 +58,13 @@ pub fn schema_for(gateway: &Gateway, caller: &Caller, tool: &Tool) -> Value {
     schema
 }
 
-/// Fills in the audit `entry` as it goes, so that a call that fails here has a useful record too.
+/// Fills in the audit record as it goes, so that a call that fails here has a useful record too.
 pub(super) fn parse(
     gateway: &Gateway,
     caller: &Caller,
     tool: &Tool,
     sent: &Map<String, Value>,
-    mut entry: Option<&mut Entry>,
+    trail: &Trail,
 ) -> Result<Parsed, Failure> {
     let schema = schema_for(gateway, caller, tool);
     let arguments = lenient::object(&schema, sent, "", &gateway.settings.ignore_args)?;
@@ -98,16 +77,19 @@ pub(super) fn parse(
         Failure::argument("board", format!("must be one of {}", valid.join(", ")))
             .detail("valid", valid)
     })?;
-    entry.iter_mut().for_each(|entry| entry.board.clone_from(&board.name));
+    trail.note(|record| record.board.clone_from(&board.name));
 
     let actor = match (&caller.agent, &addressing.sub_agent) {
         (agent, None) => agent.clone(),
         (Some(agent), Some(sub_agent)) => Some(format!("{agent}:{sub_agent}")),
         _ => return Err(Failure::argument("sub_agent", "needs an agent: set TACKBOARD_AGENT")),
     };
-    entry.iter_mut().for_each(|entry| entry.actor.clone_from(&actor));
+    trail.note(|record| record.actor.clone_from(&actor));
 
     let plan = (tool.plan)(&arguments)?;
-    entry.iter_mut().for_each(|entry| entry.set_request(plan.intent(), &schema, &arguments));
+    trail.note(|record| {
+        record.set_intent(plan.intent());
+        record.set_arguments(&schema, &arguments);
+    });
     Ok(Parsed { plan, board, actor, addressing, arguments })
 }

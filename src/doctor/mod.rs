@@ -5,17 +5,56 @@ mod fixes;
 mod report;
 mod through_tack;
 
-use std::{path::Path, sync::Arc};
+use std::{path::Path, process::ExitCode, sync::Arc};
 
 pub use self::report::{Level, Reader, Report};
 use crate::{
-    call::Gateway,
+    call::{Extras, Gateway, toolset_names},
+    error::Fatal,
     guard::{AuditLog, Caller},
-    settings::toolset_names,
+    settings::Settings,
     tack::Board,
 };
 
+pub const READY: &str = "Ready to serve.";
 const ASK_OPERATOR: &str = "Tell the board's operator.";
+
+/// The `doctor` subcommand, for a server on stdio.
+pub async fn run(settings: &Settings, extras: &Extras, json: bool) -> Result<ExitCode, Fatal> {
+    let start_up = Gateway::new(settings, extras);
+    for_operator(&start_up, settings, extras).await?.print(json, READY)
+}
+
+/// `start_up` is the gateway of these settings, or the reason why a server would refuse to start.
+pub async fn for_operator(
+    start_up: &Result<Arc<Gateway>, Fatal>,
+    settings: &Settings,
+    extras: &Extras,
+) -> Result<Report, Fatal> {
+    let gateway = match start_up {
+        Ok(gateway) => gateway.clone(),
+        // The rest is worth checking even so.
+        Err(_) => Gateway::new(&without_guards(settings), extras)?,
+    };
+    let caller = &gateway.guard.local;
+    let mut report = check_up(&gateway, Reader::Operator, caller, &gateway.boards_of(caller)).await;
+    if let Err(refusal) = start_up {
+        let fix = "Correct that; until then the server does not start.";
+        report.problem("guards", Level::Error, refusal.to_string(), fix);
+    }
+    Ok(report)
+}
+
+fn without_guards(settings: &Settings) -> Settings {
+    Settings {
+        role: None,
+        policy: None,
+        pause_file: None,
+        audit_log: None,
+        tools: Vec::new(),
+        ..settings.clone()
+    }
+}
 
 /// Runs tack as serving does, but only to read.
 pub async fn check_up(
@@ -25,7 +64,7 @@ pub async fn check_up(
     boards: &[Arc<Board>],
 ) -> Report {
     let settings = &gateway.settings;
-    let toolsets = toolset_names(settings.extras).into_iter().filter(|name| settings.has(name));
+    let toolsets = toolset_names(gateway.extras.all).into_iter().filter(|name| settings.has(name));
     let mut report = Report {
         reader,
         ok: true,
@@ -34,14 +73,15 @@ pub async fn check_up(
         role: caller.role_name().map(Into::into),
         ..Report::default()
     };
-    // An agent may be confined to one board, and must not learn the paths of the others.
-    for problem in settings
-        .unexpanded()
-        .into_iter()
-        .filter(|problem| reader == Reader::Operator || !problem.starts_with("--board"))
-    {
-        // A wrapper's own shell may still expand it. If not, a later check fails.
-        let level = if problem.starts_with("TACK_CMD") { Level::Warning } else { Level::Error };
+    for flag in gateway.flags() {
+        let Some(problem) = flag.unexpanded() else { continue };
+        let level = match flag.name {
+            // An agent may be confined to one board, and must not learn the paths of the others.
+            "--board" if reader == Reader::Agent => continue,
+            // A wrapper's own shell may still expand it. If not, a later check fails.
+            "--tack-cmd" => Level::Warning,
+            _ => Level::Error,
+        };
         let fix = "Write the value out, or set that variable where the client can expand it.";
         report.problem("settings", level, problem, fix);
     }

@@ -1,9 +1,11 @@
 //! What a check-up finds.
 
+use std::{fmt::Write, process::ExitCode};
+
 use serde::Serialize;
 use serde_json::Value;
 
-use crate::tack::Board;
+use crate::{error::Fatal, print, tack::Board};
 
 #[derive(Serialize, Default)]
 pub struct Report {
@@ -77,5 +79,33 @@ impl Report {
         self.ok &= level != Level::Error;
         let (message, fix) = (message.into(), Some(fix.into()));
         self.checks.push(Check { name, board: None, level, message, fix });
+    }
+
+    /// `if_ok` is the last line of a report with no error.
+    pub fn print(&self, json: bool, if_ok: &str) -> Result<ExitCode, Fatal> {
+        print(&if json { serde_json::to_string(self)? } else { self.text_with(if_ok)? })?;
+        Ok(if self.ok { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+    }
+
+    fn text_with(&self, if_ok: &str) -> Result<String, std::fmt::Error> {
+        let mut text = String::new();
+        for check in &self.checks {
+            let level = match check.level {
+                Level::Ok => "ok",
+                Level::Warning => "warning",
+                Level::Error => "ERROR",
+            };
+            let board = check.board.as_ref().map(|board| format!("{board}: ")).unwrap_or_default();
+            writeln!(text, "{level:8} {:9} {board}{}", check.name, check.message)?;
+            if let Some(fix) = &check.fix {
+                writeln!(text, "{:18} Fix: {fix}", "")?;
+            }
+        }
+        write!(
+            text,
+            "\n{}",
+            if self.ok { if_ok } else { "Not usable until each ERROR is fixed." }
+        )?;
+        Ok(text)
     }
 }

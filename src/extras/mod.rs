@@ -1,28 +1,15 @@
-//! The list of extras. To delete one, remove its folder and every line here that names it.
-//!
-//! An extra may use those above it in the list. Where two could answer, the lower one does.
+//! Everything that is opt-in. An extra may use the core and other extras, but never in a circle.
+//! Only `cli.rs` names them from outside.
 
-mod config;
+pub mod config;
 #[cfg(feature = "http")]
-mod http;
-mod links;
-mod page;
-mod run;
-mod team;
-mod toolsets;
+pub mod http;
+pub mod links;
+pub mod page;
+pub mod run;
+pub mod team;
+pub mod toolsets;
 
 // Helpers that several extras share.
 mod atomic;
 mod urls;
-
-#[rustfmt::skip]
-pub const ALL: &[crate::extra::Extra] = &[
-    config::EXTRA,
-    links::EXTRA,
-    toolsets::EXTRA,
-    team::EXTRA,
-    #[cfg(feature = "http")] http::EXTRA,
-    #[cfg(feature = "oauth")] http::oauth::EXTRA,
-    page::EXTRA,
-    run::EXTRA,
-];

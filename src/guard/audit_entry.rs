@@ -22,7 +22,7 @@ use crate::{
 const FORMAT_VERSION: u32 = 1;
 
 #[derive(Clone, Serialize)]
-pub struct Entry {
+pub struct AuditRecord {
     version: u32,
     time: String,
     call: String,
@@ -62,7 +62,7 @@ enum Outcome {
     Unknown,
 }
 
-impl Entry {
+impl AuditRecord {
     pub fn new(caller: Option<&Caller>) -> Self {
         static CALLS: AtomicU64 = AtomicU64::new(1);
         Self {
@@ -86,10 +86,14 @@ impl Entry {
         }
     }
 
-    pub fn set_request(&mut self, intent: &Intent, schema: &Value, arguments: &Value) {
+    pub fn set_intent(&mut self, intent: &Intent) {
         self.task_id = intent.task.as_deref().and_then(task_id);
         self.status = intent.to.clone().filter(|status| STATUSES.contains(&status.as_str()));
         self.forced = intent.forced;
+    }
+
+    /// Notes the length of each argument that is free text. Call it after [`Self::set_intent`].
+    pub fn set_arguments(&mut self, schema: &Value, arguments: &Value) {
         for (name, schema) in schema::properties(schema) {
             let value = &arguments[name];
             let is_known = match lenient::format(schema) {
@@ -111,7 +115,11 @@ impl Entry {
         self.end(outcome, document.error_code().map(Into::into));
     }
 
-    pub fn failed(&mut self, failure: &Failure) {
+    pub fn set_success(&mut self) {
+        self.end(Outcome::Ok, None);
+    }
+
+    pub fn set_failure(&mut self, failure: &Failure) {
         let outcome = match failure.code {
             _ if failure.is_outcome_unknown() => Outcome::Unknown,
             Code::Denied | Code::ExtraDenied(_) => Outcome::Denied,
@@ -124,7 +132,8 @@ impl Entry {
     }
 
     fn end(&mut self, outcome: Outcome, error_code: Option<String>) {
-        (self.outcome, self.error_code) = (outcome, error_code);
+        self.outcome = outcome;
+        self.error_code = error_code;
         self.duration_ms = Some(self.began.elapsed().as_millis());
     }
 

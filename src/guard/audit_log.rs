@@ -9,7 +9,7 @@ use std::{
 
 use serde_json::Value;
 
-use super::{Caller, Entry, Rule};
+use super::{AuditRecord, Caller, Rule};
 use crate::error::Failure;
 
 /// How much of the end of the file is searched for recent records.
@@ -21,17 +21,22 @@ pub struct AuditLog(pub PathBuf);
 
 impl AuditLog {
     /// Records a write before it runs. If that fails, the write is refused.
-    pub async fn record_start(&self, caller: &Caller, entry: &Entry) -> Result<(), Failure> {
-        self.append(entry, true).await.map_err(|error| {
+    pub async fn record_start(&self, caller: &Caller, record: &AuditRecord) -> Result<(), Failure> {
+        self.append(record, true).await.map_err(|error| {
             let cause = format!("No write runs while the audit log cannot be written: {error}");
             Failure::shortage("The audit log cannot be opened", &error)
                 .unwrap_or_else(|| caller.denied(Rule::Audit, &cause))
         })
     }
 
+    /// Records how a call ended. It is too late to refuse it, so a failure only goes to stderr.
+    pub async fn record_end(&self, record: &AuditRecord) {
+        let _ = self.append(record, false).await;
+    }
+
     /// With `durable`, the record is on disk when this returns.
-    pub async fn append(&self, entry: &Entry, durable: bool) -> io::Result<()> {
-        let (path, line) = (self.0.clone(), entry.line()?);
+    async fn append(&self, record: &AuditRecord, durable: bool) -> io::Result<()> {
+        let (path, line) = (self.0.clone(), record.line()?);
         let appended = tokio::task::spawn_blocking(move || append(&path, line, durable)).await?;
         appended.inspect_err(|error| {
             say!("the audit log {} cannot be written: {error}", self.0.display())

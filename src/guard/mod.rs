@@ -9,10 +9,10 @@ mod role;
 mod rule;
 pub mod toml_file;
 
-use std::{io::ErrorKind, path::PathBuf, sync::Arc};
+use std::{io::ErrorKind, path::PathBuf, sync::Arc, time::Duration};
 
 pub use self::{
-    audit_entry::Entry,
+    audit_entry::AuditRecord,
     audit_log::AuditLog,
     caller::{Caller, Credential},
     load::load,
@@ -20,6 +20,8 @@ pub use self::{
     rule::Rule,
 };
 use crate::{error::Failure, tack::Intent, tools::ToolInfo};
+
+const PAUSE_POLL_INTERVAL: Duration = Duration::from_millis(40);
 
 pub struct Guard {
     /// The caller that `--agent` and `--role` describe. A remote caller may have its own name and role.
@@ -69,6 +71,16 @@ impl Guard {
             return Some((Rule::StdioOnly, "A remote caller never names a path".into()));
         }
         caller.role.as_ref()?.refusal(tool, intent)
+    }
+
+    /// Ends when a pause has begun or ended, compared with `was_paused`.
+    pub async fn pause_changed(&self, was_paused: bool) {
+        if self.pause_file.is_none() {
+            return std::future::pending().await;
+        }
+        while self.is_paused() == was_paused {
+            tokio::time::sleep(PAUSE_POLL_INTERVAL).await;
+        }
     }
 
     /// If the pause file cannot be checked, as in a folder that we may not read, we count as paused.

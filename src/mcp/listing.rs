@@ -5,7 +5,7 @@ use serde_json::{Map, Value};
 
 use super::Context;
 use crate::{
-    call::{Gateway, Request, Tool, parse::schema_for},
+    call::{Gateway, Request, Tool, schema_for},
     tools::{Effect, schema::properties},
 };
 
@@ -21,7 +21,7 @@ pub fn of(gateway: &Gateway, tool: &Tool, request: &Request, context: &Context) 
     let description = description.as_str().unwrap_or_default().to_owned();
     let mut listing =
         model::Tool::new(info.name, description, schema).with_title(info.title).annotate(hints);
-    let mut extras = gateway.settings.extras.iter();
+    let mut extras = gateway.extras.all.iter();
     listing.meta = extras.find_map(|extra| (extra.tool_meta)(info, request, context));
     listing
 }

@@ -15,12 +15,10 @@ mod wording;
 
 use std::sync::Arc;
 
-use rmcp::{ErrorData, RoleServer, ServerHandler, model::*, service::RequestContext};
+use rmcp::{ErrorData, ServerHandler, model::*};
 
-pub use self::wording::{PromptVariant, Wording};
-use crate::call::{Gateway, Request};
+use crate::call::{Context, Gateway, Request};
 
-pub type Context = RequestContext<RoleServer>;
 type Reply<T> = Result<T, ErrorData>;
 type Page = Option<PaginatedRequestParams>;
 type Identify = dyn Fn(&Context) -> Option<Request> + Send + Sync;

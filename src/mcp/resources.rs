@@ -30,7 +30,7 @@ pub fn list(gateway: &Gateway, caller: &Caller, context: &Context) -> Vec<model:
             resource.with_description(about).with_mime_type(JSON)
         })
     };
-    let extras = gateway.settings.extras.iter();
+    let extras = gateway.extras.all.iter();
     let of_extras = extras.flat_map(|extra| (extra.resources)(gateway, caller, context));
     board_suffixes(gateway, caller).into_iter().flat_map(listing).chain(of_extras).collect()
 }
@@ -51,7 +51,7 @@ pub async fn read(
     context: &Context,
 ) -> Reply<model::ResourceContents> {
     let (gateway, caller) = (&handler.gateway, handler.request(context)?.caller);
-    let mut extras = gateway.settings.extras.iter();
+    let mut extras = gateway.extras.all.iter();
     if let Some(contents) = extras.find_map(|extra| (extra.read_resource)(gateway, &caller, uri)) {
         return Ok(contents);
     }

@@ -7,7 +7,7 @@ use super::{
     listing::published,
     wire::{self, Incoming},
 };
-use crate::tools::{schema, values::Stage};
+use crate::tools::{schema, values::StageName};
 
 #[tokio::test]
 #[allow(clippy::panic)]
@@ -37,7 +37,7 @@ fn keywords_that_clients_reject_are_not_published() {
         /// One
         /// line
         count: Option<u32>,
-        stage: Option<Stage>,
+        stage: Option<StageName>,
         switch: bool,
         list: Vec<String>,
         text: String,

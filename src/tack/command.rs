@@ -126,6 +126,10 @@ impl Command {
         Self { advice: Some(advice), ..self }
     }
 
+    pub(super) fn may_need_stdin(&self) -> bool {
+        self.stdin.is_some() || self.options.iter().any(|(flag, _)| flag == "--description")
+    }
+
     /// Lets a recipe refuse a later step's text before its first step runs.
     pub fn ensure_it_fits(&self) -> Result<(), Failure> {
         CommandLine::of(self, None, false).map(drop)

@@ -32,7 +32,7 @@ use super::{
     Cached,
     console_script::Python,
     errors, preload,
-    process::{Child, Process, Tree},
+    process::{Ending, Process},
 };
 use crate::{error::Failure, lock};
 
@@ -123,8 +123,8 @@ impl Parent {
         let (mut reports, stdin) = channel.into_split();
         let id = Pid::from_raw(-reports.read_i32().await?.min(0)).ok_or(io::ErrorKind::Other)?;
         self.called.notify_one();
-        let tree = Tree::of(Forked { id, reports, _parent: self.clone() });
-        Ok(Process::new(stdin, stdout, stderr, tree))
+        let forked = Forked { id, reports, kill_on_drop: true, _parent: self.clone() };
+        Ok(Process::new(stdin, stdout, stderr, Box::new(forked)))
     }
 
     /// Asks for a child, and does not wait for it.
@@ -171,16 +171,25 @@ pub fn socket_pair() -> io::Result<(UnixStream, OwnedFd)> {
 struct Forked {
     id: Pid,
     reports: OwnedReadHalf,
+    kill_on_drop: bool,
     /// Even a retired parent stays for its children, in order to kill them if the server is killed.
     _parent: Arc<Parent>,
 }
 
-impl Child for Forked {
+impl Ending for Forked {
     fn wait(&mut self) -> BoxFuture<'_, Option<ExitStatus>> {
         Box::pin(async { self.reports.read_i32().await.ok().map(ExitStatus::from_raw) })
     }
 
-    fn kill_tree(&mut self) {
-        let _ = kill_process_group(self.id, Signal::KILL);
+    fn let_live(&mut self) {
+        self.kill_on_drop = false;
+    }
+}
+
+impl Drop for Forked {
+    fn drop(&mut self) {
+        if self.kill_on_drop {
+            let _ = kill_process_group(self.id, Signal::KILL);
+        }
     }
 }

@@ -22,17 +22,21 @@ use crate::{
     settings::Settings,
 };
 
+/// How many reads run at once, and how many writes to each board.
+const MAX_RUNNING: usize = 16;
+
 /// The server has one, however many boards it serves.
+#[derive(Clone)]
 pub struct Launcher {
-    pub slots: Slots,
+    pub slots: Arc<Slots>,
     pub(super) tack_cmd: Option<String>,
     pub(super) quote_args: bool,
     pub(super) no_prestart: bool,
     dir: Option<PathBuf>,
     timeout: Duration,
-    installed: Cached<Arc<Installation>>,
+    installed: Arc<Cached<Arc<Installation>>>,
     #[cfg(unix)]
-    forker: super::fork::Forker,
+    forker: Arc<super::fork::Forker>,
 }
 
 /// A command that is about to run. Dropping it leaves the board unchanged.
@@ -57,16 +61,21 @@ pub struct Running {
 impl Launcher {
     pub fn new(settings: &Settings) -> Self {
         Self {
-            slots: Slots::new(16),
+            slots: Slots::new(MAX_RUNNING).into(),
             tack_cmd: settings.tack_cmd.clone(),
             quote_args: settings.quote_args,
             no_prestart: settings.no_prestart,
             dir: settings.dir.clone(),
             timeout: settings.timeout,
-            installed: Cached::default(),
+            installed: Arc::default(),
             #[cfg(unix)]
             forker: Default::default(),
         }
+    }
+
+    /// It shares our warm parent, but has its own slots, so that it can be stopped alone.
+    pub fn sibling(&self) -> Self {
+        Self { slots: Slots::new(MAX_RUNNING).into(), ..self.clone() }
     }
 
     /// A failure is not cached, so tack may be installed while the server runs.
@@ -78,29 +87,34 @@ impl Launcher {
         version_of(self, &*self.installation().await?).await
     }
 
-    /// The inner error is tack's answer to the stdin check that a wrapper needs first.
-    pub async fn ready(
+    /// Behind a wrapper that drops stdin, tack would store an empty description and report success.
+    /// So a command that needs stdin is preceded by a test. `Some` is tack's refusal of that test for
+    /// another reason, such as a missing board, which the command would have met too.
+    pub async fn try_out_stdin(
         &self,
         board: &Board,
         command: &Command,
-    ) -> Result<Result<Ready, Document>, Failure> {
+    ) -> Result<Option<Document>, Failure> {
+        if !command.may_need_stdin() {
+            return Ok(None);
+        }
         let tack = self.installation().await?;
         let line = CommandLine::of(command, board.db.as_deref(), tack.program.quoted)?;
-        if line.stdin.is_some()
-            && tack.python.is_none()
-            && let Err(refusal) = probe::ensure_stdin_arrives(self, &tack, board).await?
-        {
-            return Ok(Err(refusal));
+        if line.stdin.is_none() || tack.python.is_some() {
+            return Ok(None);
         }
-        self.prepare(&tack, line, Some(board), command.intent.writes).await.map(Ok)
+        probe::try_out_stdin(self, &tack, board).await
+    }
+
+    pub async fn ready(&self, board: &Board, command: &Command) -> Result<Ready, Failure> {
+        let tack = self.installation().await?;
+        let line = CommandLine::of(command, board.db.as_deref(), tack.program.quoted)?;
+        self.prepare(&tack, line, Some(board), command.intent.writes).await
     }
 
     /// Runs a read for the server itself, with no guard and no audit record.
     pub async fn read(&self, board: &Board, command: &Command) -> Result<Document, Failure> {
-        match self.ready(board, command).await? {
-            Ok(ready) => ready.send()?.document().await,
-            Err(refusal) => Ok(refusal),
-        }
+        self.ready(board, command).await?.send()?.document().await
     }
 
     pub(super) async fn prepare(

@@ -1,10 +1,7 @@
 //! Where tack will find a board. This is only for reports and for watching the file: tack is given
 //! the path as the user wrote it, and the server never opens the board.
 
-use std::{
-    path::{Path, PathBuf},
-    time::SystemTime,
-};
+use std::path::{Path, PathBuf};
 
 use super::{Board, Launcher};
 use crate::paths::{expand_home, holds_variable, read_text};
@@ -18,9 +15,6 @@ pub struct BoardFile {
     /// The directory that `written` is relative to.
     pub(super) base: PathBuf,
 }
-
-/// The size and modification time of a board's file and of its write-ahead log.
-pub type Stamp = [Option<(u64, SystemTime)>; 2];
 
 /// tack's own `.tackboard.toml`.
 pub struct ConfigFile {
@@ -78,19 +72,5 @@ impl ConfigFile {
     pub fn has_wrong_encoding(&self) -> bool {
         let bytes = std::fs::read(&self.path).unwrap_or_default();
         !str::from_utf8(&bytes).is_ok_and(|text| !text.starts_with('\u{feff}'))
-    }
-}
-
-impl BoardFile {
-    /// Changes with every write. A read creates and removes an empty write-ahead log. That is
-    /// ignored, or else waiting calls would keep waking each other with their reads.
-    pub fn stamp(&self) -> Option<Stamp> {
-        let board = self.path.canonicalize().ok()?;
-        let mut log = board.clone().into_os_string();
-        log.push("-wal");
-        Some([board, log.into()].map(|file| {
-            let file = file.metadata().ok().filter(|file| file.len() > 0)?;
-            Some((file.len(), file.modified().ok()?))
-        }))
     }
 }

@@ -12,6 +12,7 @@ mod installation;
 mod launcher;
 mod process;
 mod slots;
+mod watcher;
 
 // Finding and starting tack.
 mod console_script;
@@ -40,11 +41,12 @@ pub use self::{
     document::Document,
     installation::Installation,
     launcher::Launcher,
-    location::{BoardFile, ConfigFile, Stamp, board_exists, config_file, locate},
+    location::{BoardFile, ConfigFile, board_exists, config_file, locate},
     misplaced::misplaced,
     probe::{keeps_text, prestart_status},
     program::Program,
     slots::{Slot, Slots},
     upgrade::upgrade_advice,
     version::{Version, version_of},
+    watcher::{Look, Watcher},
 };

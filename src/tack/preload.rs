@@ -20,7 +20,7 @@ use super::{
     fork::{HANG_TIMEOUT, Parent, State, file_stamp, socket_pair},
     spawn,
 };
-use crate::error::Failure;
+use crate::{child::Child, error::Failure};
 
 /// `python -c` takes one program, so the two files are joined.
 const PROGRAM: &str = concat!(include_str!("parent.py"), include_str!("preload.py"));
@@ -57,12 +57,10 @@ async fn start_process(python: &Python, script: &Path, dir: &Path) -> io::Result
     command.args(&python.options).args(["-P", "-c", PROGRAM]).arg(script);
     // Python notes at start-up what kind of file each stream is, and the children inherit that.
     command.stdin(theirs).stdout(Stdio::piped()).stderr(Stdio::piped());
-    command.current_dir(dir).process_group(0).kill_on_drop(true);
+    command.current_dir(dir);
     spawn::set_environment(&mut command);
     let started = Timestamp::now();
-    let exit = command.spawn()?.wait_with_output();
-    // It still holds Python's end of the socket, and we must see that end close.
-    drop(command);
+    let exit = Child::start(command)?.output();
 
     let (stop, retired) = (CancellationToken::new(), CancellationToken::new());
     let (stop_guard, retire_on_exit) = (stop.clone().drop_guard(), retired.clone().drop_guard());

@@ -42,21 +42,20 @@ pub async fn keeps_text(
     Ok(Ok(echoed["memo"]["text"].as_str().is_some_and(|memo| memo.ends_with(AWKWARD))))
 }
 
-/// Behind a wrapper that drops stdin, tack would store an empty description and report success.
-/// The inner error is tack's, if it refused the test for another reason.
-pub(super) async fn ensure_stdin_arrives(
+/// Fails if the wrapper drops stdin. `Some` is tack's refusal of the test for another reason.
+pub(super) async fn try_out_stdin(
     launcher: &Launcher,
     tack: &Installation,
     board: &Board,
-) -> Result<Result<(), Document>, Failure> {
+) -> Result<Option<Document>, Failure> {
     let dry_run = || Command::new("memo --dry-run --force --reason=probe");
     let by_stdin = run(launcher, tack, board, dry_run().words("--file=-").stdin("x")).await?;
     if by_stdin.exit_code() == Some(0) {
-        return Ok(Ok(()));
+        return Ok(None);
     }
     let by_argument = run(launcher, tack, board, dry_run().operand("text", "x")).await?;
     match Document::read(by_argument)? {
-        refusal if refusal.failed() => Ok(Err(refusal)),
+        refusal if refusal.failed() => Ok(Some(refusal)),
         _ => Err(Failure::argument("description", NEEDS_STDIN)),
     }
 }

@@ -16,19 +16,15 @@ pub struct Process {
     stdin: Box<dyn AsyncWrite + Send + Unpin>,
     stdout: Box<dyn AsyncRead + Send + Unpin>,
     stderr: Box<dyn AsyncRead + Send + Unpin>,
-    tree: Tree,
+    end: Box<dyn Ending>,
 }
 
-pub(super) trait Child: Send {
+/// How a process ends. Dropping this kills the process and its descendants.
+pub(super) trait Ending: Send {
     /// `None` if it has ended and its status is unknown.
     fn wait(&mut self) -> BoxFuture<'_, Option<ExitStatus>>;
-    fn kill_tree(&mut self);
-}
-
-/// Kills a process and its descendants when dropped, unless they have finished.
-pub(super) struct Tree {
-    child: Box<dyn Child>,
-    finished: bool,
+    /// It has finished, so nothing is to be killed.
+    fn let_live(&mut self);
 }
 
 pub struct Output {
@@ -42,14 +38,14 @@ impl Process {
         stdin: impl AsyncWrite + Send + Unpin + 'static,
         stdout: impl AsyncRead + Send + Unpin + 'static,
         stderr: impl AsyncRead + Send + Unpin + 'static,
-        tree: Tree,
+        end: Box<dyn Ending>,
     ) -> Self {
-        Self { stdin: Box::new(stdin), stdout: Box::new(stdout), stderr: Box::new(stderr), tree }
+        Self { stdin: Box::new(stdin), stdout: Box::new(stdout), stderr: Box::new(stderr), end }
     }
 
     /// Sends `input`, closes stdin, and collects at most `limit` bytes of stdout.
     pub async fn finish(self, input: &[u8], limit: usize) -> Result<Output, Failure> {
-        let Self { mut stdin, stdout: out, stderr: err, mut tree } = self;
+        let Self { mut stdin, stdout: out, stderr: err, mut end } = self;
         let (mut stdout, mut stderr, mut status) = (Vec::new(), Vec::new(), None);
         let feed = async move {
             // A tack that refuses early closes the pipe, and still prints why.
@@ -62,7 +58,7 @@ impl Process {
         };
         let drained = async { tokio::try_join!(feed, collect, keep_tail(err, &mut stderr)) };
         let grace_ended = async {
-            status = tree.child.wait().await;
+            status = end.wait().await;
             tokio::time::sleep(PIPE_GRACE).await;
         };
         let pipes_closed = tokio::select! {
@@ -71,24 +67,12 @@ impl Process {
             () = grace_ended => false,
         };
         if status.is_none() {
-            status = tree.child.wait().await;
+            status = end.wait().await;
         }
-        tree.finished = pipes_closed;
+        if pipes_closed {
+            end.let_live();
+        }
         Ok(Output { status, stdout, stderr })
-    }
-}
-
-impl Tree {
-    pub(super) fn of(child: impl Child + 'static) -> Self {
-        Self { child: Box::new(child), finished: false }
-    }
-}
-
-impl Drop for Tree {
-    fn drop(&mut self) {
-        if !self.finished {
-            self.child.kill_tree();
-        }
     }
 }
 

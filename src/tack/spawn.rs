@@ -7,53 +7,45 @@ use std::{
 };
 
 use futures_util::future::BoxFuture;
-use process_wrap::tokio::{ChildWrapper, CommandWrap};
 use tokio::process::Command;
 
 use super::{
     Program,
     errors::{broken_pipe, not_found},
-    process::{Child, Process, Tree},
+    process::{Ending, Process},
 };
-use crate::{error::Failure, settings::TOKEN_VARIABLE};
+use crate::{child::Child, error::Failure};
 
-/// The board and the actor are passed only as flags, because some wrappers drop variables. The
-/// token is none of tack's business.
-const OURS: [&str; 3] = ["TACKBOARD_DB", "TACKBOARD_AGENT", TOKEN_VARIABLE];
+/// The board and the actor are passed only as flags, because some wrappers drop variables.
+const OURS: [&str; 2] = ["TACKBOARD_DB", "TACKBOARD_AGENT"];
 /// A client that bundles its own Python sets these, and they break any other Python.
 const BUNDLED_PYTHON: [&str; 5] =
     ["PYTHONHOME", "PYTHONEXECUTABLE", "PYTHONPLATLIBDIR", "PYTHONINSPECT", "__PYVENV_LAUNCHER__"];
 
 pub fn spawn(program: &Program, args: &[String], dir: &Path) -> Result<Process, Failure> {
-    let mut command = CommandWrap::with_new(&program.path, |command| {
-        command.args(&program.args).args(args).current_dir(dir);
-        command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
-        set_environment(command);
-    });
-    // A session, not just a group: with no terminal, ssh fails at once instead of prompting.
-    #[cfg(unix)]
-    command.wrap(process_wrap::tokio::ProcessSession);
-    #[cfg(windows)]
-    command.wrap(process_wrap::tokio::JobObject);
-    let mut child = command.spawn().map_err(|error| {
+    let mut command = Command::new(&program.path);
+    command.args(&program.args).args(args).current_dir(dir);
+    command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
+    set_environment(&mut command);
+    let mut child = Child::start(command).map_err(|error| {
         let doing = format!("{} cannot start", program.path.display());
         Failure::shortage(&doing, &error).unwrap_or(not_found(&format!("{doing}: {error}")))
     })?;
-    let pipes = (child.stdin().take(), child.stdout().take(), child.stderr().take());
-    let tree = Tree::of(child);
-    let (Some(stdin), Some(stdout), Some(stderr)) = pipes else {
-        return Err(broken_pipe(io::ErrorKind::BrokenPipe.into()));
-    };
-    Ok(Process::new(stdin, stdout, stderr, tree))
+    match (child.stdin.take(), child.stdout.take(), child.stderr.take()) {
+        (Some(stdin), Some(stdout), Some(stderr)) => {
+            Ok(Process::new(stdin, stdout, stderr, Box::new(child)))
+        }
+        _ => Err(broken_pipe(io::ErrorKind::BrokenPipe.into())),
+    }
 }
 
-impl Child for Box<dyn ChildWrapper> {
+impl Ending for Child {
     fn wait(&mut self) -> BoxFuture<'_, Option<ExitStatus>> {
-        Box::pin(async { ChildWrapper::wait(self.as_mut()).await.ok() })
+        Box::pin(async { Child::wait(self).await.ok() })
     }
 
-    fn kill_tree(&mut self) {
-        let _ = self.start_kill();
+    fn let_live(&mut self) {
+        Child::let_live(self);
     }
 }
 

@@ -14,7 +14,7 @@ use serde_json::Value;
 
 use crate::{
     error::{Code, Failure},
-    tack::{Command, Version},
+    tack::{Command, Intent, Version},
 };
 
 /// A tool that runs one tack command, and replies with tack's document.
@@ -117,27 +117,15 @@ impl ToolInfo {
     pub fn writes(&self) -> bool {
         self.effect != Effect::Read
     }
-}
 
-/// A tool without its struct's type, so that tools can share a list. `Plan` is what a call will do.
-pub struct Tool<Plan> {
-    pub info: ToolInfo,
-    pub schema: fn() -> Value,
-    /// Takes arguments that [`lenient`] has made to fit the schema.
-    pub plan: fn(&Value) -> Result<Plan, Failure>,
-}
-
-impl<Plan: From<Command>> Tool<Plan> {
-    pub fn command<T: OneCommand>() -> Self {
-        let plan = |arguments: &Value| {
-            let mut command = typed::<T>(arguments)?.command()?;
-            if T::INFO.writes() {
-                command = command.writing();
-            }
-            command.intent.to = command.intent.to.or(T::INFO.asks_for.map(Into::into));
-            Ok(command.into())
-        };
-        Self { info: T::INFO, schema: schema::of::<T>, plan }
+    /// What a call of this tool is about to do, if its arguments add nothing but the task.
+    pub fn intent(&self, task: Option<&str>) -> Intent {
+        Intent {
+            writes: self.writes(),
+            task: task.map(Into::into),
+            to: self.asks_for.map(Into::into),
+            ..Intent::default()
+        }
     }
 }
 

@@ -43,7 +43,7 @@ text! {
     Status("format" = Format::Status, "enum" = STATUSES);
     FirstStatus("format" = Format::Status, "enum" = ["backlog", "ready", "cancelled"]);
     Priority("enum" = PRIORITIES);
-    Stage("enum" = ["work", "review"]);
+    StageName("enum" = ["work", "review"]);
     Sort("enum" = ["priority", "status", "created_at", "updated_at", "id", "title"]);
     Name("format" = Format::Name);
     NotBlank("format" = Format::NotBlank);

@@ -13,22 +13,15 @@ mod write;
 use std::{path::Path, process::ExitCode};
 
 use clap::ValueEnum;
-use futures_util::FutureExt;
 
 use self::{client::Client, snippet::Snippet};
 use crate::{
-    cli::subcommand,
+    call::Extras,
+    doctor,
     error::Fatal,
-    extra::Extra,
     extras::urls::{self, UrlFlag},
     paths::holds_variable,
-    settings::{Settings, TOKEN_VARIABLE, agent_name},
-};
-
-pub const EXTRA: Extra = Extra {
-    command_line: |command| command.subcommand(subcommand::<Config>("config")),
-    run: |settings| Some(settings.subcommand::<Config>("config")?.run(settings).boxed_local()),
-    ..Extra::NONE
+    settings::{Flag, Settings, TOKEN_VARIABLE, agent_name},
 };
 
 /// Print these settings as a client's registration, or with --write add it to the client's file
@@ -63,19 +56,20 @@ impl Config {
         self.write || !self.permissions
     }
 
-    pub async fn run(self, settings: &Settings) -> Result<ExitCode, Fatal> {
-        if settings.is_remote && self.url.is_none() && self.registers() {
-            return Err("a server started with --http is registered with --url URL".into());
-        }
-        let tools = served::tool_names(settings, self.url.is_some())?;
+    pub fn registers_stdio(&self) -> bool {
+        self.registers() && self.url.is_none()
+    }
+
+    pub async fn run(self, settings: &Settings, extras: &Extras) -> Result<ExitCode, Fatal> {
+        let tools = served::tool_names(settings, extras, self.url.is_some())?;
         let rules = self.permissions.then(|| self.rules(tools)).transpose()?;
         let mut settings = settings.clone();
         let registration = match &self.url {
             _ if !self.registers() => None,
-            Some(url) => Some(self.remote(url, &settings)?),
+            Some(url) => Some(self.remote(url, &extras.flags_with(&settings))?),
             None => {
                 settings = served::made_absolute(&settings, &name_of(&self.client)).await;
-                Some(self.stdio(&settings)?)
+                Some(self.stdio(&settings, extras.flags_with(&settings))?)
             }
         };
         let snippets: Vec<_> = registration.into_iter().chain(rules).collect();
@@ -83,16 +77,16 @@ impl Config {
             self.write(&snippets)?;
         } else {
             for snippet in &snippets {
-                crate::cli::print(snippet.text()?.trim_end())?;
+                crate::print(snippet.text()?.trim_end())?;
                 say!("merge this into {}, or add --write", snippet.file.display());
             }
         }
         if let Some(warning) = self.client.needs_trust() {
             say!("{warning}");
         }
-        if self.write && self.url.is_none() {
+        if self.write && self.registers_stdio() {
             // What was registered is checked, since it may name an actor that the flags do not.
-            return crate::cli::doctor::run(&settings, false).await;
+            return doctor::run(&settings, extras, false).await;
         }
         Ok(ExitCode::SUCCESS)
     }
@@ -111,7 +105,10 @@ impl Config {
         Ok(())
     }
 
-    fn stdio(&self, settings: &Settings) -> Result<Snippet, Fatal> {
+    fn stdio(&self, settings: &Settings, flags: Vec<Flag>) -> Result<Snippet, Fatal> {
+        for problem in flags.iter().filter_map(Flag::unexpanded) {
+            say!("{problem}; this works only if {} expands it", name_of(&self.client));
+        }
         if let Some(agent) = settings.agent.as_ref().filter(|agent| !holds_variable(agent)) {
             agent_name(agent).map_err(|rule| format!("--agent {agent:?}: {rule}"))?;
         }
@@ -128,17 +125,25 @@ impl Config {
                 say!("Claude Desktop cannot forward {names}; add to `env` what TACK_CMD needs");
             }
         }
-        let (variables, args) = settings.to_command_line();
         let program = served::own_path()?.display().to_string();
-        let values = || variables.iter().map(|(_, value)| value).chain(&args).chain([&program]);
+        let values = || flags.iter().filter_map(|flag| flag.value.as_ref()).chain([&program]);
         if self.client == Client::Gemini && values().any(|value| value.contains('$')) {
             say!("warning: Gemini CLI takes any $ for a variable, so a path with one will change");
         }
-        let env = variables.into_iter().map(|(name, value)| (name.into(), value.into()));
-        Ok(registration::stdio(self.client, program, args, env.collect(), &needed))
+        let mut env = serde_json::Map::new();
+        let mut args = Vec::new();
+        for flag in flags {
+            if let Some(variable) = flag.usual_variable() {
+                env.insert(variable.into(), flag.value.into());
+            } else {
+                args.push(flag.name.into());
+                args.extend(flag.value);
+            }
+        }
+        Ok(registration::stdio(self.client, program, args, env, &needed))
     }
 
-    fn remote(&self, url: &str, settings: &Settings) -> Result<Snippet, Fatal> {
+    fn remote(&self, url: &str, flags: &[Flag]) -> Result<Snippet, Fatal> {
         let name = name_of(&self.client);
         let snippet = if self.oauth {
             let fix = format!("add {url} under Settings > Connectors");
@@ -149,9 +154,7 @@ impl Config {
         };
         let snippet =
             snippet.map_err(|fix| format!("{name}'s file takes no remote server; {fix}"))?;
-        let (variables, args) = settings.to_command_line();
-        let flags = args.iter().map(String::as_str).filter(|arg| arg.starts_with("--"));
-        let unused: Vec<_> = variables.iter().map(|(name, _)| *name).chain(flags).collect();
+        let unused: Vec<_> = flags.iter().map(Flag::usual_name).collect();
         if !unused.is_empty() {
             let unused = unused.join(", ");
             say!("left out, because the remote server and your token decide: {unused}");

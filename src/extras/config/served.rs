@@ -6,7 +6,7 @@ use std::{
 };
 
 use crate::{
-    call::Gateway,
+    call::{Extras, Gateway},
     error::Fatal,
     settings::Settings,
     tack::{self, Board, Launcher, Source},
@@ -20,9 +20,13 @@ pub struct ToolNames {
 }
 
 /// The tools that these settings and their role offer.
-pub fn tool_names(settings: &Settings, is_remote: bool) -> Result<ToolNames, Fatal> {
+pub fn tool_names(
+    settings: &Settings,
+    extras: &Extras,
+    is_remote: bool,
+) -> Result<ToolNames, Fatal> {
     let gateway =
-        Gateway::new(&Settings { callers_have_own_roles: is_remote, ..settings.clone() })?;
+        Gateway::new(&Settings { callers_have_own_roles: is_remote, ..settings.clone() }, extras)?;
     let names = |writes| {
         let tools = gateway.tools_of(&gateway.guard.local).map(|tool| tool.info);
         tools.filter(|tool| tool.writes() == writes).map(|tool| tool.name).collect()
@@ -72,9 +76,6 @@ pub async fn made_absolute(settings: &Settings, client: &str) -> Settings {
         say!("no actor is set, so writes will be recorded as {client}; pass --agent to choose");
         client.into()
     });
-    for problem in settings.unexpanded() {
-        say!("{problem}; this works only if {client} expands it");
-    }
     settings
 }
 

@@ -23,11 +23,11 @@ use super::{
     refusal::Refusal,
 };
 use crate::{
-    call::{self, Gateway},
+    call::{self, Context, Gateway},
     guard::Caller,
     lock,
     mcp::{
-        Context, Handler,
+        Handler,
         wire::{self, Incoming},
     },
 };

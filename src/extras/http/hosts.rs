@@ -9,12 +9,12 @@ use axum::{
     response::Response,
 };
 
-use super::{Options, refusal::Refusal};
+use super::{HttpFlags, refusal::Refusal};
 use crate::{
+    call::Gateway,
     extras::links::Links,
     extras::urls::{self, Url},
     guard::Rule,
-    settings::Settings,
 };
 
 pub struct Hosts {
@@ -26,18 +26,18 @@ pub struct Hosts {
 
 impl Hosts {
     pub fn new(
-        options: &Options,
-        settings: &Settings,
+        flags: &HttpFlags,
+        gateway: &Gateway,
+        serves_page: bool,
         bound: SocketAddr,
         public_host: Option<String>,
     ) -> Arc<Self> {
         let loopback = ["localhost", "127.0.0.1", "[::1]"].map(String::from);
         let own_origins = loopback.iter().map(|host| format!("http://{host}:{}", bound.port()));
-        let serves_page = options.page.is_some();
         let page =
-            Links::of(settings).link_base.filter(|_| serves_page).and_then(|url| origin(&url).ok());
-        let origins = own_origins.chain(options.allow_origin.clone()).chain(page).collect();
-        let hosts = [&loopback[..], &[bound.to_string()], &options.allow_host].concat();
+            Links::of(gateway).link_base.filter(|_| serves_page).and_then(|url| origin(&url).ok());
+        let origins = own_origins.chain(flags.allow_origin.clone()).chain(page).collect();
+        let hosts = [&loopback[..], &[bound.to_string()], &flags.allow_host].concat();
         let hosts = hosts.iter().chain(&public_host).filter_map(|host| host.parse().ok()).collect();
         Arc::new(Self { hosts, origins, serves_page })
     }

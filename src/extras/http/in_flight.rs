@@ -12,7 +12,6 @@ use crate::{
     lock,
     tack::{Intent, Slots},
     tools::ToolInfo,
-    upgrade_all,
 };
 
 const REQUESTS_PER_TOKEN: usize = 32;
@@ -79,8 +78,9 @@ impl InFlight {
     }
 
     fn of(&self, signed_in: &SignedIn) -> Vec<Arc<OpenRequest>> {
-        let mut all = upgrade_all(&mut lock(&self.0));
-        all.retain(|other| other.signed_in.key == signed_in.key);
-        all
+        let mut all = lock(&self.0);
+        all.retain(|request| request.strong_count() > 0);
+        let open = all.iter().filter_map(Weak::upgrade);
+        open.filter(|request| request.signed_in.key == signed_in.key).collect()
     }
 }

@@ -14,7 +14,7 @@ use axum::{
 use crate::{
     call::Gateway,
     error::Failure,
-    guard::{Caller, Entry},
+    guard::{AuditRecord, Caller},
     lock,
 };
 
@@ -47,8 +47,8 @@ impl RefusalLog {
         let status = response.status().as_u16();
         if let (401 | 403 | 429, Some(failure)) = (status, response.extensions().get::<Failure>()) {
             let caller = response.extensions().get::<Caller>();
-            let mut entry = Entry::new(caller);
-            entry.failed(failure);
+            let mut entry = AuditRecord::new(caller);
+            entry.set_failure(failure);
             entry.http_status = Some(status);
             let limit = if caller.is_some() { &log.signed_in } else { &log.anonymous };
             let due = lock(limit).spend(entry);
@@ -64,9 +64,9 @@ impl RefusalLog {
         }
     }
 
-    async fn write(&self, entry: Option<Entry>) {
+    async fn write(&self, entry: Option<AuditRecord>) {
         if let Some((audit, entry)) = self.gateway.guard.audit.as_ref().zip(entry) {
-            let _ = audit.append(&entry, false).await;
+            audit.record_end(&entry).await;
         }
     }
 }
@@ -75,11 +75,11 @@ impl RefusalLog {
 struct RateLimit {
     spent: u32,
     /// The latest entry that was over the limit. It holds the count of those before it.
-    held_back: Option<Entry>,
+    held_back: Option<AuditRecord>,
 }
 
 impl RateLimit {
-    fn spend(&mut self, mut entry: Entry) -> Option<Entry> {
+    fn spend(&mut self, mut entry: AuditRecord) -> Option<AuditRecord> {
         if self.spent < BURST {
             self.spent += 1;
             return Some(entry);
@@ -90,7 +90,7 @@ impl RateLimit {
     }
 
     /// Allows one more entry. If one was held back, that is the one, and it is returned.
-    fn earn(&mut self) -> Option<Entry> {
+    fn earn(&mut self) -> Option<AuditRecord> {
         if self.held_back.is_none() {
             self.spent = self.spent.saturating_sub(1);
         }
@@ -102,8 +102,9 @@ impl RateLimit {
 #[test]
 fn a_flood_gets_one_record_a_period_and_quiet_earns_them_back() {
     let mut limit = RateLimit::default();
-    let flood =
-        |limit: &mut RateLimit| (0..100).filter_map(|_| limit.spend(Entry::new(None))).count();
+    let flood = |limit: &mut RateLimit| {
+        (0..100).filter_map(|_| limit.spend(AuditRecord::new(None))).count()
+    };
     let earn = |limit: &mut RateLimit| limit.earn().and_then(|entry| entry.unrecorded);
     assert_eq!((flood(&mut limit), earn(&mut limit)), (20, Some(79)));
     assert_eq!((flood(&mut limit), earn(&mut limit)), (0, Some(99)));

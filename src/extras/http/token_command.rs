@@ -2,35 +2,28 @@
 
 use std::process::ExitCode;
 
-use clap::Subcommand;
 use jiff::{Span, SpanRelativeTo, Timestamp};
 use qrcode::{QrCode, render::unicode::Dense1x2};
 
 use super::{
-    Options, TokenFile,
+    HttpFlags, TokenFile,
     tokens::{Token, sign_in_link},
 };
 use crate::{
-    call::Gateway,
-    cli::print,
+    call::{Extras, Gateway},
     error::Fatal,
     extras::links::Links,
+    print,
     settings::{Settings, agent_name, is_name},
 };
 
 /// Without the serving flags, which every subcommand inherits.
 const BRIEF_HELP: &str = "{about}\n\n{usage-heading} {usage}\n\n{subcommands}";
 
-pub fn command() -> clap::Command {
-    TokenCommand::augment_subcommands(clap::Command::new("token"))
-        .about("Manage the tokens of HTTP callers")
-        .help_template(BRIEF_HELP)
-        .subcommand_required(true)
-        .arg_required_else_help(true)
-}
-
 // `agent` and `role` are declared again so that they never come from the environment.
+/// Manage the tokens of HTTP callers
 #[derive(clap::Subcommand)]
+#[command(help_template = BRIEF_HELP)]
 pub enum TokenCommand {
     /// Make a token and print it, once. --boards confines it, --link adds the page's sign-in link and a QR code, and a role of your own needs its --policy
     #[command(help_template = BRIEF_HELP, override_usage = "tackboard-mcp token new --tokens FILE --agent NAME --role ROLE [--expires 30d] [--boards A,B] [--policy FILE] [--link --link-base URL]")]
@@ -58,14 +51,19 @@ pub enum TokenCommand {
 }
 
 impl TokenCommand {
-    pub fn run(self, settings: &Settings) -> Result<ExitCode, Fatal> {
-        let file = settings.flags::<Options>().tokens;
+    pub fn run(
+        self,
+        flags: &HttpFlags,
+        settings: &Settings,
+        extras: &Extras,
+    ) -> Result<ExitCode, Fatal> {
+        let file = flags.tokens.clone();
         let file = TokenFile(file.ok_or("name the token file with --tokens FILE")?);
         match self {
             Self::New { agent, role, expires, confined_to, link } => {
                 let settings = Settings { callers_have_own_roles: true, ..settings.clone() };
-                Gateway::new(&settings)?.guard.role(&role)?;
-                let page = Links::of(&settings).link_base.filter(|_| link);
+                Gateway::new(&settings, extras)?.guard.role(&role)?;
+                let page = extras.get::<Links>().link_base.filter(|_| link);
                 if link && page.is_none() {
                     return Err("--link needs the page's URL, as --link-base URL".into());
                 }

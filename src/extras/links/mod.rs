@@ -3,38 +3,33 @@
 use clap::Args;
 
 use crate::{
+    call::{Extra, ExtraFlags, Gateway},
     error::Failure,
-    extra::Extra,
     extras::urls::{self, UrlFlag},
     guard::Rule,
-    settings::Settings,
+    settings::Flag,
     tack::{Board, Intent},
     tools::values::task_id,
 };
 
-pub const EXTRA: Extra = Extra {
-    command_line: Links::augment_args,
-    to_arguments: |settings| {
-        Links::of(settings)
-            .link_base
-            .into_iter()
-            .flat_map(|url| ["--link-base".into(), url])
-            .collect()
-    },
-    explain_denial: with_link,
-    ..Extra::NONE
-};
+pub const EXTRA: Extra = Extra { explain_denial: with_link, ..Extra::NONE };
 
-#[derive(Args)]
+#[derive(Args, Clone, Default)]
 pub struct Links {
     /// Where the person's page is; replies then carry links to it
     #[arg(long, global = true, env = "TACKBOARD_MCP_LINK_BASE", value_name = "URL", value_parser = UrlFlag(link_base))]
     pub link_base: Option<String>,
 }
 
+impl ExtraFlags for Links {
+    fn to_flags(&self) -> Vec<Flag> {
+        Vec::from_iter(Flag::with("--link-base", self.link_base.as_ref()))
+    }
+}
+
 impl Links {
-    pub fn of(settings: &Settings) -> Self {
-        settings.flags()
+    pub fn of(gateway: &Gateway) -> Self {
+        gateway.extras.get()
     }
 
     /// `None` without `--link-base`, or if `id` is not a task's id.
@@ -45,12 +40,12 @@ impl Links {
 }
 
 /// When a role may not act on a task, adds a link at which a person can do it.
-fn with_link(settings: &Settings, board: &Board, intent: &Intent, denial: Failure) -> Failure {
+fn with_link(gateway: &Gateway, board: &Board, intent: &Intent, denial: Failure) -> Failure {
     let is_by_role = [Rule::Tools, Rule::Statuses, Rule::Moves, Rule::Force]
         .iter()
         .any(|rule| denial.details.get("rule").is_some_and(|named| *named == rule.to_string()));
     let task = intent.task.as_ref().filter(|_| is_by_role);
-    match task.and_then(|id| Links::of(settings).to_task(board, id)) {
+    match task.and_then(|id| Links::of(gateway).to_task(board, id)) {
         Some(url) => denial
             .adding(&format!("Leave this decision to a person, and give them {url}"))
             .detail("url", url),

@@ -4,10 +4,9 @@ use rmcp::model;
 use serde_json::{Map, json};
 
 use crate::{
-    call::{Gateway, Request},
+    call::{Context, Gateway, Request},
     extras::page,
     guard::Caller,
-    mcp::Context,
     tools::ToolInfo,
 };
 

@@ -4,22 +4,14 @@ mod app;
 #[cfg(feature = "http")]
 mod routes;
 #[cfg(feature = "http")]
-pub mod ui;
+pub mod web;
 
 use std::sync::LazyLock;
 
-use crate::extra::Extra;
+use crate::call::Extra;
 
 /// Without the `http` feature there is only the MCP App.
 pub const EXTRA: Extra = Extra {
-    #[cfg(feature = "http")]
-    command_line: ui::command_line,
-    #[cfg(feature = "http")]
-    adjust: ui::adjust,
-    #[cfg(feature = "http")]
-    run: ui::run,
-    #[cfg(feature = "http")]
-    check: ui::check,
     tool_meta: app::meta,
     resources: app::listing,
     read_resource: app::contents,

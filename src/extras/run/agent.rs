@@ -102,7 +102,11 @@ impl Assignment {
         if agent.client.is_some() && settings.tools.is_empty() {
             settings.tools = stage.tools();
         }
-        let mut command = agent.build(&settings, &run.folder.path().join("homes").join(name))?;
+        let mut command = agent.build(
+            &settings,
+            &run.gateway.extras,
+            &run.folder.path().join("homes").join(name),
+        )?;
         if let (Some(Client::Codex), Some(repository)) = (agent.client, &run.repository) {
             // Its sandbox keeps this folder read-only unless it is named, and the user cannot know it.
             command.arg(format!("--add-dir={}", repository.git_dir(&directory).await?));

@@ -11,11 +11,11 @@ use serde_json::{Map, Value, json};
 use tokio::process::Command;
 
 use crate::{
-    cli,
+    call::Extras,
     error::Fatal,
     extras::config,
     paths::{command_words, read_text},
-    settings::Settings,
+    settings::{Flag, Settings},
 };
 
 /// Not `tackboard`: the user's own registration under that name, and its permission rules, would
@@ -51,26 +51,32 @@ impl AgentCommand {
     }
 
     /// `settings` are those of the agent's server. `scratch` is a folder for this agent alone.
-    pub fn build(&self, settings: &Settings, scratch: &Path) -> Result<Command, Fatal> {
+    pub fn build(
+        &self,
+        settings: &Settings,
+        extras: &Extras,
+        scratch: &Path,
+    ) -> Result<Command, Fatal> {
         let us = env::current_exe()?;
         // So that a bare `tackboard-mcp` is found, wherever it was installed.
         let path: Vec<_> = env::split_paths(&env::var_os("PATH").unwrap_or_default()).collect();
         let path = env::join_paths(path.iter().map(PathBuf::as_path).chain(us.parent()))?;
         let mut command = Command::new(&self.program);
         command.env("PATH", path);
-        let variables = variables(settings);
-        for (name, value) in &variables {
-            match value {
-                Some(value) => command.env(name, value),
-                None => command.env_remove(name),
-            };
+        // Ours would give the agent's server flags that are only for this process, such as --ui.
+        for (name, _) in env::vars_os() {
+            if name.to_str().is_some_and(Flag::is_variable) {
+                command.env_remove(name);
+            }
         }
+        let variables = variables(settings, extras);
+        command.envs(&variables);
 
         // The registration holds only the variables' names, since anyone can read a command line.
         let tack_cmd = settings.tack_cmd.as_deref().unwrap_or_default();
         let mut names = config::wrapper::variables(tack_cmd, &settings.working_dir());
         names.retain(|name| env::var_os(name).is_some());
-        names.extend(variables.into_iter().filter_map(|(name, value)| value.and(Some(name))));
+        names.extend(variables.into_keys());
         let by_name: Map<_, _> =
             names.iter().map(|name| (name.clone(), format!("${{{name}}}").into())).collect();
         match self.client {
@@ -112,21 +118,15 @@ impl AgentCommand {
     }
 }
 
-/// The variable of every flag, with its value if `settings` have one.
-fn variables(settings: &Settings) -> BTreeMap<String, Option<String>> {
-    let (named, arguments) = settings.to_command_line();
-    let of_flag = |flag: &clap::Arg| {
-        let name = flag.get_env()?.to_str()?;
-        let spelling = format!("--{}", flag.get_long()?);
-        let value = match arguments.iter().position(|argument| *argument == spelling) {
-            Some(at) if flag.get_action().takes_values() => arguments.get(at + 1).cloned(),
-            Some(_) => Some("1".into()),
-            None => named.iter().find(|(own, _)| *own == name).map(|(_, value)| value.clone()),
-        };
-        let is_command = name.ends_with("_CMD");
-        Some((name.into(), value.map(|text| if is_command { anchored(text) } else { text })))
+/// The variables that start a server with this set-up.
+fn variables(settings: &Settings, extras: &Extras) -> BTreeMap<String, String> {
+    let as_variable = |flag: Flag| {
+        let name = flag.variable();
+        let value = flag.value.unwrap_or("1".into());
+        let value = if name.ends_with("_CMD") { anchored(value) } else { value };
+        (name, value)
     };
-    cli::command(settings.extras).get_arguments().filter_map(of_flag).collect()
+    extras.flags_with(settings).into_iter().map(as_variable).collect()
 }
 
 /// `command` with its program's full path, since the agent runs in another directory.

@@ -3,7 +3,7 @@
 use std::{num::NonZeroUsize, time::Duration};
 
 use super::{client::Client, stage::Stage};
-use crate::{cli, settings::values::seconds};
+use crate::settings::seconds;
 
 /// Start an agent for each task, and land the work that is accepted
 #[derive(clap::Args)]
@@ -72,12 +72,4 @@ impl RunFlags {
             Stage::Review => self.reviewers.into(),
         }
     }
-}
-
-pub fn command_line(command: clap::Command) -> clap::Command {
-    // The team's flag is off by default. Here nobody is watching, so it gets a default.
-    let max_rounds = command.get_arguments().filter(|flag| flag.get_long() == Some("max-rounds"));
-    let max_rounds = max_rounds.map(|flag| flag.clone().env(None).default_value("3"));
-    let run = cli::subcommand::<RunFlags>("run").args(max_rounds);
-    command.subcommand(run)
 }

@@ -34,7 +34,9 @@ impl Git {
         // A file, because git would die of a pipe that a killed `run` had closed.
         let errors = tempfile::NamedTempFile::new()?;
         git.stdout(Stdio::piped()).stderr(errors.reopen()?);
-        let output = Box::into_pin(spawn_detached(git)?.wait_with_output()).await?;
+        let mut git = spawn_detached(git)?;
+        git.let_live();
+        let output = git.output().await?;
         if output.status.success() {
             return Ok(String::from_utf8_lossy(&output.stdout).trim_end().into());
         }

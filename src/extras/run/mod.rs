@@ -20,18 +20,19 @@ mod terminal;
 use std::{
     collections::HashMap,
     fs::File,
+    num::NonZeroU32,
     process::ExitCode,
     sync::{Arc, Mutex, atomic::AtomicUsize},
 };
 
-use futures_util::FutureExt;
 use tokio::sync::watch;
 use tokio_util::sync::CancellationToken;
 
+pub use self::flags::RunFlags;
 use self::{
     board::{Board, Task},
     client::AgentCommand,
-    flags::{Landing, RunFlags},
+    flags::Landing,
     folder::Folder,
     process::Tags,
     repository::{Rejection, Repository},
@@ -39,18 +40,11 @@ use self::{
     stage::Stage,
 };
 use crate::{
-    call::{Gateway, init},
-    cli::serve,
+    call::{Extras, Gateway, init},
     error::Fatal,
-    extra::Extra,
-    extras::team::{Land, Summary},
+    extras::team::{Land, Summary, TeamFlags},
+    serve,
     settings::{Settings, is_name},
-};
-
-pub const EXTRA: Extra = Extra {
-    command_line: flags::command_line,
-    run: |settings| Some(start(settings.subcommand("run")?, settings).boxed_local()),
-    ..Extra::NONE
 };
 
 const FOLDER: &str = ".tackboard-run";
@@ -58,6 +52,9 @@ const TASK_VARIABLE: &str = "TACKBOARD_TASK";
 const PREFIX_VARIABLE: &str = "TACKBOARD_RUN_PREFIX";
 /// With `-reviewer-255`, this is tack's longest name.
 const MAX_PREFIX_BYTES: usize = 51;
+
+/// `--max-rounds` is off by default. Here nobody is watching, so it gets a default.
+const DEFAULT_MAX_ROUNDS: u32 = 3;
 
 /// What the scheduler and its jobs share.
 struct Run {
@@ -81,7 +78,16 @@ struct Run {
     stop: CancellationToken,
 }
 
-async fn start(flags: RunFlags, given: &Settings) -> Result<ExitCode, Fatal> {
+/// `page` serves the person's page until it is stopped, if that was asked for.
+pub async fn start(
+    flags: RunFlags,
+    given: &Settings,
+    extras: &Extras,
+    page: impl AsyncFnOnce(&Gateway, CancellationToken) -> Result<(), Fatal>,
+) -> Result<ExitCode, Fatal> {
+    let mut team: TeamFlags = extras.get();
+    team.max_rounds = team.max_rounds.or(NonZeroU32::new(DEFAULT_MAX_ROUNDS));
+    let extras = extras.clone().with(team);
     let prefix = given.agent.clone().unwrap_or("run".into());
     if !is_name(&prefix) || prefix.len() > MAX_PREFIX_BYTES {
         let rule = format!("at most {MAX_PREFIX_BYTES} letters, digits, `.`, `_` and `-`");
@@ -94,11 +100,14 @@ async fn start(flags: RunFlags, given: &Settings) -> Result<ExitCode, Fatal> {
     let agent =
         wants_agents.then(|| AgentCommand::find(flags.client, &flags.command)).transpose()?;
 
-    let gateway = Gateway::new(&Settings {
-        role: given.role.clone().or(Some("owner".into())),
-        tools: board::TOOLS.map(String::from).into(),
-        ..given.clone()
-    })?;
+    let gateway = Gateway::new(
+        &Settings {
+            role: given.role.clone().or(Some("owner".into())),
+            tools: board::TOOLS.map(String::from).into(),
+            ..given.clone()
+        },
+        &extras,
+    )?;
     let caller = &gateway.guard.local;
     if let Some(tool) = board::TOOLS.iter().find(|tool| !gateway.offers(caller, tool, None)) {
         return Err(format!("`run` needs `{tool}`, which --role or --read-only forbids").into());
@@ -111,6 +120,7 @@ async fn start(flags: RunFlags, given: &Settings) -> Result<ExitCode, Fatal> {
     agent_settings.toolsets.push("team".into());
     let mut place = given.working_dir().join(FOLDER);
     let board = gateway.boards_of(caller).into_iter().next().ok_or("there is no board")?;
+    let watcher = board.watcher(&gateway.launcher).await;
     let file = crate::tack::locate(&gateway.launcher, &board).await;
     if let Some(file) = &file {
         agent_settings.db = Some(file.path.display().to_string());
@@ -155,21 +165,10 @@ async fn start(flags: RunFlags, given: &Settings) -> Result<ExitCode, Fatal> {
         stop: stop.clone(),
     });
     // A page that cannot be served ends the run, in good order.
-    let page = async { serve_page(given, stop.clone()).await.inspect_err(|_| stop.cancel()) };
-    let (page, scheduled) = tokio::join!(page, Scheduler::run(run.clone(), file));
+    let page = async { page(&run.gateway, stop.clone()).await.inspect_err(|_| stop.cancel()) };
+    let (page, scheduled) = tokio::join!(page, Scheduler::run(run.clone(), watcher));
     run.gateway.drain().await;
     page.and(scheduled).map(|()| ExitCode::SUCCESS)
-}
-
-#[cfg_attr(not(feature = "http"), expect(unused_variables))]
-async fn serve_page(settings: &Settings, stop: CancellationToken) -> Result<(), Fatal> {
-    #[cfg(feature = "http")]
-    if settings.flags::<super::page::ui::UiFlags>().ui {
-        let agent = settings.agent.clone().or(Some("person".into()));
-        let settings = Settings { agent, tools: Vec::new(), ..settings.clone() };
-        super::page::ui::serve_until(&settings, stop).await?;
-    }
-    Ok(())
 }
 
 impl Run {

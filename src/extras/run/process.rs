@@ -12,13 +12,12 @@ use std::{
     time::{Duration, Instant},
 };
 
-use process_wrap::tokio::{ChildWrapper, CommandWrap};
 use sysinfo::{
     Pid, Process, ProcessRefreshKind, ProcessStatus, ProcessesToUpdate, Signal, System, UpdateKind,
 };
 use tokio::process::Command;
 
-use crate::error::Fatal;
+use crate::{child::Child, error::Fatal};
 
 /// How long a process has to clean up after SIGTERM.
 const KILL_AFTER: Duration = Duration::from_secs(1);
@@ -40,12 +39,13 @@ impl Tags {
     ) -> Result<Option<ExitStatus>, Fatal> {
         command.envs(self.0.clone()).stdout(log.try_clone()?).stderr(log);
         let mut child = spawn_detached(command)?;
-        let session = child.id().map(Pid::from_u32);
+        let session = Some(Pid::from_u32(child.id()));
         let status = tokio::select! {
-            status = child.inner_mut().wait() => Some(status?),
+            status = child.wait() => Some(status?),
             _ = interrupt => None,
         };
         self.stop(session).await?;
+        child.let_live();
         Ok(status)
     }
 
@@ -97,14 +97,12 @@ fn stop_all(entries: &[OsString], session: Option<Pid>) -> Result<(), Fatal> {
 }
 
 /// With no terminal, so that Ctrl-C reaches only `run`, and nothing can wait at a prompt.
-pub fn spawn_detached(mut command: Command) -> Result<Box<dyn ChildWrapper>, Fatal> {
+pub fn spawn_detached(mut command: Command) -> Result<Child, Fatal> {
     // A git hook or alias that started `run` would have set these for the person's own checkout.
     for name in ["GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE"] {
         command.env_remove(name);
     }
     let program = command.as_std().get_program().to_owned();
-    let mut command = CommandWrap::from(command);
-    #[cfg(unix)]
-    command.wrap(process_wrap::tokio::ProcessSession);
-    command.spawn().map_err(|error| format!("{} cannot start: {error}", program.display()).into())
+    Child::start(command)
+        .map_err(|error| format!("{} cannot start: {error}", program.display()).into())
 }

@@ -8,7 +8,7 @@ use std::{
 
 use futures_util::{FutureExt, future::BoxFuture};
 use serde_json::json;
-use tokio::{task::JoinSet, time::sleep};
+use tokio::{task::JoinSet, time::sleep_until};
 
 use super::{
     Run,
@@ -19,13 +19,10 @@ use super::{
     stage::Stage,
     terminal,
 };
-use crate::{error::Fatal, extras::team::Summary, tack::BoardFile};
+use crate::{error::Fatal, extras::team::Summary, tack::Watcher};
 
-const WATCH_INTERVAL: Duration = Duration::from_millis(40);
 /// For a board whose file we cannot see, and after an error.
 const POLL_INTERVAL: Duration = Duration::from_secs(2);
-/// Claims go stale with no change to the board.
-const RECHECK_INTERVAL: Duration = Duration::from_secs(30);
 /// Before `--until-idle` exits, another run has this long to take what we cannot.
 const IDLE_FOR: Duration = Duration::from_secs(1);
 
@@ -60,7 +57,7 @@ pub struct Scheduler {
 }
 
 impl Scheduler {
-    pub async fn run(run: Arc<Run>, file: Option<BoardFile>) -> Result<(), Fatal> {
+    pub async fn run(run: Arc<Run>, watcher: Arc<Watcher>) -> Result<(), Fatal> {
         let mut scheduler = Self {
             run: run.clone(),
             running: JoinSet::new(),
@@ -70,7 +67,7 @@ impl Scheduler {
             printed: HashMap::new(),
             landed: 0,
         };
-        let served = run.stop.run_until_cancelled(scheduler.serve(file)).await;
+        let served = run.stop.run_until_cancelled(scheduler.serve(&watcher)).await;
         run.stop.cancel();
         while let Some(finished) = scheduler.running.join_next().await {
             scheduler.landed += usize::from(matches!(finished, Ok((_, Ok(Outcome::Landed)))));
@@ -80,16 +77,16 @@ impl Scheduler {
         served.unwrap_or(Ok(()))
     }
 
-    async fn serve(&mut self, file: Option<BoardFile>) -> Result<(), Fatal> {
+    async fn serve(&mut self, watcher: &Watcher) -> Result<(), Fatal> {
         let run = self.run.clone();
-        let observe = || (file.as_ref().and_then(BoardFile::stamp), run.gateway.guard.is_paused());
         let mut exit_at = None;
         loop {
             // Taken first, so that a write during the round leads to another round.
-            let (began, seen) = (Instant::now(), observe());
+            let began = Instant::now();
+            let look = watcher.look();
+            let was_paused = run.gateway.guard.is_paused();
             let round = self.round().await;
-            let is_watched = seen.0.is_some() && round.is_ok();
-            let interval = if is_watched { RECHECK_INTERVAL } else { POLL_INTERVAL };
+            let retry_time = round.is_err().then(|| began + POLL_INTERVAL);
             let is_idle = round.unwrap_or_else(|error| {
                 self.print_once("", format!("trying again: {error}"));
                 false
@@ -105,13 +102,8 @@ impl Scheduler {
             }
 
             let deadlines = self.retries.deadlines().chain(self.postponed.values().copied());
-            let deadlines = deadlines.chain(exit_at).filter(|due| *due > began);
-            let wake_at = deadlines.fold(began + interval, Instant::min);
-            let changed = async {
-                while observe() == seen && Instant::now() < wake_at {
-                    sleep(WATCH_INTERVAL).await;
-                }
-            };
+            let deadlines = deadlines.chain(exit_at).chain(retry_time).filter(|due| *due > began);
+            let wake_at = deadlines.min();
             tokio::select! {
                 Some(finished) = self.running.join_next() => {
                     let (id, outcome) = finished?;
@@ -122,7 +114,9 @@ impl Scheduler {
                         self.postponed.insert(id, Instant::now() + delay);
                     }
                 }
-                () = changed => {}
+                () = watcher.changed_since(look, POLL_INTERVAL) => {}
+                () = run.gateway.guard.pause_changed(was_paused) => {}
+                () = sleep_until(wake_at.unwrap_or(began).into()), if wake_at.is_some() => {}
             }
         }
     }

@@ -3,15 +3,15 @@
 use std::collections::BTreeMap;
 
 use crate::{
-    cli,
     extras::team::{Summary, plain},
+    print,
 };
 
 /// One line, with the time in UTC as on the board. `subject` is a task's id, or empty for the run.
 pub fn line(subject: &str, text: &str) {
     let time = jiff::Timestamp::now().strftime("%H:%M:%SZ");
     let text = plain(text).split_whitespace().collect::<Vec<_>>().join(" ");
-    let _ = cli::print(&format!("{time}  {subject:8}  {text}"));
+    let _ = print(&format!("{time}  {subject:8}  {text}"));
 }
 
 pub fn state(task: &Summary) -> String {
@@ -26,5 +26,5 @@ pub fn summary(started: usize, done: usize, open: &[Summary]) {
         none if none.is_empty() => "none.".into(),
         counts => format!("{counts}. `tackboard-mcp inbox` shows what waits for you."),
     };
-    let _ = cli::print(&format!("\nAgents started: {started}. Tasks done: {done}. Open: {open}"));
+    let _ = print(&format!("\nAgents started: {started}. Tasks done: {done}. Open: {open}"));
 }

@@ -86,7 +86,7 @@ impl<'a> Executor<'a> {
         let actor = Actor {
             name: self.me,
             is_person: caller.role.as_ref().is_some_and(|r| r.force && r.tools.contains(&"answer")),
-            max_rounds: self.call.gateway.settings.flags::<TeamFlags>().max_rounds.map(Into::into),
+            max_rounds: self.call.gateway.extras.get::<TeamFlags>().max_rounds.map(Into::into),
         };
         for decision in 1.. {
             let steps = rules::decide(&self.state, &actor, action)

@@ -26,38 +26,20 @@ use clap::Args;
 use futures_util::FutureExt;
 use serde_json::{Value, json};
 
-use self::inbox::command::Inbox;
-// For the extras that build on the team. They may have been deleted.
-#[allow(unused_imports)]
 pub use self::{
-    inbox::command::plain,
+    inbox::command::{Inbox as InboxCommand, plain},
     notes::NEEDS_LANDING,
     state::{Land, Phase},
     summary::Summary,
 };
 use crate::{
-    call::{Switch, Toolset},
-    cli::subcommand,
+    call::{Extra, ExtraFlags, Switch, Toolset},
     error::Code,
-    extra::Extra,
     guard::Rule,
+    settings::Flag,
 };
 
 pub const EXTRA: Extra = Extra {
-    command_line: |command| {
-        TeamFlags::augment_args(command).subcommand(subcommand::<Inbox>("inbox"))
-    },
-    to_arguments: |settings| {
-        let TeamFlags { notify_cmd, max_rounds } = settings.flags();
-        let flags =
-            [("--notify-cmd", notify_cmd), ("--max-rounds", max_rounds.map(|n| n.to_string()))];
-        flags
-            .into_iter()
-            .filter_map(|(flag, value)| Some([flag.into(), value?]))
-            .flatten()
-            .collect()
-    },
-    run: |settings| Some(settings.subcommand::<Inbox>("inbox")?.run(settings).boxed_local()),
     toolsets: &[Toolset { switch: Switch::Name("team"), tools: tools::all }],
     advise: |call, intent, document| advice::advise(call, intent, document).boxed(),
     wordings: prompts::WORDINGS,
@@ -65,15 +47,22 @@ pub const EXTRA: Extra = Extra {
     ..Extra::NONE
 };
 
-#[derive(Args)]
-struct TeamFlags {
+#[derive(Args, Clone, Default)]
+pub struct TeamFlags {
     /// Run this when something waits for a person, with one JSON line on stdin (no shell runs it)
     #[arg(long, global = true, env = "TACKBOARD_MCP_NOTIFY_CMD", value_name = "COMMAND", value_parser = notify::command)]
-    notify_cmd: Option<String>,
+    pub notify_cmd: Option<String>,
 
-    /// Turn an agent's Nth send-back of a task into a question for a person
+    /// Turn an agent's Nth send-back of a task into a question for a person [default for run: 3]
     #[arg(long, global = true, env = "TACKBOARD_MCP_MAX_ROUNDS", value_name = "N")]
-    max_rounds: Option<NonZeroU32>,
+    pub max_rounds: Option<NonZeroU32>,
+}
+
+impl ExtraFlags for TeamFlags {
+    fn to_flags(&self) -> Vec<Flag> {
+        let notify_cmd = Flag::with("--notify-cmd", self.notify_cmd.as_ref());
+        notify_cmd.into_iter().chain(Flag::with("--max-rounds", self.max_rounds)).collect()
+    }
 }
 
 const CONFLICT: Code = Code::ExtraError("adapter_conflict");

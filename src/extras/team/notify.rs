@@ -2,15 +2,10 @@
 
 use std::{io, process::Stdio, sync::Arc, time::Duration};
 
-use process_wrap::tokio::{ChildWrapper, CommandWrap};
 use serde_json::Value;
-use tokio::{
-    io::AsyncWriteExt,
-    sync::Semaphore,
-    time::{sleep, timeout},
-};
+use tokio::{io::AsyncWriteExt, process::Command, sync::Semaphore, time::sleep};
 
-use crate::{call::Gateway, paths::command_words, settings::TOKEN_VARIABLE};
+use crate::{call::Gateway, child::Child, paths::command_words};
 
 const TIME_LIMIT: Duration = Duration::from_secs(30);
 /// How long notifications may delay the server's exit. Clients kill a server that takes much longer.
@@ -22,22 +17,13 @@ const MAX_QUEUED: usize = 256;
 static RUNNING: Semaphore = Semaphore::const_new(MAX_RUNNING);
 static ACCEPTED: Semaphore = Semaphore::const_new(MAX_RUNNING + MAX_QUEUED);
 
-/// Kills the command and all that it has started, unless they have ended.
-struct Group(Option<Box<dyn ChildWrapper>>);
-
-impl Drop for Group {
-    fn drop(&mut self) {
-        let _ = self.0.as_mut().map(|child| child.start_kill());
-    }
-}
-
 pub fn command(text: &str) -> Result<String, &'static str> {
     let words = command_words(text).ok().filter(|(program, _)| !program.as_os_str().is_empty());
     words.map(|_| text.into()).ok_or("expected a file, or shell words")
 }
 
 pub fn notify(gateway: &Arc<Gateway>, line: Value) {
-    let Some(command) = gateway.settings.flags::<super::TeamFlags>().notify_cmd else { return };
+    let Some(command) = gateway.extras.get::<super::TeamFlags>().notify_cmd else { return };
     let Ok(accepted) = ACCEPTED.try_acquire() else {
         return say!("--notify-cmd is {MAX_QUEUED} notifications behind, so one is dropped");
     };
@@ -61,39 +47,31 @@ pub fn notify(gateway: &Arc<Gateway>, line: Value) {
 
 async fn run(command: &str, line: String) -> Result<(), String> {
     let running = RUNNING.acquire().await;
-    let mut group = Group(Some(spawn(command).map_err(|error| format!("cannot start: {error}"))?));
-    let ended = timeout(TIME_LIMIT, async {
-        let child = group.0.as_mut()?;
-        #[cfg(unix)]
-        let group_id = rustix::process::Pid::from_raw(child.id()?.try_into().ok()?)?;
-        let _ = child.stdin().take()?.write_all(line.as_bytes()).await;
-        let status = child.wait().await.ok();
+    let mut child = start(command).map_err(|error| format!("cannot start: {error}"))?;
+    let to_its_end = async |child: &mut Child| {
+        if let Some(mut stdin) = child.stdin.take() {
+            let _ = stdin.write_all(line.as_bytes()).await;
+        }
+        let status = child.wait().await;
         drop(running);
         // What it left in the background gets the rest of the time.
-        #[cfg(unix)]
-        while rustix::process::test_kill_process_group(group_id).is_ok() {
+        while child.has_left_processes() {
             sleep(POLL_INTERVAL).await;
         }
+        child.let_live();
         status
-    });
-    let status =
-        ended.await.map_err(|_| format!("did not end in {TIME_LIMIT:?}, and is stopped"))?;
-    group.0 = None;
-    status
-        .filter(|status| !status.success())
-        .map_or(Ok(()), |how| Err(format!("failed with {how}")))
+    };
+    match child.within(TIME_LIMIT, to_its_end).await {
+        None => Err(format!("did not end in {TIME_LIMIT:?}, and is stopped")),
+        Some(Ok(status)) if !status.success() => Err(format!("failed with {status}")),
+        Some(_) => Ok(()),
+    }
 }
 
-fn spawn(command: &str) -> io::Result<Box<dyn ChildWrapper>> {
+fn start(command: &str) -> io::Result<Child> {
     let (program, args) = command_words(command).map_err(io::Error::other)?;
-    let mut command = CommandWrap::with_new(program, |command| {
-        // Our stdout is the protocol's, and a client may wait for our stderr to close.
-        command.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::null());
-        command.args(args).env_remove(TOKEN_VARIABLE);
-    });
-    #[cfg(unix)]
-    command.wrap(process_wrap::tokio::ProcessSession);
-    #[cfg(windows)]
-    command.wrap(process_wrap::tokio::JobObject);
-    command.spawn()
+    let mut command = Command::new(program);
+    // Our stdout is the protocol's, and a client may wait for our stderr to close.
+    command.args(args).stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::null());
+    Child::start(command)
 }

@@ -1,6 +1,6 @@
 //! The prompts and instructions for callers who have the team's tools.
 
-use crate::mcp::{PromptVariant, Wording};
+use crate::call::{PromptVariant, Wording};
 
 pub const VARIANTS: &[PromptVariant] = &[
     PromptVariant {

@@ -12,7 +12,7 @@ const ENTRY_OVERHEAD_BYTES: usize = 40;
 const MAX_EVENTS: usize = 20;
 
 pub fn url(call: &Call<'_>, id: &str) -> Option<String> {
-    Links::of(&call.gateway.settings).to_task(&call.board, id)
+    Links::of(call.gateway).to_task(&call.board, id)
 }
 
 /// The newest entries that fit in `budget` bytes, and at least one. Both lists are oldest first.

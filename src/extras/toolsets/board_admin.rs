@@ -8,9 +8,9 @@ use serde_json::{Value, json};
 
 use super::board_info::resolved;
 use crate::{
-    call::{Call, Recipe, StepError},
+    call::{Call, ExtraFlags, Gateway, Recipe, StepError},
     error::{Code, Failure},
-    settings::Settings,
+    settings::Flag,
     tack::{Board, Command, Document, Source},
     tools::{Effect, ToolInfo},
 };
@@ -19,7 +19,7 @@ pub const FLAG: &str = "--allow-board-admin";
 const DISABLED: Code = Code::ExtraDenied("board_admin_disabled");
 const PATH_INVALID: Code = Code::ExtraInvalid("board_path_invalid");
 
-#[derive(clap::Args)]
+#[derive(clap::Args, Clone, Default)]
 pub struct AdminFlags {
     /// Add board_info, board_create and board_attach, which take any path (stdio only)
     #[arg(long, global = true, env = "TACKBOARD_MCP_ALLOW_ADMIN", value_parser = yes)]
@@ -31,8 +31,14 @@ fn yes(text: &str) -> Result<bool, Infallible> {
     Ok(["1", "true", "yes"].contains(&text.trim().to_lowercase().as_str()))
 }
 
-pub fn is_on(settings: &Settings) -> bool {
-    settings.flags::<AdminFlags>().allow_board_admin
+impl ExtraFlags for AdminFlags {
+    fn to_flags(&self) -> Vec<Flag> {
+        Vec::from_iter(Flag::switch(FLAG, self.allow_board_admin))
+    }
+}
+
+pub fn is_on(gateway: &Gateway) -> bool {
+    gateway.extras.get::<AdminFlags>().allow_board_admin
 }
 
 /// Create a board at an absolute path, with its folders. It does not switch to it.
@@ -89,7 +95,7 @@ impl Recipe for BoardAttach {
 }
 
 fn board_at(call: &Call<'_>, path: &str) -> Result<Arc<Board>, Failure> {
-    if !is_on(&call.gateway.settings) {
+    if !is_on(call.gateway) {
         let message = format!(
             "This tool is off. Start the server with {FLAG}, or TACKBOARD_MCP_ALLOW_ADMIN=1."
         );

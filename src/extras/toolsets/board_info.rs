@@ -23,7 +23,7 @@ impl Recipe for BoardInfo {
         let brief = match call.step(Command::new("board --brief")).await {
             // As in the Python package, a board that is there but broken is an error.
             Err(error @ StepError::Tack(_))
-                if super::board_admin::is_on(&gateway.settings)
+                if super::board_admin::is_on(gateway)
                     && !matches!(error.code(), Some("not_found" | "validation")) =>
             {
                 return Err(error);

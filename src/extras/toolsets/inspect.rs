@@ -3,17 +3,18 @@
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use crate::tools::{
-    OneCommand, Tool, ToolInfo,
-    twelve::may_be_cut,
-    values::{Count, TaskId},
-};
 use crate::{
+    call::Tool,
     error::Failure,
     tack::{Command, Version},
+    tools::{
+        OneCommand, ToolInfo,
+        twelve::may_be_cut,
+        values::{Count, TaskId},
+    },
 };
 
-pub fn tools<Plan: From<Command>>() -> Vec<Tool<Plan>> {
+pub fn tools() -> Vec<Tool> {
     vec![
         Tool::command::<History>(),
         Tool::command::<Claims>(),

@@ -12,27 +12,15 @@ mod prompts;
 pub mod tasks;
 pub mod wait;
 
-use clap::Args;
-
+pub use self::board_admin::AdminFlags;
 use self::{
     audit_recent::AuditRecent,
     board_admin::{BoardAttach, BoardCreate},
     board_info::BoardInfo,
 };
-use crate::{
-    call::{Switch, Tool, Toolset},
-    extra::Extra,
-};
+use crate::call::{Extra, Switch, Tool, Toolset};
 
-pub const EXTRA: Extra = Extra {
-    command_line: board_admin::AdminFlags::augment_args,
-    to_arguments: |settings| {
-        Vec::from_iter(board_admin::is_on(settings).then(|| board_admin::FLAG.into()))
-    },
-    toolsets: TOOLSETS,
-    wordings: prompts::WORDINGS,
-    ..Extra::NONE
-};
+pub const EXTRA: Extra = Extra { toolsets: TOOLSETS, wordings: prompts::WORDINGS, ..Extra::NONE };
 
 const TOOLSETS: &[Toolset] = &[
     Toolset { switch: Switch::Name("plan"), tools: plan::tools },
@@ -44,12 +32,9 @@ const TOOLSETS: &[Toolset] = &[
         },
     },
     Toolset { switch: Switch::Name("wait"), tools: || vec![Tool::recipe::<next_wait::NextWait>()] },
+    Toolset { switch: Switch::Flag("--board"), tools: || vec![Tool::recipe::<boards::Boards>()] },
     Toolset {
-        switch: Switch::Flag("--board", |settings| !settings.boards.is_empty()),
-        tools: || vec![Tool::recipe::<boards::Boards>()],
-    },
-    Toolset {
-        switch: Switch::Flag(board_admin::FLAG, board_admin::is_on),
+        switch: Switch::Flag(board_admin::FLAG),
         tools: || {
             vec![
                 Tool::recipe::<BoardInfo>(),
@@ -58,8 +43,5 @@ const TOOLSETS: &[Toolset] = &[
             ]
         },
     },
-    Toolset {
-        switch: Switch::Flag("--audit-log", |settings| settings.audit_log.is_some()),
-        tools: || vec![Tool::recipe::<AuditRecent>()],
-    },
+    Toolset { switch: Switch::Flag("--audit-log"), tools: || vec![Tool::recipe::<AuditRecent>()] },
 ];

@@ -3,18 +3,19 @@
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use crate::tools::{
-    BuiltInRole::Planner,
-    Effect::{IdempotentWrite, Overwrite, Write},
-    OneCommand, Tool, ToolInfo,
-    values::{Count, NotBlank, Priority, TaskId},
-};
 use crate::{
+    call::Tool,
     error::Failure,
     tack::{Command, Version},
+    tools::{
+        BuiltInRole::Planner,
+        Effect::{IdempotentWrite, Overwrite, Write},
+        OneCommand, ToolInfo,
+        values::{Count, NotBlank, Priority, TaskId},
+    },
 };
 
-pub fn tools<Plan: From<Command>>() -> Vec<Tool<Plan>> {
+pub fn tools() -> Vec<Tool> {
     vec![
         Tool::command::<Update>(),
         Tool::command::<DependAdd>(),

@@ -1,6 +1,6 @@
 //! Wordings of the prompts' steps, for callers who have these tools.
 
-use crate::mcp::Wording;
+use crate::call::Wording;
 
 pub const WORDINGS: &[Wording] = &[
     Wording::new("intro.plan", &["update", "create"], "Plan: `create` with status=ready."),

@@ -1,5 +1,5 @@
-//! Waiting for work. One watcher for each board notices a change, and then gives each waiting call a
-//! turn to try again, longest waiting first. Only tack decides who gets what.
+//! Waiting for work. The calls that wait on a board form a queue. After each change to the board,
+//! each gets a turn to try again, longest waiting first. Only tack decides who gets what.
 
 use std::{
     collections::HashSet,
@@ -12,25 +12,25 @@ use tokio::{
     time::{Instant, sleep, timeout},
 };
 
+use tokio_util::sync::{CancellationToken, DropGuard};
+
 use super::tasks::{Listing, MAX_LIST_BYTES, Task};
 use crate::{
     call::{Call, Gateway, StepError},
     lock,
-    tack::{self, Board, BoardFile, Command, Document, Intent, Stamp},
-    upgrade_all,
+    tack::{Board, Command, Document, Intent, Look, Watcher},
 };
 
-const WATCH_INTERVAL: Duration = Duration::from_millis(50);
+/// The least time between two rounds, so that a busy board does not keep tack running.
+const REST: Duration = Duration::from_millis(40);
 /// For a board whose file we cannot see.
-const POLL_INTERVAL: Duration = Duration::from_secs(5);
-/// Even a watched board is tried now and then, in case the file that we see is not tack's.
-const RECHECK_INTERVAL: Duration = Duration::from_secs(15);
+const BLIND_INTERVAL: Duration = Duration::from_secs(5);
 /// How often a waiting call checks for a pause or a revoked token.
 const GUARD_INTERVAL: Duration = Duration::from_secs(1);
 /// A waiter that is stuck in its turn must not hold up the rest for long.
 const TURN_LIMIT: Duration = Duration::from_secs(3);
 
-/// Lets the watcher skip a waiter's turn when the board has nothing for it.
+/// Lets the queue skip a waiter's turn when the board has nothing for it.
 pub struct Wanted {
     pub is_review: bool,
     /// Must be true of every task that an attempt could get.
@@ -38,8 +38,8 @@ pub struct Wanted {
 }
 
 struct Turn {
-    /// When the watcher noticed the change.
-    changed_at: Instant,
+    /// When the change was noticed.
+    noticed: Instant,
     /// For the id of the task that the waiter got. Dropped if it got none.
     taken: oneshot::Sender<String>,
 }
@@ -51,14 +51,16 @@ struct Waiter {
     declined: Mutex<HashSet<(String, i64)>>,
 }
 
-struct Watcher {
+/// The waiting calls own it, so it ends with the last of them.
+struct Queue {
     gateway: Arc<Gateway>,
     board: Arc<Board>,
-    file: Option<BoardFile>,
+    watcher: Arc<Watcher>,
     /// Longest first.
     waiters: Mutex<Vec<Weak<Waiter>>>,
-    /// The board as of the last round, and when that was. Held for the length of a round.
-    seen: tokio::sync::Mutex<(Option<Stamp>, Instant)>,
+    /// The board as of the last round. Locked for the length of a round.
+    last_round: tokio::sync::Mutex<Look>,
+    _stop_rounds: DropGuard,
 }
 
 /// Repeats `attempt` until its document has a task or an error, or the time is up. On a turn,
@@ -73,94 +75,111 @@ pub async fn wait<F: Future<Output = Result<Document, StepError>>>(
         return attempt(None).await;
     }
     let deadline = Instant::now() + Duration::from_secs(seconds);
-    let watcher = Watcher::of(call).await;
+    let queue = Queue::of(call).await;
     // Those who were here first get what is there now.
-    watcher.round().await;
+    queue.round().await;
     let (turns, mut my_turns) = mpsc::unbounded_channel();
     let me = Arc::new(Waiter { wanted, turns, declined: Mutex::default() });
-    lock(&watcher.waiters).push(Arc::downgrade(&me));
+    lock(&queue.waiters).push(Arc::downgrade(&me));
 
     let mut document = attempt(None).await?;
     while !document.failed() && document.task.is_null() {
         let patience = GUARD_INTERVAL.min(deadline.saturating_duration_since(Instant::now()));
-        // A task claimed for a client that has left would be nobody's.
-        match call
-            .request
-            .stop_waiting
-            .run_until_cancelled(timeout(patience, my_turns.recv()))
-            .await
-        {
-            None => break,
-            Some(Ok(turn)) => {
-                document = attempt(turn.as_ref().map(|turn| turn.changed_at)).await?;
-                if let Some((turn, id)) = turn.zip(document.task["id"].as_str()) {
+        tokio::select! {
+            biased;
+            // A task claimed for a client that has left would be nobody's.
+            () = call.request.stop_waiting.cancelled() => break,
+            Some(turn) = my_turns.recv() => {
+                document = attempt(Some(turn.noticed)).await?;
+                if let Some(id) = document.task["id"].as_str() {
                     let _ = turn.taken.send(id.into());
                 }
             }
-            Some(Err(_)) => call.admitted(&Intent::default())?,
+            () = sleep(patience) => call.admitted(&Intent::default())?,
         }
         if Instant::now() >= deadline && document.task.is_null() {
-            return if watcher.file.is_none() { attempt(None).await } else { Ok(document) };
+            // A board that we cannot see may have changed since its last round.
+            return if queue.watcher.sees_file() { Ok(document) } else { attempt(None).await };
         }
     }
     Ok(document)
 }
 
-impl Watcher {
+impl Queue {
     async fn of(call: &Call<'_>) -> Arc<Self> {
-        static ALL: Mutex<Vec<Weak<Watcher>>> = Mutex::new(Vec::new());
-        let file = tack::locate(&call.gateway.launcher, &call.board).await;
-        let mut all = lock(&ALL);
-        if let Some(watcher) =
-            upgrade_all(&mut all).into_iter().find(|w| Arc::ptr_eq(&w.board, &call.board))
-        {
-            return watcher;
+        let watcher = call.board.watcher(&call.gateway.launcher).await;
+        let current = call.board.state::<Mutex<Weak<Self>>>();
+        let mut current = lock(&current);
+        if let Some(queue) = current.upgrade() {
+            return queue;
         }
-        let (gateway, board) = (call.gateway.clone(), call.board.clone());
-        let seen = (None, Instant::now()).into();
-        let watcher = Arc::new(Self { gateway, board, file, waiters: Mutex::default(), seen });
-        let watching = Arc::downgrade(&watcher);
-        all.push(watching.clone());
-        tokio::spawn(async move {
-            while let Some(watcher) = watching.upgrade() {
-                watcher.round().await;
-                drop(watcher);
-                sleep(WATCH_INTERVAL).await;
-            }
+        let stop = CancellationToken::new();
+        let queue = Arc::new(Self {
+            gateway: call.gateway.clone(),
+            board: call.board.clone(),
+            watcher: watcher.clone(),
+            waiters: Mutex::default(),
+            last_round: watcher.look().into(),
+            _stop_rounds: stop.clone().drop_guard(),
         });
-        watcher
+        *current = Arc::downgrade(&queue);
+        tokio::spawn(stop.run_until_cancelled_owned(Self::keep_serving(current.clone(), watcher)));
+        queue
     }
 
-    async fn round(&self) {
-        let mut seen = self.seen.lock().await;
-        // Taken first, so that a write which lands during the round is not missed.
-        let stamp = self.file.as_ref().and_then(BoardFile::stamp);
-        let is_due =
-            seen.1.elapsed() >= if stamp.is_some() { RECHECK_INTERVAL } else { POLL_INTERVAL };
-        if stamp == seen.0 && !is_due {
-            return;
+    async fn keep_serving(queue: Weak<Self>, watcher: Arc<Watcher>) {
+        while let Some(queue) = queue.upgrade() {
+            let look = queue.round().await;
+            drop(queue);
+            sleep(REST).await;
+            watcher.changed_since(look, BLIND_INTERVAL).await;
         }
-        let (waiters, changed_at) = (upgrade_all(&mut lock(&self.waiters)), Instant::now());
+    }
+
+    /// Gives out turns if the board may have changed. Returns the look that the last turns covered.
+    async fn round(&self) -> Look {
+        let mut last_round = self.last_round.lock().await;
+        let look = self.watcher.look();
+        let is_overdue = last_round.expiry(BLIND_INTERVAL) <= Instant::now();
+        if is_overdue || look.differs_from(&last_round) {
+            self.give_turns(is_overdue).await;
+            *last_round = look;
+        }
+        *last_round
+    }
+
+    /// With `is_overdue`, a waiter is also offered again what it could not take before.
+    async fn give_turns(&self, is_overdue: bool) {
+        let noticed = Instant::now();
+        let waiters = self.living_waiters();
         let stages = waiters.iter().filter_map(|waiter| Some(waiter.wanted.as_ref()?.is_review));
-        let mut tasks = self.on_offer(stages.collect()).await;
+        // If the listing fails, each waiter gets a turn, and meets the error for itself.
+        let mut on_offer = self.on_offer(stages.collect()).await;
         for waiter in waiters {
             let mut suited = HashSet::new();
-            // If the listing failed, each waiter is to meet the error for itself.
-            if let Some((wanted, tasks)) = waiter.wanted.as_ref().zip(tasks.as_ref()) {
+            if let (Some(wanted), Some(tasks)) = (&waiter.wanted, &on_offer) {
                 let suits = tasks.iter().filter(|task| (wanted.may_suit)(task));
                 suited.extend(suits.map(|task| (task.id.clone(), task.version)));
-                if suited.is_empty() || (!is_due && suited.is_subset(&lock(&waiter.declined))) {
+                if suited.is_empty() || (!is_overdue && suited.is_subset(&lock(&waiter.declined))) {
                     continue;
                 }
             }
             let (taken, outcome) = oneshot::channel();
-            let _ = waiter.turns.send(Turn { changed_at, taken });
-            match timeout(TURN_LIMIT, outcome).await {
-                Ok(Ok(id)) => tasks.iter_mut().for_each(|all| all.retain(|task| task.id != id)),
-                _ => *lock(&waiter.declined) = suited,
+            let _ = waiter.turns.send(Turn { noticed, taken });
+            let Ok(Ok(taken)) = timeout(TURN_LIMIT, outcome).await else {
+                *lock(&waiter.declined) = suited;
+                continue;
+            };
+            if let Some(tasks) = &mut on_offer {
+                tasks.retain(|task| task.id != taken);
             }
         }
-        *seen = (stamp, Instant::now());
+    }
+
+    fn living_waiters(&self) -> Vec<Arc<Waiter>> {
+        let mut waiters = lock(&self.waiters);
+        waiters.retain(|waiter| waiter.strong_count() > 0);
+        waiters.iter().filter_map(Weak::upgrade).collect()
     }
 
     /// `stages` holds `true` for review, and `false` for work.

@@ -10,7 +10,7 @@ use crate::{
         BuiltInRole::{Planner, Reviewer, Worker},
         Effect::{IdempotentWrite, Write},
         OneCommand, ToolInfo,
-        values::{self, Count, FirstStatus, NotBlank, Priority, Stage, TaskId},
+        values::{self, Count, FirstStatus, NotBlank, Priority, StageName, TaskId},
     },
 };
 
@@ -18,7 +18,7 @@ use crate::{
 #[derive(Deserialize, JsonSchema)]
 pub struct NextClaim {
     /// Default work
-    pub stage: Option<Stage>,
+    pub stage: Option<StageName>,
     pub label: Option<String>,
     pub min_priority: Option<Priority>,
     #[schemars(extend("since" = Version(0, 4, 1)))]

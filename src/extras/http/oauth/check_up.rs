@@ -1,13 +1,13 @@
 //! What `doctor` says of the provider and the access list.
 
-use super::{Flags, access::AccessList, provider::Provider};
+use super::{OAuthFlags, access::AccessList, provider::Provider};
 use crate::{
     call::Gateway,
     doctor::{Level, Report},
     extras::urls::Url,
 };
 
-impl Flags {
+impl OAuthFlags {
     /// `gateway` is `None` if start-up would be refused, which is reported already.
     pub fn check_up(&self, gateway: Option<&Gateway>, report: &mut Report) {
         let Some((issuer, resource, access)) = self.all() else { return };

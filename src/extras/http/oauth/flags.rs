@@ -12,7 +12,7 @@ use crate::{
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "HTTP")]
-pub struct Flags {
+pub struct OAuthFlags {
     /// Let people sign in at this OAuth or OpenID provider; needs the next two
     #[arg(long, global = true, env = "TACKBOARD_MCP_OAUTH_ISSUER", value_name = "URL", value_parser = UrlFlag(issuer))]
     oauth_issuer: Option<Url>,
@@ -26,7 +26,7 @@ pub struct Flags {
     access_list: Option<PathBuf>,
 }
 
-impl Flags {
+impl OAuthFlags {
     pub fn any(&self) -> bool {
         self.oauth_issuer.is_some() || self.public_url.is_some() || self.access_list.is_some()
     }

@@ -13,7 +13,7 @@ use serde_json::json;
 use super::{
     access::{self, AccessList, Person},
     claims::{Claims, HOW_TO_SIGN_IN},
-    flags::Flags,
+    flags::OAuthFlags,
     keys::Keys,
     provider::well_known,
     scope::Scope,
@@ -45,8 +45,8 @@ pub struct OAuth {
 }
 
 impl OAuth {
-    pub fn start(gateway: &Arc<Gateway>) -> Option<Self> {
-        let (issuer, resource, access) = gateway.settings.flags::<Flags>().all()?;
+    pub fn start(flags: &OAuthFlags, gateway: &Arc<Gateway>) -> Option<Self> {
+        let (issuer, resource, access) = flags.all()?;
         Some(Self { gateway: gateway.clone(), resource, access, keys: Keys::follow(issuer) })
     }
 

@@ -6,7 +6,7 @@ use serde_json::{Map, Value};
 use tokio_util::sync::CancellationToken;
 
 use crate::{
-    call::{Gateway, Request},
+    call::{Extras, Gateway, Request},
     error::Fatal,
     settings::Settings,
 };
@@ -38,14 +38,14 @@ pub struct Inbox {
 }
 
 impl Inbox {
-    pub async fn run(self, settings: &Settings) -> Result<ExitCode, Fatal> {
+    pub async fn run(self, settings: &Settings, extras: &Extras) -> Result<ExitCode, Fatal> {
         let settings = Settings {
             toolsets: vec!["team".into()],
             tools: Vec::new(),
             init: false,
             ..settings.clone()
         };
-        let gateway = Gateway::new(&settings)?;
+        let gateway = Gateway::new(&settings, extras)?;
         let request = Request::new(gateway.guard.local.clone(), CancellationToken::new());
         let arguments = Map::from_iter([
             ("limit".into(), self.limit.into()),
@@ -58,9 +58,9 @@ impl Inbox {
             };
         let inbox: Value = serde_json::from_str(&text)?;
         match (self.json, failed) {
-            (true, _) => crate::cli::print(&text)?,
+            (true, _) => crate::print(&text)?,
             (false, true) => say!("{}", text_of(&inbox["error"]["message"])),
-            (false, false) => crate::cli::print(listed(&inbox)?.trim())?,
+            (false, false) => crate::print(listed(&inbox)?.trim())?,
         }
         Ok(if failed { ExitCode::FAILURE } else { ExitCode::SUCCESS })
     }

@@ -5,7 +5,7 @@ use std::{num::NonZeroUsize, time::Duration};
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value, json};
-use tokio::time::{Instant, sleep};
+use tokio::time::{Instant, sleep, sleep_until};
 
 use crate::{
     call::{Call, Recipe, StepError},
@@ -15,7 +15,7 @@ use crate::{
         events::{self, Event, last_id, newest},
         without_nulls,
     },
-    tack::{self, BoardFile, Command, Document, Intent, Version},
+    tack::{Command, Document, Intent, Version},
     tools::{ToolInfo, values::Wait},
 };
 
@@ -27,9 +27,10 @@ const FRAME_BYTES: usize = 150;
 const MAX_EVENTS_BACK: u64 = 250_000;
 /// This many fit even if all are long notes.
 const SAFE_EVENTS_BACK: u64 = 10_000;
-const WATCH_INTERVAL: Duration = Duration::from_millis(100);
+/// How often a waiting call checks for a revoked token.
+const GUARD_INTERVAL: Duration = Duration::from_millis(100);
 /// For a board whose file we cannot see.
-const POLL_INTERVAL: Duration = Duration::from_secs(2);
+const BLIND_INTERVAL: Duration = Duration::from_secs(2);
 
 /// List what has happened on the board, oldest first, one short row an event. Pass cursor as since
 /// next time. more counts the events still to come.
@@ -79,22 +80,29 @@ impl Recipe for Changes {
 
 /// Also ends when a pause begins or ends, which is news but no event.
 async fn wait_for_news(call: &Call<'_>, since: u64, patience: Duration) -> Result<(), StepError> {
-    let file = tack::locate(&call.gateway.launcher, &call.board).await;
-    let stamp = || file.as_ref().and_then(BoardFile::stamp);
-    let (deadline, was_paused) = (Instant::now() + patience, call.gateway.guard.is_paused());
+    let deadline = Instant::now() + patience;
+    let was_paused = call.gateway.guard.is_paused();
+    let watcher = call.board.watcher(&call.gateway.launcher).await;
     loop {
-        // Taken first, so that a write during the read is not missed.
-        let (before, read_at) = (stamp(), Instant::now());
+        let look = watcher.look();
         if last_id(call).await? != since {
             return Ok(());
         }
-        while stamp() == before && (before.is_some() || read_at.elapsed() < POLL_INTERVAL) {
-            let is_over = Instant::now() >= deadline || call.request.stop_waiting.is_cancelled();
-            if is_over || call.gateway.guard.is_paused() != was_paused {
-                return Ok(());
-            }
-            call.admitted(&Intent::default())?;
-            sleep(WATCH_INTERVAL).await;
+        tokio::select! {
+            () = watcher.changed_since(look, BLIND_INTERVAL) => {}
+            () = sleep_until(deadline) => return Ok(()),
+            () = call.request.stop_waiting.cancelled() => return Ok(()),
+            () = call.gateway.guard.pause_changed(was_paused) => return Ok(()),
+            denial = no_longer_admitted(call) => return Err(denial.into()),
+        }
+    }
+}
+
+async fn no_longer_admitted(call: &Call<'_>) -> Failure {
+    loop {
+        sleep(GUARD_INTERVAL).await;
+        if let Err(denial) = call.admitted(&Intent::default()) {
+            return denial;
         }
     }
 }

@@ -32,7 +32,7 @@ use crate::{
     tools::{
         BuiltInRole::{Reviewer, Worker},
         Effect, ToolInfo, typed,
-        values::{Stage, Wait},
+        values::{StageName, Wait},
     },
 };
 
@@ -44,7 +44,7 @@ const REPORT_START_BYTES: usize = 300;
 #[derive(Deserialize, JsonSchema)]
 pub struct Take {
     /// Default: your role's
-    stage: Option<Stage>,
+    stage: Option<StageName>,
     /// Only new tasks with this label
     label: Option<String>,
     /// Seconds to wait for one

@@ -3,20 +3,23 @@
 use std::{
     net::{Ipv4Addr, SocketAddr, ToSocketAddrs},
     path::PathBuf,
+    sync::Arc,
 };
 
-use axum::{Router, http::uri::Authority};
+use axum::http::uri::Authority;
 use clap::builder::BoolishValueParser;
 
-use super::{TokenFile, hosts::origin, names_callers};
-use crate::{error::Fatal, extras::urls::UrlFlag, paths::local_path, settings::Settings};
+use super::{Admission, TokenFile, hosts::origin};
+use crate::{
+    call::Gateway, error::Fatal, extras::urls::UrlFlag, paths::local_path, settings::Settings,
+};
 
-#[derive(clap::Args, Clone)]
+#[derive(clap::Args)]
 #[command(next_help_heading = "HTTP")]
-pub struct Options {
+pub struct HttpFlags {
     /// Serve Streamable HTTP at this address instead of stdio: HOST:PORT, or a port on loopback
-    #[arg(long, global = true, env = "TACKBOARD_MCP_HTTP", value_name = "ADDR", value_parser = address)]
-    pub http: Option<SocketAddr>,
+    #[arg(long = "http", global = true, env = "TACKBOARD_MCP_HTTP", value_name = "ADDR", value_parser = address)]
+    pub address: Option<SocketAddr>,
 
     /// The token file, which gives each caller its actor and role
     #[arg(long, global = true, env = "TACKBOARD_MCP_TOKENS", value_name = "FILE", value_parser = local_path)]
@@ -26,10 +29,6 @@ pub struct Options {
     #[arg(long, global = true, env = "TACKBOARD_MCP_NO_AUTH", value_parser = BoolishValueParser::new())]
     pub no_auth: bool,
 
-    /// Routes that another extra serves beside `/mcp`, with no token.
-    #[arg(skip)]
-    pub page: Option<Router>,
-
     /// More names that clients may use in the Host header, such as board.example.com
     #[arg(long, global = true, env = "TACKBOARD_MCP_ALLOW_HOST", value_name = "HOSTS", value_delimiter = ',', value_parser = host)]
     pub allow_host: Vec<String>,
@@ -37,23 +36,54 @@ pub struct Options {
     /// More origins that may call, such as https://app.example.com
     #[arg(long, global = true, env = "TACKBOARD_MCP_ALLOW_ORIGIN", value_name = "ORIGINS", value_delimiter = ',', value_parser = UrlFlag(origin))]
     pub allow_origin: Vec<String>,
+
+    #[cfg(feature = "oauth")]
+    #[command(flatten)]
+    pub oauth: super::oauth::OAuthFlags,
 }
 
-impl Options {
+impl HttpFlags {
+    /// Whether any flag is given that makes no sense over stdio.
+    pub fn any(&self) -> bool {
+        self.address.is_some() || self.no_auth || self.names_callers()
+    }
+
+    /// Whether each caller has its own actor and role.
+    pub fn names_callers(&self) -> bool {
+        #[cfg(feature = "oauth")]
+        if self.oauth.any() {
+            return true;
+        }
+        self.tokens.is_some()
+    }
+
+    /// Who is let in. Call [`Self::check`] first, which makes sure that "everyone" is meant.
+    #[cfg_attr(not(feature = "oauth"), expect(unused_variables))]
+    pub(super) fn admission(&self, gateway: &Arc<Gateway>) -> Admission {
+        let file = self.tokens.clone().map(TokenFile);
+        #[cfg(feature = "oauth")]
+        if let Some(oauth) = super::oauth::OAuth::start(&self.oauth, gateway) {
+            return Admission::External(Arc::new(oauth), file);
+        }
+        file.map_or(Admission::Open, Admission::Tokens)
+    }
+
     /// Why these flags would not start.
-    pub fn check(&self, settings: &Settings) -> Result<(), Fatal> {
-        self.check_combination(settings)?;
+    pub fn check(&self, gateway: &Gateway) -> Result<(), Fatal> {
+        self.check_combination(&gateway.settings)?;
         if let Some(path) = &self.tokens {
             let tokens = TokenFile(path.clone()).read();
             tokens.map_err(|cause| format!("{cause}; see `tackboard-mcp token new`"))?;
         }
+        #[cfg(feature = "oauth")]
+        self.oauth.check(&gateway.guard)?;
         Ok(())
     }
 
     /// Refuses each combination that would be more open than it looks.
     fn check_combination(&self, settings: &Settings) -> Result<(), &'static str> {
-        let has_tokens = names_callers(settings);
-        Err(match self.http {
+        let has_tokens = self.names_callers();
+        Err(match self.address {
             None if has_tokens || self.no_auth => {
                 "--tokens, --oauth-issuer and --no-auth apply only with --http"
             }

@@ -13,21 +13,14 @@ use crate::{
     call::{Gateway, init},
     error::Fatal,
     mcp,
-    settings::Settings,
+    settings::Flag,
 };
 
 /// How long an unfinished `--init` may delay the exit. Clients kill a server that takes much longer.
 const INIT_AT_EXIT: Duration = Duration::from_secs(1);
 
-/// Builds the gateway, and lets each extra refuse to start.
-pub fn gateway(settings: &Settings) -> Result<Arc<Gateway>, Fatal> {
-    let gateway = Gateway::new(settings)?;
-    settings.extras.iter().try_for_each(|extra| (extra.check)(&gateway))?;
-    Ok(gateway)
-}
-
-pub async fn over_stdio(settings: &Settings) -> Result<ExitCode, Fatal> {
-    let (gateway, stop) = (gateway(settings)?, stop_on_signal()?);
+pub async fn over_stdio(gateway: Arc<Gateway>) -> Result<ExitCode, Fatal> {
+    let stop = stop_on_signal()?;
     if io::stdin().is_terminal() {
         say!(
             "waiting for an MCP client to speak on stdin (Ctrl-C quits). To check your set-up, run \
@@ -42,7 +35,7 @@ pub async fn with_lifecycle(
     gateway: &Arc<Gateway>,
     serving: impl Future<Output = Result<(), Fatal>>,
 ) -> Result<ExitCode, Fatal> {
-    for problem in gateway.settings.unexpanded() {
+    for problem in gateway.flags().iter().filter_map(Flag::unexpanded) {
         say!("{problem}");
     }
     if let Some(Err(error)) = gateway.guard.audit.as_ref().map(|audit| audit.check()) {

@@ -1,19 +1,42 @@
-//! Tools of several tack commands. Only extras define such tools.
+//! The two kinds of tool: one tack command, or a recipe of several. Only extras define recipes.
 
 use futures_util::{FutureExt, future::BoxFuture};
 use schemars::JsonSchema;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
-use super::{Call, Plan, Tool};
+use super::Call;
 use crate::{
     error::Failure,
-    tack::{Document, Intent},
-    tools::{ToolInfo, schema, typed},
+    tack::{Command, Document, Intent},
+    tools::{OneCommand, ToolInfo, schema, typed},
 };
 
+/// A tool without its struct's type, so that tools can share a list.
+pub struct Tool {
+    pub info: ToolInfo,
+    pub(super) schema: fn() -> Value,
+    /// Takes arguments that `lenient` has made to fit the schema.
+    pub(super) plan: fn(&Value) -> Result<Plan, Failure>,
+}
+
+/// What a call will do.
+pub(super) enum Plan {
+    Command(Box<Command>),
+    Recipe(Intent, Steps),
+}
+
+impl Plan {
+    pub fn intent(&self) -> &Intent {
+        match self {
+            Self::Command(command) => &command.intent,
+            Self::Recipe(intent, _) => intent,
+        }
+    }
+}
+
 /// A recipe with its arguments, ready to run.
-pub type Steps =
+type Steps =
     Box<dyn for<'a> FnOnce(Call<'a>) -> BoxFuture<'a, Result<Document, Failure>> + Send + Sync>;
 
 /// A tool of several commands. It keeps no state outside the board.
@@ -53,11 +76,22 @@ impl StepError {
 }
 
 impl Tool {
+    pub fn command<T: OneCommand>() -> Self {
+        let plan = |arguments: &Value| {
+            let mut command = typed::<T>(arguments)?.command()?;
+            if T::INFO.writes() {
+                command = command.writing();
+            }
+            command.intent.to = command.intent.to.or(T::INFO.asks_for.map(Into::into));
+            Ok(Plan::Command(command.into()))
+        };
+        Self { info: T::INFO, schema: schema::of::<T>, plan }
+    }
+
     pub fn recipe<R: Recipe>() -> Self {
         let plan = |arguments: &Value| {
             let recipe: R = typed(arguments)?;
-            let (task, to) = (recipe.task().map(Into::into), R::INFO.asks_for.map(Into::into));
-            let intent = Intent { writes: R::INFO.writes(), task, to, ..Intent::default() };
+            let intent = R::INFO.intent(recipe.task());
             let answer = |outcome| match outcome {
                 Ok(document) => Ok(document),
                 Err(StepError::Tack(document)) => Ok(*document),

@@ -1,0 +1,29 @@
+//! The help of a subcommand.
+
+use crate::support::*;
+
+fn flags_in_help(subcommand: &str) -> Vec<String> {
+    let help = passes(&mut Board::missing().server(&[subcommand, "--help"]));
+    let flag = |line: &str| Some(line.strip_prefix("      --")?.split(' ').next()?.to_owned());
+    help.lines().filter_map(flag).collect()
+}
+
+#[test]
+fn a_subcommand_lists_its_own_flags_first_and_none_that_do_nothing() {
+    for (subcommand, own, shown, hidden) in [
+        ("inbox", &["json", "limit", "since"][..], "db", "toolsets"),
+        ("config", &["write", "permissions"], "role", "http"),
+        ("run", &["client", "workers", "reviewers"], "max-rounds", "read-only"),
+    ] {
+        let flags = flags_in_help(subcommand);
+        assert_eq!(flags[..own.len()], *own);
+        assert!(flags.contains(&shown.into()) && !flags.contains(&hidden.into()), "{flags:?}");
+    }
+    assert_eq!(flags_in_help("completions"), [""; 0]);
+}
+
+#[test]
+fn a_flag_that_help_leaves_out_is_still_accepted() {
+    let printed = passes(&mut Board::new().server(&["inbox", "--toolsets=plan", "--max-wait=5"]));
+    assert_mentions(&printed, &["Nothing waits for you."]);
+}
