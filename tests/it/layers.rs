@@ -8,8 +8,10 @@ use std::{
 use crate::support::*;
 
 /// The core's modules, from the bottom up. Each may import only those before it.
-const CORE: [&str; 11] =
-    ["error", "paths", "settings", "child", "tack", "tools", "guard", "call", "mcp", "doctor", "serve"];
+const CORE: [&str; 11] = [
+    "error", "paths", "settings", "child", "tack", "tools", "guard", "call", "mcp", "doctor",
+    "serve",
+];
 /// The same for the extras, which may also import the core.
 const EXTRAS: [&str; 9] =
     ["atomic", "urls", "links", "config", "toolsets", "team", "http", "page", "run"];
@@ -70,7 +72,10 @@ fn modules_of(file: &str) -> Vec<String> {
 
 #[test]
 fn the_core_has_no_circle_and_never_names_an_extra() {
-    assert_eq!(names_after("crate::", "use crate::{a::{x, y}, b};\ncrate::c(d, e)").concat(), "abc");
+    assert_eq!(
+        names_after("crate::", "use crate::{a::{x, y}, b};\ncrate::c(d, e)").concat(),
+        "abc"
+    );
     let top = ["extras", "cli"];
     for module in modules_of("src/lib.rs") {
         assert!(CORE.contains(&&*module) || top.contains(&&*module), "{module} is in no layer");

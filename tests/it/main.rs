@@ -3,6 +3,8 @@
 mod arguments;
 mod audit;
 mod awkward_text;
+#[cfg(unix)]
+mod beside_run;
 mod board_admin;
 mod boards;
 mod catalogue;
@@ -14,9 +16,11 @@ mod doctor;
 mod environment;
 mod feature;
 mod find;
+mod help;
 #[cfg(feature = "http")]
 mod http;
 mod init;
+mod layers;
 mod moves;
 mod newer_tack;
 #[cfg(feature = "oauth")]
