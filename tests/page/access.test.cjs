@@ -77,18 +77,20 @@ test("a revoked link and a missing token file sign nobody out", async (t) => {
 
   fs.renameSync(team.file("tokens.json"), team.file("moved.json"));
   await page.reload();
-  await shows(page, "The server is not answering");
+  await shows(page, "token file is empty or unreadable");
   fs.renameSync(team.file("moved.json"), team.file("tokens.json"));
   await shows(page.getByRole("banner"), "owner-1");
 });
 
-test("drafts are not left for the next person", async (t) => {
+test("drafts and the open task are not left for the next person", async (t) => {
   const team = await new Team(t).serve();
   await team.asked("Choose a format", "CSV or JSON?");
   const page = await open(t, team.link());
   await field(page, "Answer to T-000001").fill("Private");
+  await visit(page, "#/task/T-000001");
   await page.goto(team.link("worker"));
   await shows(page.getByRole("banner"), "worker-1");
+  await heading(page, "Inbox").waitFor();
   await visit(page, "#/task/T-000001");
   assert.equal(await field(page, "Message").inputValue(), "");
   await field(page, "Message").fill("Private");
@@ -98,6 +100,8 @@ test("drafts are not left for the next person", async (t) => {
   await button(second, "Sign out").click();
   await heading(page, "Sign in").waitFor();
   assert.equal(await page.evaluate("sessionStorage.length"), 0);
+  await page.goto(team.link());
+  await heading(page, "Inbox").waitFor();
 });
 
 test("the QR code of a new token scans, and signs in", async (t) => {
@@ -172,10 +176,11 @@ test("it covers the boards that a token may see, and tells of no other", async (
   await shows(page, "Approved");
   assert.equal((await team.task("T-000001", { board: "blog" })).status, "done");
   assert.equal((await team.task("T-000001", { board: "shop" })).status, "review");
-  await heading(page, "Add a basket").waitFor();
   await link(page, "Board").click();
+  await page.getByRole("searchbox").fill("font");
+  await heading(page, "No task on shop matches").waitFor();
   await link(page, "blog").click();
-  await shows(page, "Pick a font");
+  await heading(page, "Matches on blog 1").waitFor();
 
   await visit(page, "#/task/T-000001");
   await heading(page, "Which board is T-000001 on?").waitFor();

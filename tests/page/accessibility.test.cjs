@@ -105,6 +105,26 @@ test("the keyboard alone clears the inbox, with one key for each approval", asyn
   await shows(page, "Nothing waits for you");
 });
 
+test("on a phone, long names and large text fit, and ids stay whole", async (t) => {
+  const team = await (await new Team(t).serve()).morning();
+  const description = Array.from({ length: 20 }, (_, n) => `${"x".repeat(n)} T-000002`).join(" ");
+  await team.call("worker", "create", { title: "Filed" });
+  await team.call("owner", "create", { title: "Held", status: "ready", description });
+  team.tack(`builder-${"0".repeat(50)}`, "claim", "T-000007");
+  const page = await open(t, team.link(), "#/task/T-000007");
+  await page.setViewportSize({ width: 360, height: 740 });
+  assert(Number((await button(page, "urgent").boundingBox())?.height) >= 44);
+  const ids = region(page, "Description").getByText("T-000002", { exact: true });
+  const lines = await ids.evaluateAll((all) => all.map((id) => id.getClientRects().length));
+  assert.deepEqual(lines, Array(20).fill(1));
+
+  await page.evaluate("document.documentElement.style.fontSize = '30px'");
+  for (const route of ["#/task/T-000007", "#/task/T-000005", "#/", "#/board", "#/new"]) {
+    await visit(page, route);
+    assert.equal(await page.evaluate("document.documentElement.scrollWidth"), 360, route);
+  }
+});
+
 test("on a narrow screen, a form's error is scrolled into view", async (t) => {
   const team = await new Team(t).serve();
   const page = await open(t, team.link(), "#/new");

@@ -51,7 +51,7 @@ test("the board searches, and takes a new task", async (t) => {
   assert.equal(await link(page, /Waits for/).count(), 2);
 });
 
-test("Back restores Show more and the scroll position", async (t) => {
+test("Back and a reload restore Show more and the scroll position", async (t) => {
   const team = await new Team(t).serve();
   team.python("fixtures/seed.py", "60");
   const page = await open(t, team.link(), "#/board");
@@ -64,19 +64,24 @@ test("Back restores Show more and the scroll position", async (t) => {
   await page.goBack();
   await link(page, /Task 24$/).waitFor();
   await page.waitForFunction((top) => scrollY === top, scrolled);
+  await page.reload();
+  await link(page, /Task 24$/).waitFor();
+  await page.waitForFunction((top) => scrollY === top, scrolled);
 });
 
 test("links work with trailing punctuation, and a wrong one is explained in plain words", async (t) => {
   const team = await new Team(t).serve();
   await team.passed("Write the parser");
   const page = await open(t, team.link());
-  for (const ending of ["/", ".", ")", "/)."]) {
+  for (const ending of ["/", ".", ")", "/).", ">", '"', "`", "%20"]) {
     await visit(page, "#/");
     await visit(page, `#/task/T-000001${ending}`);
     assert.equal(await page.locator("h1").textContent(), "Write the parser", ending);
   }
   await visit(page, "#/task/T-000404");
   await shows(page, "There is no task T-000404.");
+  await visit(page, "#/task/abc");
+  await shows(page, "There is no task abc.");
   await visit(page, "#/task/shop/T-000001");
   await shows(page, "The link names the board “shop”");
   await link(page, "This server's board").click();

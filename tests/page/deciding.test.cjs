@@ -88,16 +88,16 @@ test("each passed task and each question takes one click", async (t) => {
   for (const title of passed) await team.passed(title);
   for (const title of asked) await team.asked(title, "Which?");
   const page = await open(t, team.link());
-  await read(page, "T-000001");
-  for (const title of passed) {
-    await hasFocus(heading(page, title));
-    await button(page, "Approve").click();
-  }
+  await link(region(page, "Questions"), "Q1").click();
   for (const title of asked) {
     await heading(page, title).waitFor();
     await hasFocus(field(page, "Message"));
     await page.keyboard.type("This one.");
     await button(page, "Answer").click();
+  }
+  for (const title of passed) {
+    await hasFocus(heading(page, title));
+    await button(page, "Approve").click();
   }
   await shows(page, "Nothing waits for you");
   assert.equal((await team.call("owner", "board_brief")).counts.done, passed.length);
@@ -147,7 +147,12 @@ test("each role is offered what it may do", async (t) => {
   const team = await (await new Team(t).serve()).morning();
   const page = await open(t, team.link());
   for (const [role, onPassed, inInbox, mayCreate] of /** @type {const} */ ([
-    ["owner", ["Approve", "Send back", "Add note", "Edit", "Cancel task"], ["Answer", "Free"], 1],
+    [
+      "owner",
+      ["Approve", "Send back", "Skip", "Add note", "Edit", "Cancel task"],
+      ["Answer", "Free"],
+      1,
+    ],
     ["reviewer", ["Send back", "Add note"], [], 1],
     ["worker", ["Add note"], [], 1],
     ["reader", [], [], 0],

@@ -30,7 +30,7 @@ test("in Firefox, a person answers, frees, approves, sends back, edits, creates 
   /** @param {string} name */
   const click = (name) =>
     at(
-      `//*[self::a or self::button][normalize-space()="${name}"][not(@aria-disabled="true")]`,
+      `//*[self::a or self::button][normalize-space()="${name}"][not(@aria-disabled="true" or @data-moved)]`,
     ).click();
   /** @param {string} name @param {string} text */
   const type = async (name, text) => {

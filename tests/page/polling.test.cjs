@@ -38,8 +38,8 @@ test("one waiting call brings a change, and typing goes on", async (t) => {
 
   await team.call("owner", "answer", { ...target, text: "From elsewhere." });
   await page.clock.resume();
-  await region(page, "Questions").waitFor({ state: "detached" });
-  await page.goto(`${team.url}#/task/T-000001`);
+  await shows(region(page, "Questions"), "This has changed while you typed");
+  await link(page, "Read T-000001").click();
   await page.reload();
   assert.equal(await field(page, "Message").inputValue(), "Half a thought");
 });

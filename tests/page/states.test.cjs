@@ -81,7 +81,7 @@ test("approved work that has yet to land says so", async (t) => {
     outcome: "waiting",
     text: "a.rs is modified",
   });
-  await shows(region(page, "Approved, waiting to land"), "a.rs is modified");
+  await shows(region(page, "Landing problems"), "a.rs is modified");
   await read(page, "T-000001");
   await shows(page, "It cannot land yet: a.rs is modified");
   assert.equal(await button(page, "Approve").count(), 0);

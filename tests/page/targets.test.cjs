@@ -11,6 +11,7 @@ const {
   link,
   open,
   read,
+  recordWrites,
   region,
   shows,
   tabWithStoppedClock,
@@ -37,12 +38,7 @@ test("a double click frees one row, and approves one task", async (t) => {
     await click();
     return box;
   }
-  /** @type {string[]} */
-  const writes = [];
-  page.on("request", (request) => {
-    const { name, arguments: given } = request.postDataJSON()?.params ?? {};
-    if (["free", "approve"].includes(name)) writes.push(`${name} ${given.task_id}`);
-  });
+  const writes = recordWrites(page);
   await page.goto(team.link());
   const before = await doubleClick("Free", () => heading(page, "Stale 1").waitFor());
   assert.deepEqual(await button(page, "Freed").boundingBox(), before);

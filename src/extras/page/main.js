@@ -1,3 +1,4 @@
+guardAgainstSlips();
 addEventListener("visibilitychange", restartPolling);
 
 // On a phone the toast may cover the next button.
@@ -15,6 +16,7 @@ if (inChat) {
   connectToHost().then(restartPolling, () => update({ connection: "closed" }));
 } else {
   history.scrollRestoration = "manual";
+  keepViewOverReload();
   addEventListener("hashchange", readAddress);
   addEventListener("storage", ({ key }) => key === `${account.prefix}token` && onTokenChange());
   readAddress();

@@ -8,7 +8,19 @@ type Fields = Record<string, unknown>;
 type Query<T> = { data?: T; error?: Error };
 type TextField = { value: string; onInput: (event: { target: HTMLInputElement }) => void };
 type TaskActions = ReturnType<typeof useTaskActions>;
-type FailedWrite = { subject: string; error: Error };
+type Write = ReturnType<typeof useWrite>;
+type Message = ReturnType<typeof useMessage>;
+type FailedWrite = { subject: string; error: Error; view: { isOpen: boolean } };
+
+/** A button under a task. With a `warning`, it asks first. */
+interface Choice {
+  when: unknown;
+  label: string;
+  act: () => void;
+  look?: string;
+  warning?: string;
+  yes?: string;
+}
 
 /** `board` is empty if the server's board has no name. */
 type TaskRef = { board: string; id: string };
@@ -52,7 +64,7 @@ interface ErrorDocument {
   };
 }
 
-type ListedTask = { id: string; title: string; status: Status };
+type ListedTask = { id: string; title: string; status: Status; created_at?: string };
 type CardTask = ListedTask & Partial<Summary>;
 
 interface Summary extends ListedTask {
@@ -82,7 +94,47 @@ interface Entry {
   outdated?: boolean;
 }
 
+interface ChangedFile {
+  path: string;
+  change?: "added" | "modified" | "deleted";
+  added?: number;
+  removed?: number;
+  binary?: boolean;
+}
+
+interface Checked {
+  commit: string;
+  base: string;
+  check: "passed" | "flaky" | "failed" | "not_run";
+  files: ChangedFile[];
+  more_files?: number;
+}
+
+type TaskDiff = { command?: string; files?: { path: string }[]; text?: string; cut?: boolean };
+type Usage = { input_tokens?: number; output_tokens?: number; cost_usd?: number; refused?: number };
+type RunProblem = { why: string; until?: string; last_line?: string };
+type RunAgent = {
+  name: string;
+  task_id: string;
+  stage: string;
+  since: string;
+  last_wrote?: string;
+};
+
+interface Run {
+  name: string;
+  board?: string;
+  state: "running" | "checking" | "backing_off" | "stopped";
+  since: string;
+  waits_for_person?: boolean;
+  problems?: RunProblem[];
+  agents?: RunAgent[];
+  usage?: Usage;
+}
+
 interface TaskState extends Summary {
+  checked?: Checked;
+  usage?: Usage;
   actor?: string;
   task: { title: string; description: string; created_at: string };
   report?: Entry;
@@ -93,8 +145,8 @@ interface TaskState extends Summary {
   older_notes?: number;
   history: Entry[];
   before?: number;
-  prerequisites?: ListedTask[];
-  dependents?: ListedTask[];
+  prerequisites?: CardTask[];
+  dependents?: CardTask[];
 }
 
 interface InboxRow {
@@ -115,16 +167,24 @@ interface InboxRow {
   why?: string;
   needs?: string[];
   notes?: string;
+  status?: Status;
+  checked?: Checked;
   cut?: boolean;
 }
 
-/** A row that the person has acted on, and where it stood. */
-type HandledRow = InboxRow & { section: Section; index: number; outcome: string; answer?: string };
+interface ShownRow extends InboxRow {
+  /** Once the person has acted on it. It has no `outcome` after Undo. */
+  handled?: { outcome?: string; answer?: string };
+  /** The server no longer lists it, and it stays for the text that was typed into it. */
+  isGone?: boolean;
+}
+
 type ActivityRow = { board?: string; id: string; title: string; by: string };
 
 interface Inbox extends Partial<Record<Section, InboxRow[]>> {
   actor: string | null;
-  totals: Partial<Record<Section | "changed", number>>;
+  totals: Partial<Record<Section | "changed" | "runs", number>>;
+  runs?: Run[];
   changed?: (ActivityRow & { state: Phase; at: string; round?: number })[];
   working?: (ActivityRow & { since: string; stage: "work" | "review" })[];
   errors?: { board: string; error: ErrorDocument }[];
@@ -145,6 +205,7 @@ interface Replies {
   inbox: Inbox;
   list: { tasks: ListedTask[] };
   note: unknown;
+  task_diff: TaskDiff;
   task_state: TaskState;
   task_states: { tasks: Summary[] };
   verdict: WriteReply;

@@ -117,7 +117,23 @@ async function actions(place) {
 /** Waits until the element has the focus. @param {import("playwright-core").Locator} target */
 const hasFocus = (target) => target.and(target.page().locator(":focus")).waitFor();
 
+/** Waits until a button can be pressed. @param {import("playwright-core").Locator} target */
+const isReady = (target) => target.click({ trial: true });
+
+/** Grows by a tool and a task for each decision that the page sends. @param {Page} page */
+function recordWrites(page) {
+  /** @type {string[]} */
+  const writes = [];
+  page.on("request", (request) => {
+    const { name, arguments: given } = request.postDataJSON()?.params ?? {};
+    if (given?.seen !== undefined) writes.push(`${name} ${given.task_id}`);
+  });
+  return writes;
+}
+
 module.exports = {
+  isReady,
+  recordWrites,
   hasFocus,
   holdCalls,
   tabWithStoppedClock,

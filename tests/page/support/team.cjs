@@ -96,7 +96,7 @@ class Team {
   /** With the page and tokens, and on the same port as before. @param {string[]} flags */
   async serve(...flags) {
     if (!this.url) this.token("owner");
-    const boards = flags.some((flag) => flag.startsWith("--board")) ? [] : ["--db=board.db"];
+    const boards = flags.some((flag) => /^--(board|db)/.test(flag)) ? [] : ["--db=board.db"];
     for (const { 1: db = "" } of [...boards, ...flags].map(
       (flag) => /(\w+\.db)$/.exec(flag) ?? [],
     )) {

@@ -53,7 +53,7 @@ function explain(error) {
   if (error instanceof NoReply) return "The server did not answer.";
   if (!(error instanceof Refusal)) return error.message;
   const { code, message, details } = error;
-  const taskId = /T-\d+/.exec(message)?.[0];
+  const taskId = (/^Task (.+?) not found/.exec(message) ?? /(T-\d+)/.exec(message))?.[1];
   if (error.isToolMissing()) return "This connection does not allow that.";
   if (code === "not_found" && taskId) return `There is no task ${taskId}.`;
   if (code === "adapter_conflict" && details.seen) return CHANGED;

@@ -25,35 +25,54 @@ function useQuery(load, inputs = []) {
 }
 
 /**
- * One write at a time for each key, even if its view is closed and opened again. A failure is shown
- * in the view that started the write or, if that has closed, at the top of the page.
+ * One write at a time for each key, even if its view is closed and opened again. A failure stays
+ * until it is dismissed or tried again: in its view while that is open, and then atop the page.
  * @param {string} key The route of the view that can repeat the write.
  * @param {string} subject What the write is about, for a message outside its view.
  */
 function useWrite(key, subject) {
-  const [error, setError] = useState(/** @type {Error | undefined} */ (undefined));
   const view = useRef({ isOpen: true }).current;
-  useLayoutEffect(() => () => void (view.isOpen = false), []);
+  const ownFailure = () =>
+    state.failures.get(key)?.view === view ? state.failures.get(key) : undefined;
+  useLayoutEffect(
+    () => () => {
+      view.isOpen = false;
+      // What the page refused by itself was never on its way.
+      if (ownFailure()?.error instanceof InputError) state.failures.delete(key);
+      if (ownFailure()) queueMicrotask(update);
+    },
+    [],
+  );
 
   /** @param {() => Promise<string>} write Returns what to announce. */
   async function run(write) {
     if (state.writing.has(key)) return;
     state.writing.add(key);
-    state.failures.delete(key);
-    setError(undefined);
-    update();
+    dismissFailure(key);
     try {
       announce(await write());
-    } catch (thrown) {
-      const error = /** @type {Error} */ (thrown);
-      if (view.isOpen) setError(error);
-      else state.failures.set(key, { subject, error });
+    } catch (error) {
+      state.failures.set(key, { subject, view, error: /** @type {Error} */ (error) });
     }
     state.writing.delete(key);
     refresh();
   }
   const isBusy = state.writing.has(key);
-  return { run, error, setError, view, isBusy, blocked: isBusy || state.paused };
+  const dismiss = () => dismissFailure(key);
+  return {
+    run,
+    error: ownFailure()?.error,
+    dismiss,
+    view,
+    isBusy,
+    blocked: isBusy || state.paused,
+  };
+}
+
+/** @param {string} key */
+function dismissFailure(key) {
+  state.failures.delete(key);
+  update();
 }
 
 /** Text that outlives its field, a reload and an expired token. @param {string} key */
@@ -82,6 +101,17 @@ function useIsStable(value, ms) {
     return () => clearTimeout(timer);
   }, [value]);
   return stable === value;
+}
+
+/** A number that rises at each interval, for as long as it is wanted. @param {number} ms @param {boolean} isWanted */
+function useTicks(ms, isWanted) {
+  const [ticks, setTicks] = useState(0);
+  useLayoutEffect(() => {
+    if (!isWanted) return;
+    const timer = setInterval(() => setTicks((ticks) => ticks + 1), ms);
+    return () => clearInterval(timer);
+  }, [isWanted]);
+  return ticks;
 }
 
 /**

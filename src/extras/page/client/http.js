@@ -52,7 +52,9 @@ function signIn(token) {
 async function checkNewToken() {
   const token = newToken;
   if (!token) return;
-  const { error, signInError } = await post("ping", {}, AbortSignal.timeout(TIMEOUT_MS), token);
+  const { error, signInError } = await sayIfLate(
+    post("ping", {}, AbortSignal.timeout(TIMEOUT_MS), token),
+  );
   if (error && !signInError) throw new Refusal(error);
   if (token !== newToken) return checkNewToken();
   newToken = "";
@@ -68,10 +70,7 @@ function signOut() {
 
 /** Also runs in the other tabs, since each has drafts of its own. */
 function onTokenChange() {
-  if (!account.get("token")) {
-    drafts.clear();
-    state.failures.clear();
-  }
+  if (!account.get("token")) forgetPerson();
   reconnect();
 }
 

@@ -23,11 +23,12 @@ async function restartPolling() {
   if (!isVisible() || state.snapshot || ["signed-out", "closed"].includes(state.connection)) return;
   try {
     await poll(signal);
-  } catch {
+  } catch (error) {
     if (signal.aborted) return;
     polling.abort();
     if (state.connection === "signed-out") return;
-    update({ connection: "offline" });
+    const offlineBecause = error instanceof Refusal ? error.message : "";
+    update({ connection: "offline", offlineBecause });
     const failed = polling;
     await sleep(MIN_POLL_INTERVAL_MS);
     if (polling === failed) restartPolling();
@@ -80,7 +81,8 @@ async function poll(signal) {
   }
 
   // Before the views load, so that no event falls between their data and these cursors.
-  await Promise.all(state.boards.map((board) => check(board)));
+  await Promise.all(state.boards.flatMap((board) => [check(board), forgetOtherBoard(board)]));
+  signal.throwIfAborted();
   if (state.signInError) announce("That sign-in link no longer works. You are still signed in.");
   update({ connection: "live", signInError: "", revision: state.revision + 1 });
   const lanes = Map.groupBy(state.boards, (_, index) => index % MAX_WAITING_CALLS);

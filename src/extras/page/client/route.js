@@ -10,16 +10,25 @@ let pendingScroll = 0;
 
 function currentRoute() {
   const [typed = "", query] = state.route.split("?");
-  const path = withoutTrailingPunctuation(typed).replace(/\/+$/, "");
+  const path = withoutTrailingPunctuation(decoded(typed)).replace(/\/+$/, "");
   const [, view = "", ...names] = path.split("/");
   const id = (view === "task" && names.pop()) || "";
   const search = new URLSearchParams(query).get("q") ?? "";
   return { path, view, board: names[0] ?? "", id, search };
 }
 
+/** @param {string} text */
+function decoded(text) {
+  try {
+    return decodeURIComponent(text);
+  } catch {
+    return text;
+  }
+}
+
 /** A link in a sentence is often copied with what follows it. @param {string} link */
 function withoutTrailingPunctuation(link) {
-  const closers = link.includes("(") ? ".,;:!?'\"*>]" : ".,;:!?'\"*>])";
+  const closers = `.,;:!?'"’”»\`*>] \t\n\u00a0${link.includes("(") ? "" : ")"}`;
   let end = link.length;
   while (end > 0 && closers.includes(link.charAt(end - 1))) end--;
   return link.slice(0, end);
@@ -66,6 +75,15 @@ function restoreScroll() {
   if (!pendingScroll) return;
   scrollTo(0, pendingScroll);
   if (Math.abs(scrollY - pendingScroll) < 1) pendingScroll = 0;
+}
+
+function keepViewOverReload() {
+  const { key, view } = JSON.parse(drafts.get("view") || "{}");
+  if (key) savedViews.set(key, view);
+  addEventListener("pagehide", () => {
+    const view = { ...savedView, scroll: pendingScroll || scrollY };
+    drafts.set("view", JSON.stringify({ key: history.state, view }));
+  });
 }
 
 function readAddress() {

@@ -13,6 +13,10 @@ const state = {
   connection: "connecting",
   /** Why the server last refused to let the page in. */
   signInError: "",
+  /** Why the page is offline, if the server has said. */
+  offlineBecause: "",
+  /** How many calls have waited for longer than they should. */
+  lateCalls: 0,
   paused: false,
   /** False while a chat has scrolled the page off the screen. */
   inView: true,
@@ -22,6 +26,8 @@ const state = {
   maxWait: Infinity,
   /** A board that has no name is "". */
   boards: [""],
+  /** Rises when a board turns out to be another than before, which closes every view. */
+  generation: 0,
   /** @type {Query<Inbox> | undefined} All there is to show if a chat's host passes on no calls. */
   snapshot: undefined,
   /** Rises whenever what is shown may be out of date, which makes every query load again. */
@@ -30,7 +36,7 @@ const state = {
   toast: "",
   /** @type {Set<string>} The keys of the writes in flight. */
   writing: new Set(),
-  /** @type {Map<string, FailedWrite>} Writes that failed after their view was closed, by key. */
+  /** @type {Map<string, FailedWrite>} Writes that failed, by key, until dismissed or tried again. */
   failures: new Map(),
 };
 

@@ -26,10 +26,12 @@ function store(area) {
         memory.set(key, value);
       }
     },
-    clear() {
-      memory.clear();
+    /** Removes every key that starts so. */
+    clear(start = "") {
+      for (const key of memory.keys()) if (key.startsWith(start)) memory.delete(key);
       try {
-        for (const key of Object.keys(area())) if (key.startsWith(prefix)) area().removeItem(key);
+        const keys = Object.keys(area()).filter((key) => key.startsWith(prefix + start));
+        for (const key of keys) area().removeItem(key);
       } catch {
         // Storage is forbidden, so it holds nothing.
       }
@@ -41,3 +43,35 @@ function store(area) {
 const account = store(() => localStorage);
 /** Unsent text, for this tab only. */
 const drafts = store(() => sessionStorage);
+
+/** Drafts and the open task outlast a token, but only for the same person. @param {string} actor */
+function forgetOtherPerson(actor) {
+  const before = drafts.get("actor") || account.get("actor");
+  if (before && before !== actor) forgetPerson();
+  for (const place of [drafts, account]) place.set("actor", actor);
+}
+
+function forgetPerson() {
+  drafts.clear();
+  state.failures.clear();
+  replaceRoute("#/");
+}
+
+/**
+ * Another board may now be served at this address, with the same ids. A board has no id of its own,
+ * so it is known by when its first task was made.
+ * @param {string} board
+ */
+async function forgetOtherBoard(board) {
+  if (!can("list")) return;
+  const reply = await call("list", { board, sort: "id", limit: 1 }).catch(() => undefined);
+  if (!reply) return;
+  const key = `${board}/began`;
+  const [before, now] = [drafts.get(key), reply.tasks[0]?.created_at ?? ""];
+  if (before && before !== now) {
+    drafts.clear(`${board}/`);
+    state.failures.clear();
+    state.generation++;
+  }
+  drafts.set(key, now);
+}

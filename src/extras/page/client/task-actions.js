@@ -21,62 +21,85 @@ function useTaskActions(board, task) {
   const news = write.isBusy ? unread.filter(({ by }) => by !== task.actor) : unread;
   const isStable = useIsStable(`${task.state} ${news.at(-1)?.id}`, CLICK_GUARD_MS);
 
+  /** @param {string} text */
+  async function addNote(text) {
+    setOwnNote(text);
+    await call("note", { ...target, text });
+  }
+
   /**
    * @param {"amend" | "answer" | "approve" | "free" | "verdict"} tool
    * @param {string} done @param {() => Fields} fields May throw, if the input is not fit to send.
-   * @param {{sent?: () => void, thenNext?: boolean}} after
+   * @param {{sent?: () => unknown, thenNext?: boolean}} after
    */
   const decide = (tool, done, fields, { sent, thenNext } = {}) =>
     write.run(async () => {
       if (news.length) {
         throw new InputError("Not done yet: read what is new, above, and mark it as read.");
       }
-      const reply = await call(tool, { ...target, ...fields(), seen: lastRead });
-      sent?.();
+      const given = { ...target, ...fields(), seen: lastRead };
+      // First, while this task still has its place in the inbox.
+      const next = thenNext && (await nextWaiting({ board, id: task.id }));
+      const reply = await call(tool, given);
       if (reply.seen) setLastRead(reply.seen);
+      await sent?.();
       if (reply.unseen?.length) return `${done} ${task.id}, but there is news on it`;
-      if (thenNext) {
-        const next = await nextWaiting({ board, id: task.id }, task.section);
-        if (write.view.isOpen) go(next);
-      }
+      if (next && write.view.isOpen) go(next);
       return `${done} ${task.id}`;
     });
 
   return {
     news,
     isStable,
-    error: write.error,
-    // When a task opens or changes state, a new button may get the second half of a double click.
+    write,
+    // When a task opens or changes state, a new button may get the second of two key presses.
     blocked: write.blocked || !isStable,
     mayAmend: can("amend") && !isClosed(task.status),
     decide,
     /** @param {string} done @param {() => Fields} fields @param {Parameters<typeof decide>[3]} [after] */
     amend: (done, fields, after) => decide("amend", done, fields, after),
-    /** @param {ReturnType<typeof useMessage>} message */
+    /** @param {Message} message */
     note: (message) =>
       write.run(async () => {
-        const text = message.checked();
-        setOwnNote(message.value);
-        await call("note", { ...target, text });
+        await addNote(message.checked() ?? "");
         message.sent();
         return `Added a note to ${task.id}`;
       }),
+    /** `free` takes no message, so one that was typed follows as a note. @param {string} done @param {Message} message */
+    free: (done, message) =>
+      decide("free", done, () => (message.checked({ required: false }), {}), {
+        async sent() {
+          if (!message.value.trim() || !can("note")) return;
+          await addNote(message.value);
+          message.sent();
+        },
+      }),
+    async skip() {
+      const next = await nextWaiting({ board, id: task.id });
+      if (write.view.isOpen) go(next);
+    },
     markRead() {
       setLastRead(task.seen);
-      write.setError(undefined);
+      write.dismiss();
     },
   };
 }
 
 /**
- * The route of the next question or passed task, or else the inbox. Unreviewed work is left out, so
- * that nobody approves it in passing.
- * @param {TaskRef} current @param {Section} [section] The one to finish first.
+ * The route of the question or passed task after this one, or else the inbox. It never leads back
+ * to one that was left undecided, or to unreviewed work, so that nobody approves those in passing.
+ * @param {TaskRef} current
  */
-async function nextWaiting(current, section) {
-  const inbox = await call("inbox", { limit: 2 }).catch(() => undefined);
+async function nextWaiting(current) {
+  const inbox = await call("inbox", { limit: INBOX_ROWS.most }).catch(() => undefined);
   const { questions = [], passed = [] } = inbox ?? {};
-  const rows = section === "passed" ? [...passed, ...questions] : [...questions, ...passed];
-  const routes = rows.map(({ board = "", id }) => linkToTask({ board, id }));
-  return routes.find((route) => route !== linkToTask(current)) ?? "#/";
+  const routes = [...questions, ...passed].map(({ board = "", id }) => linkToTask({ board, id }));
+  const place = routes.indexOf(linkToTask(current));
+  return (place >= 0 && routes[place + 1]) || "#/";
+}
+
+/** Empty if no open task needs this one. @param {TaskState} task */
+function warningOfDependents({ dependents = [] }) {
+  const ids = dependents.filter(({ status }) => !isClosed(status)).map(({ id }) => id);
+  return ids.length ? `This leaves ${ids.join(", ")} waiting for work that will not come.` : "";
 }

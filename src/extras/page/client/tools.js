@@ -4,7 +4,28 @@ const TIMEOUT_MS = 60_000;
 /** A chat's host that does not list tools may not say so either. */
 const HOST_LIST_TIMEOUT_MS = 3000;
 
-const request = inChat ? requestHost : requestServer;
+const LATE_AFTER_MS = 5000;
+
+/** @param {string} method @param {Fields} params @param {AbortSignal} signal */
+function request(method, params, signal, waitSeconds = 0) {
+  return sayIfLate((inChat ? requestHost : requestServer)(method, params, signal), waitSeconds);
+}
+
+/** @template T @param {Promise<T>} reply @param {number} waitSeconds How long it was asked to wait. */
+function sayIfLate(reply, waitSeconds = 0) {
+  let isLate = false;
+  const timer = setTimeout(
+    () => {
+      isLate = true;
+      update({ lateCalls: state.lateCalls + 1 });
+    },
+    waitSeconds * 1000 + LATE_AFTER_MS,
+  );
+  return reply.finally(() => {
+    clearTimeout(timer);
+    if (isLate) update({ lateCalls: state.lateCalls - 1 });
+  });
+}
 
 /** @type {Set<string>} Tools that were refused. Some hosts give no other way to find out. */
 const refusedTools = new Set();
@@ -23,7 +44,7 @@ async function call(name, given, signal = AbortSignal.timeout(TIMEOUT_MS)) {
   const fields = { ...given, board: given.board || undefined };
   try {
     const params = { name, arguments: JSON.parse(JSON.stringify(fields)) };
-    return documentOf(await request("tools/call", params, signal));
+    return documentOf(await request("tools/call", params, signal, Number(given.wait_s ?? 0)));
   } catch (error) {
     if (inChat && error instanceof Refusal && error.isToolMissing()) refusedTools.add(name);
     throw error;

@@ -5,7 +5,10 @@ function Actions({ board, task, actions }) {
   const { decide, amend, blocked, mayAmend } = actions;
   const message = useMessage({ board, id: task.id }, task.question?.text);
   const edits = useDraft(`${board}/${task.id}/edits`);
-  const [confirming, setConfirming] = useState(/** @type {"" | "free" | "cancel"} */ (""));
+  /** The label of the button that waits for a yes. */
+  const [confirming, setConfirming] = useState("");
+  /** The status that it had, if it was closed from this view. */
+  const [closedFrom, setClosedFrom] = useState(/** @type {Status | undefined} */ (undefined));
   const box = useRef(/** @type {HTMLElement | null} */ (null));
   const { sent } = message;
   const optionalMessage = () => message.checked({ required: false });
@@ -26,70 +29,117 @@ function Actions({ board, task, actions }) {
   /** @param {string} done @param {Status} status */
   const move = (done, status) => () =>
     amend(done, () => ({ status, message: optionalMessage() }), { sent });
-  const free = () => decide("free", "Freed", () => ({}));
-  const freeWarning = warningBeforeFree(task);
+  /** @param {string} done */
+  const close = (done) => () =>
+    amend(done, () => ({ status: "cancelled", message: optionalMessage() }), {
+      sent: () => (sent(), setClosedFrom(task.status)),
+    });
 
   const isAsked = task.state === "asked";
-  const isHandedIn = task.state === "in_review" || task.state === "passed";
+  // A note after the approval puts the task back among those that wait for one.
+  const isHandedIn = ["in_review", "passed"].includes(task.state) || task.section === "passed";
+  const mayAnswer = isAsked && can("answer");
+  const mayApprove = isHandedIn && can("approve");
   const isFiled = task.section === "filed";
   const isInBacklog = task.status === "backlog" && !isFiled;
-  /** @type {[offered: unknown, label: string, act: () => void, look?: string][]} */
-  const buttons = [
-    [isAsked && can("answer"), "Answer", answer, "primary"],
-    [isHandedIn && can("approve"), "Approve", approve, "primary"],
-    [(isHandedIn || task.state === "approved") && can("verdict"), "Send back", sendBack],
-    [mayAmend && isFiled, "Accept", move("Accepted", "ready"), "primary"],
-    [mayAmend && isInBacklog, "Make ready", move("Made ready", "ready"), "primary"],
-    [
-      mayAmend && task.state === "held" && task.holder,
-      `Message ${task.holder}`,
-      tellHolder,
-      "primary",
-    ],
-    [can("note"), "Add note", () => actions.note(message)],
-    [
-      (task.stale || task.holder) && can("free"),
-      "Free",
-      freeWarning ? () => setConfirming("free") : free,
-    ],
-    [mayAmend && !edits.value, "Edit", () => edits.set("{}")],
-    [mayAmend && isFiled, "Decline", move("Declined", "cancelled"), "quiet"],
-    [mayAmend && !isFiled, "Cancel task", () => setConfirming("cancel"), "quiet"],
-  ];
-  const offered = buttons.filter(([isOffered]) => isOffered);
-  /** @param {() => void} act */
-  const isBlocked = (act) => blocked || (act === answer && message.isOutdated);
+  const mayReopen = can("amend") && isClosed(task.status);
+  // Work that had begun cannot be put back as it was.
+  const undoTo =
+    task.status === "cancelled" &&
+    (closedFrom === "backlog" || closedFrom === "ready") &&
+    closedFrom;
+  const hasMismatch = task.labels?.includes("check-landing");
 
+  /** @type {Choice[]} */
+  const choices = [
+    { when: mayAnswer, label: "Answer", act: answer, look: "primary" },
+    { when: mayApprove, label: "Approve", act: approve, look: "primary" },
+    {
+      when: (isHandedIn || task.state === "approved") && can("verdict"),
+      label: "Send back",
+      act: sendBack,
+    },
+    { when: mayAmend && isFiled, label: "Accept", act: move("Accepted", "ready"), look: "primary" },
+    {
+      when: mayAmend && isInBacklog,
+      label: "Make ready",
+      act: move("Made ready", "ready"),
+      look: "primary",
+    },
+    {
+      when: mayAmend && task.state === "held" && task.holder,
+      label: `Message ${task.holder}`,
+      act: tellHolder,
+      look: "primary",
+    },
+    {
+      when: mayAnswer || (mayApprove && task.section === "passed"),
+      label: "Skip",
+      act: actions.skip,
+    },
+    { when: mayReopen && undoTo, label: "Undo", act: move("Restored", undoTo || "backlog") },
+    {
+      when: mayReopen && !undoTo,
+      label: "Reopen",
+      act: move("Reopened", "ready"),
+      warning: "It becomes ready for an agent to work on again. Code that has landed stays merged.",
+      yes: "Yes, reopen it",
+    },
+    { when: can("note"), label: "Add note", act: () => actions.note(message) },
+    {
+      when: (task.stale || task.holder || hasMismatch) && can("free"),
+      label: hasMismatch ? "I have dealt with it" : "Free",
+      act: () => actions.free(hasMismatch ? "Settled" : "Freed", message),
+      warning: warningBeforeFree(task),
+      yes: "Yes, free it",
+    },
+    { when: mayAmend, label: "Edit", act: () => edits.set(edits.value || "{}") },
+    {
+      when: mayAmend && isFiled,
+      label: "Decline",
+      act: close("Declined"),
+      look: "quiet",
+      warning: warningOfDependents(task),
+      yes: "Yes, decline it",
+    },
+    {
+      when: mayAmend && !isFiled,
+      label: "Cancel task",
+      act: close("Cancelled"),
+      look: "quiet",
+      warning: `No agent will work on it any more. Your message is saved as the reason. ${warningOfDependents(task)}`,
+      yes: "Yes, cancel it",
+    },
+  ];
+  const offered = choices.filter(({ when }) => when);
+  const toConfirm = offered.find(({ label, warning }) => label === confirming && warning);
   // With a message typed under handed-in work, the key could as well mean Send back.
-  const [, shortcutLabel, shortcut] =
-    offered.find(([, , act]) => act === answer || (act === approve && !message.value.trim())) ?? [];
-  useLayoutEffect(() => {
-    /** @param {KeyboardEvent} event */
-    const onKey = (event) => {
-      if (!isSubmitKey(event) || !shortcut || edits.value || !box.current) return;
-      event.preventDefault();
-      // Nobody should approve what is still below the screen.
-      if (box.current.getBoundingClientRect().top > innerHeight) box.current.scrollIntoView(false);
-      else if (!isBlocked(shortcut)) shortcut();
-    };
-    addEventListener("keydown", onKey);
-    return () => removeEventListener("keydown", onKey);
-  });
+  const shortcut =
+    toConfirm || edits.value
+      ? undefined
+      : offered.find(({ act }) => act === answer || (act === approve && !message.value.trim()));
   useLayoutEffect(() => {
     // Only in place of the heading, which has just taken the focus unless a chat has it.
     if (!isAsked || document.activeElement?.tagName !== "H1") return;
     box.current?.querySelector("textarea")?.focus({ preventScroll: true });
   }, []);
 
-  if (!offered.length) return html`<${WriteError} error=${actions.error} />`;
-  const [warning, yes, confirmed] =
-    confirming === "free"
-      ? [freeWarning, "Yes, free it", free]
-      : [
-          "No agent will work on it any more. Your message is saved as the reason.",
-          "Yes, cancel it",
-          move("Cancelled", "cancelled"),
-        ];
+  if (!offered.length) return html`<${WriteError} write=${actions.write} />`;
+  /** @param {Choice} choice */
+  const button = (choice) => {
+    const { label, look, act, warning } = choice;
+    const isBlocked =
+      act === actions.skip
+        ? actions.write.isBusy
+        : blocked || (act === answer && message.isOutdated);
+    const press = () => (warning ? setConfirming(label) : (setConfirming(""), act()));
+    return html`<${Button} key=${label} name=${label} look=${look} blocked=${isBlocked}
+      hasShortcut=${choice === shortcut} act=${press}>${label}<//>`;
+  };
+  function focusEditButton() {
+    const opener = box.current?.querySelector("button[name=Edit]");
+    if (opener instanceof HTMLElement) opener.focus({ preventScroll: true });
+  }
   const placeholder = isAsked
     ? "Your answer"
     : isHandedIn
@@ -98,26 +148,29 @@ function Actions({ board, task, actions }) {
   return html`<section class="card actions" aria-label="Actions" ref=${box}>
     ${task.state === "in_review" && html`<p class="notice amber">No reviewer has passed this work as it is now.</p>`}
     ${task.landing_waits && html`<p class="notice amber">It cannot land yet: ${task.landing_waits}</p>`}
-    ${task.stale && html`<p class="notice red">${explainStale(task.stale)}</p>`}
+    ${hasMismatch && html`<p class="notice red">The board and the branch disagree about this task. Its notes say how.</p>`}
+    ${task.stale && html`<p class="notice red"><span>${withWholeIds(explainStale(task.stale))}</span></p>`}
     ${message.warning}
     <div key="message">
       <textarea rows="2" aria-label="Message" placeholder=${placeholder} ...${message.field} />
       <div class="hints">
         <${Counter} name="message" text=${message.value} />
-        ${shortcut && html`<small class="hint keys">Ctrl+Enter: ${shortcutLabel}</small>`}
+        ${shortcut && html`<${ShortcutHint} label=${shortcut.label} />`}
       </div>
     </div>
-    <div key="buttons" class="buttons">${offered.map(
-      ([, label, act, look]) =>
-        html`<${Button} key=${label} look=${look} blocked=${isBlocked(act)} act=${act}>${label}<//>`,
-    )}</div>
-    ${
-      confirming &&
-      html`<${Confirmation} key=${confirming} warning=${warning} yes=${yes} blocked=${blocked} act=${confirmed} close=${() => setConfirming("")} />`
-    }
-    ${mayAmend && edits.value && html`<${EditForm} key="edit" task=${task} actions=${actions} edits=${edits} message=${message} />`}
-    <${WriteError} error=${actions.error} />
+    ${mayApprove && task.labels?.includes("needs-landing") && html`<p class="consequence">${whatApproveMerges(task.checked)}</p>`}
+    <div key="buttons" class="buttons">${offered.map(button)}</div>
+    ${toConfirm && html`<${Confirmation} key=${confirming} ...${toConfirm} blocked=${blocked} close=${() => setConfirming("")} />`}
+    ${edits.value && html`<${EditForm} key="edit" ...${{ task, actions, edits, message }} hasShortcut=${!toConfirm} onClose=${focusEditButton} />`}
+    <${WriteError} write=${actions.write} />
   </section>`;
+}
+
+/** @param {Checked} [checked] */
+function whatApproveMerges(checked) {
+  if (!checked) return "Approve will merge this work, which has not been checked yet.";
+  if (!fileCount(checked)) return "This task changed nothing, so Approve will merge nothing.";
+  return html`Approve will merge into <code>${withNothingHidden(checked.base)}</code>.`;
 }
 
 /** @param {Stale} stale */
@@ -147,46 +200,10 @@ function Confirmation({ warning, yes, blocked, act, close }) {
     return () => opener?.focus({ preventScroll: true });
   }, []);
   return html`<div class="notice amber" role="alert" ref=${box}>
-    <p>${warning}</p>
+    <p>${withWholeIds(warning)}</p>
     <div class="buttons">
       <${Button} blocked=${blocked || !isStable} act=${() => (close(), act())}>${yes}<//>
       <${Button} act=${close}>No<//>
-    </div>
-  </div>`;
-}
-
-/**
- * `edits` holds only the fields that were changed, as JSON, so the others are never overwritten.
- * @param {{task: TaskState, actions: TaskActions, edits: ReturnType<typeof useDraft>, message: ReturnType<typeof useMessage>}} props
- */
-function EditForm({ task, actions, edits, message }) {
-  /** @type {{title?: string, description?: string}} */
-  const changed = JSON.parse(edits.value);
-  const form = useRef(/** @type {HTMLElement | null} */ (null));
-  useLayoutEffect(() => void form.current?.querySelector("input")?.focus(), []);
-  /** @param {"title" | "description"} name @returns {TextField} */
-  const field = (name) => ({
-    value: changed[name] ?? task.task[name],
-    onInput: ({ target }) => edits.set(JSON.stringify({ ...changed, [name]: target.value })),
-  });
-  const fields = () => {
-    if (changed.title?.trim() === "") throw new InputError("A task needs a title.");
-    checkLength("title", changed.title ?? "");
-    checkLength("description", changed.description ?? "");
-    const clears = changed.description?.trim() === "";
-    return {
-      ...changed,
-      ...(clears && { description: undefined, clear_description: true }),
-      message: message.checked({ required: false }),
-    };
-  };
-  const save = () =>
-    actions.amend("Edited", fields, { sent: () => (edits.sent(), message.sent()) });
-  return html`<div class="form" role="group" aria-label="Edit" ref=${form}>
-    <${TitleAndDescription} title=${field("title")} description=${field("description")} />
-    <div class="wide buttons">
-      <${Button} look="primary" blocked=${actions.blocked || edits.value === "{}"} act=${save}>Save<//>
-      <${Button} look="quiet" act=${() => edits.set("")}>Discard<//>
     </div>
   </div>`;
 }

@@ -17,7 +17,7 @@ function sinceLastVisit() {
 }
 
 /** @param {{inbox: Inbox, showAll?: () => void}} props */
-function Activity({ inbox: { working = [], changed = [], totals }, showAll }) {
+function Activity({ inbox: { working = [], changed = [], runs = [], totals }, showAll }) {
   const total = totals.changed ?? 0;
   const more = total - changed.length;
   /** @param {ActivityRow} row @param {View} details */
@@ -27,6 +27,7 @@ function Activity({ inbox: { working = [], changed = [], totals }, showAll }) {
       <p class="meta">${row.board && html`<span class="tag">${row.board}</span>`}${details}</p>
     </li>`;
   return html`<div class="aside activity">
+    <${Runs} title="Runs" runs=${runs.filter((run) => !run.waits_for_person)} />
     ${
       working.length > 0 &&
       html`<section aria-label="Working now">

@@ -11,8 +11,7 @@ function BoardView({ board, search }) {
   const brief = useQuery(() => call("board_brief", { board }));
   const hasStoppedTyping = useIsStable(search, SEARCH_DEBOUNCE_MS);
   /** @param {{target: HTMLInputElement}} event */
-  const onInput = ({ target: { value } }) =>
-    replaceRoute(linkTo("board", board) + (value && `?${new URLSearchParams({ q: value })}`));
+  const onInput = ({ target }) => replaceRoute(linkToSearch(board, target.value));
 
   function content() {
     const counts = brief.data?.counts;
@@ -38,17 +37,22 @@ function BoardView({ board, search }) {
         board &&
         html`<nav class="tabs" aria-label="Boards">${state.boards.map(
           (name) =>
-            html`<a href=${linkTo("board", name)} aria-current=${name === board}>${name}</a>`,
+            html`<a href=${linkToSearch(name, search)} aria-current=${name === board}>${name}</a>`,
         )}</nav>`
       }
       <div class="tools">
-        ${can("find") && html`<input type="search" aria-label="Search" placeholder="Search tasks" value=${search} onInput=${onInput} />`}
+        ${can("find") && html`<input type="search" aria-label="Search" placeholder="Search ${board || "tasks"}" value=${search} onInput=${onInput} />`}
         ${can("create") && html`<a class="button primary" href=${linkTo("new", board)}>New task</a>`}
       </div>
     </div>
     <${QueryStatus} ...${brief} />
     ${content()}
   </div>`;
+}
+
+/** @param {string} board @param {string} text */
+function linkToSearch(board, text) {
+  return linkTo("board", board) + (text && `?${new URLSearchParams({ q: text })}`);
 }
 
 /** @param {string} board @param {ListedTask[]} tasks @returns {Promise<CardTask[]>} */
@@ -95,10 +99,11 @@ function Matches({ board, text }) {
     return { total, tasks: await withStates(board, tasks) };
   }, [limit]);
   const { total = 0, tasks = [] } = query.data ?? {};
+  const where = state.boards.length > 1 ? ` on ${board}` : "";
   return html`<section class="matches" aria-label="Matches">
     <${QueryStatus} ...${query} />
-    ${query.data && !total && html`<${Empty} title="No task matches">Try fewer words.<//>`}
-    ${total > 0 && html`<h2>Matches <span class="count">${total}</span></h2>`}
+    ${query.data && !total && html`<${Empty} title="No task${where} matches">Try fewer words${where && ", or another board"}.<//>`}
+    ${total > 0 && html`<h2>Matches${where} <span class="count">${total}</span></h2>`}
     <ul>${tasks.map((task) => html`<${Card} key=${task.id} board=${board} task=${task} />`)}</ul>
     ${total > limit && html`<${Button} look="quiet" act=${showMore}>Show more<//>`}
   </section>`;
@@ -106,18 +111,17 @@ function Matches({ board, text }) {
 
 /** @param {{board: string, task: CardTask, column?: Status}} props */
 function Card({ board, task, column }) {
-  const { id, status, waits_for, question_start } = task;
-  const label = task.state ? STATE_NAMES[task.state] : STATUS_NAMES[status];
-  const repeatsColumn = column && label === STATUS_NAMES[column];
+  const { id, waits_for, question_start } = task;
+  const repeatsColumn = column && stateName(task) === STATUS_NAMES[column];
   return html`<li><a class="card" href=${linkToTask({ board, id })}>
     <span class="meta">
       <span class="id">${id}</span>
-      ${!repeatsColumn && html`<span class="tag ${task.state ?? status}">${label}</span>`}
+      ${!repeatsColumn && html`<${StateTag} ...${task} />`}
       <${Flags} ...${task} />
     </span>
     <strong dir="auto">${task.title}</strong>
     ${task.holder && html`<span class="remark held">${holderAndAge(task)}</span>`}
-    ${Boolean(waits_for?.length) && html`<span class="remark">Waits for ${waits_for?.join(", ")}</span>`}
+    ${Boolean(waits_for?.length) && html`<span class="remark">${withWholeIds(`Waits for ${waits_for?.join(", ")}`)}</span>`}
     ${question_start && html`<span class="remark question">${question_start}</span>`}
   </a></li>`;
 }

@@ -44,14 +44,19 @@ function TitleAndDescription({ title, description }) {
     </div>`;
 }
 
+/** @param {{board?: string, id: string}} task */
+function draftKey({ board = "", id }) {
+  return `${board}/${id}`;
+}
+
 /**
  * A task's draft message, which its inbox row and its own view share. It remembers the question
  * that was open when it was begun, so that it is not sent as the answer to another by mistake.
  * @param {TaskRef} task @param {string} [question]
  */
-function useMessage({ board, id }, question = "") {
-  const draft = useDraft(`${board}/${id}`);
-  const writtenFor = useDraft(`${board}/${id}/question`);
+function useMessage(task, question = "") {
+  const draft = useDraft(draftKey(task));
+  const writtenFor = useDraft(`${draftKey(task)}/question`);
   const confirm = () => writtenFor.set(question);
   /** @param {{target: HTMLInputElement}} event */
   const onInput = (event) => {

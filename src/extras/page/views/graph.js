@@ -1,6 +1,6 @@
 // A task's dependencies as a picture that runs down the page, and so fits a phone.
 
-/** As in the style sheet. */
+/** As in the style sheet, in pixels at its text size. The picture grows with larger text. */
 const NODE = { height: 48, pitch: 62, indent: 36, rail: 16 };
 
 /** @param {{board: string, task: TaskState}} props */
@@ -19,18 +19,18 @@ function Dependencies({ board, task: { prerequisites: before = [], dependents: a
         `M${rail} ${top + height}V${top + (row + 1) * pitch + height / 2 - 8}q0 8 8 8H${indent - 2}m-5-4 5 4-5 4`,
     ),
   ];
-  /** @param {ListedTask} node @param {string} relation */
-  const box = ({ id, title, status }, relation) => html`<li key=${id} class=${status}>
-    <a href=${linkToTask({ board, id })} title=${title}>
+  /** @param {CardTask} node @param {string} relation */
+  const box = (node, relation) => html`<li key=${node.id}>
+    <a href=${linkToTask({ board, id: node.id })} title=${node.title}>
       <span class="visually-hidden">${relation}</span>
-      <span class="meta"><i class="dot" /><span class="id">${id}</span>${STATUS_NAMES[status]}</span>
-      <span dir="auto">${title}</span>
+      <span class="meta"><span class="id">${node.id}</span><${StateTag} ...${node} /><span>${node.holder}</span></span>
+      <span dir="auto">${node.title}</span>
     </a>
   </li>`;
   return html`<section aria-label="Dependencies">
     <h2>Dependencies</h2>
     <div class="graph">
-      <svg aria-hidden="true">${arrows.map((path) => html`<path d=${path} />`)}</svg>
+      <svg aria-hidden="true" viewBox="0 0 ${indent} ${top + after.length * pitch + height}">${arrows.map((path) => html`<path d=${path} />`)}</svg>
       <ol>
         ${before.map((node) => box(node, "Waits for"))}
         <li class="self">This task</li>

@@ -1,5 +1,21 @@
 // A task's history, in words. The server has already decided what kind each entry is.
 
+/** The steps of one `amend` are at most this far apart. */
+const ONE_AMENDMENT_MS = 10_000;
+
+/** The reason for a cancel is written as a message, just before the move. @param {TaskState} task */
+function markReasonsForCancelling({ history, notes = [] }) {
+  history.forEach((move, index) => {
+    const before = history[index - 1];
+    if (move.kind !== "moved" || move.detail !== "cancelled" || before?.kind !== "amendment")
+      return;
+    if (before.by !== move.by || Date.parse(move.at) - Date.parse(before.at) > ONE_AMENDMENT_MS)
+      return;
+    for (const entry of [before, ...notes])
+      if (entry.id === before.id) entry.kind = "cancel_reason";
+  });
+}
+
 /** @param {Entry} entry */
 function describe({ kind, detail = "", outdated }) {
   const words = detail.replaceAll("_", " ");
@@ -11,14 +27,15 @@ function describe({ kind, detail = "", outdated }) {
     pass: "passed it",
     changes: "asked for changes",
     approved: "approved it",
-    amendment: "amended it",
+    amendment: "sent a message",
+    cancel_reason: "gave a reason for cancelling",
     split: "split it",
     landing_waits: "could not land it yet",
     landed: "landed it",
     created: "created it",
     claimed: "claimed it",
     released: "released it",
-    moved: `moved it to ${words}`,
+    moved: detail === "cancelled" ? "cancelled it" : `moved it to ${words}`,
     updated: `changed its ${words || "fields"}`,
     dependency_added: `made it wait for ${detail}`,
     dependency_removed: `removed its dependency on ${detail}`,
@@ -35,9 +52,9 @@ function Timeline({ board, entries, shownAbove }) {
     const isRepeated = text && repeated.has(id);
     return html`<li key=${id} class=${outdated ? undefined : kind}>
       <p class="meta">
-        <span><b>${by}</b> ${describe(entry)}${isRepeated && " (shown above)"}</span><${Ago} at=${at} />
+        <span><b>${by}</b> ${withWholeIds(describe(entry))}${isRepeated && " (shown above)"}</span><${Ago} at=${at} />
       </p>
-      ${!isRepeated && [text && html`<${Markdown} text=${text} />`, html`<${Refs} board=${board} refs=${refs} />`]}
+      ${!isRepeated && [text && html`<${TextBy} text=${text} by=${by} />`, html`<${Refs} board=${board} refs=${refs} />`]}
     </li>`;
   };
   return html`<ol class="timeline">${entries.map(item)}</ol>`;

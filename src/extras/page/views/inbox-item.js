@@ -3,55 +3,85 @@
 
 /**
  * @param {object} props
- * @param {InboxRow & Partial<HandledRow>} props.row
- * @param {Section} props.section @param {string} props.byLabel @param {boolean} props.hasMoved
- * @param {(outcome: string, answer?: string) => void} props.onHandled
+ * @param {ShownRow} props.row @param {Section} props.section @param {string} props.byLabel
+ * @param {(row: ShownRow) => void} props.onHandled
  */
-function InboxItem({ row, section, byLabel, hasMoved, onHandled }) {
-  const { board = "", id, by, question, why, needs, outcome } = row;
+function InboxItem({ row, section, byLabel, onHandled }) {
+  const { board = "", id, by, question, why, needs, isGone } = row;
+  const { outcome, answer: sentAnswer } = row.handled ?? {};
   const link = linkToTask({ board, id });
   const write = useWrite(link, id);
   const message = useMessage({ board, id }, question);
   const item = useRef(/** @type {HTMLElement | null} */ (null));
-  const isBlocked = write.blocked || Boolean(outcome);
+  const isBlocked = write.blocked || Boolean(outcome || isGone);
+  const target = { board, task_id: id };
 
-  /** @param {"amend" | "answer" | "free"} tool @param {string} done @param {() => Fields} fields */
+  /** @param {"amend" | "answer" | "free"} tool @param {string} done @param {() => Fields | Promise<Fields>} fields */
   const decide = (tool, done, fields) =>
     write.run(async () => {
-      await call(tool, { board, task_id: id, seen: row.seen, ...fields() });
-      onHandled(done, message.value);
+      const { seen = row.seen } = await call(tool, {
+        ...target,
+        seen: row.seen,
+        ...(await fields()),
+      });
+      onHandled({ ...row, seen, handled: { outcome: done, answer: message.value } });
       if (tool === "answer") message.sent();
       focusNextRow(item.current);
       return `${done} ${id}`;
     });
-  /** @param {string} label @param {string} done @param {"amend" | "free"} tool @param {Fields} fields */
-  const button = (label, done, tool, fields = {}) =>
-    html`<${Button} blocked=${isBlocked || hasMoved} act=${() => decide(tool, done, () => fields)}>${outcome === done ? done : label}<//>`;
+  /** @param {string} label @param {string} done @param {"amend" | "free"} tool @param {Parameters<typeof decide>[2]} fields */
+  const button = (label, done, tool, fields) =>
+    html`<${Button} blocked=${isBlocked} act=${() => decide(tool, done, fields)}>${outcome === done ? done : label}<//>`;
+
+  async function declining() {
+    const warning = can("task_state") && warningOfDependents(await call("task_state", target));
+    if (warning) throw new InputError(`${warning} Open the task to decline it all the same.`);
+    return { status: "cancelled" };
+  }
+  const undo = () =>
+    write.run(async () => {
+      const { seen = row.seen } = await call("amend", {
+        ...target,
+        seen: row.seen,
+        status: "backlog",
+      });
+      onHandled({ ...row, seen, handled: {} });
+      return `${id} is in the backlog again`;
+    });
 
   const mayAnswer = section === "questions" && !row.cut && can("answer");
   const isAnswerBlocked = isBlocked || message.isOutdated || !message.value.trim();
   const answer = () => decide("answer", "Answered", () => ({ text: message.checked() }));
-  /** @param {KeyboardEvent} event */
-  const onKey = (event) => isSubmitKey(event) && !isAnswerBlocked && answer();
 
   function buttons() {
-    if (section === "stale" && !row.cut && !needs?.length && can("free")) {
-      return button("Free", "Freed", "free");
+    // A message that was begun in the task's view belongs with the decision, and is not shown here.
+    const showsAll = !row.cut && !message.value.trim();
+    if (section === "stale" && showsAll && !needs?.length && can("free")) {
+      return button("Free", "Freed", "free", () => ({}));
     }
-    if (section === "filed" && !row.cut && can("amend")) {
+    if (outcome === "Declined") {
       return [
-        button("Accept", "Accepted", "amend", { status: "ready" }),
-        button("Decline", "Declined", "amend", { status: "cancelled" }),
+        html`<${Button} blocked=${write.blocked} act=${undo}>Undo<//>`,
+        button("Decline", "Declined", "amend", declining),
       ];
     }
-    if (mayAnswer || !can("task_state")) return null;
+    if (section === "filed" && showsAll && can("amend")) {
+      return [
+        button("Accept", "Accepted", "amend", () => ({ status: "ready" })),
+        button("Decline", "Declined", "amend", declining),
+      ];
+    }
+    if ((mayAnswer && !isGone) || !can("task_state")) return null;
     return html`<a class="button" href=${link} aria-label="Read ${id}">Read</a>`;
   }
 
   const excerpt =
     {
       stale: explainStale({ why: why ?? "", by, needs }),
-      landing: why === "overdue" ? "Nothing has landed it yet. Is the runner stopped?" : why,
+      landing:
+        why === "overdue"
+          ? "It is approved, and nothing has landed it yet. Is the runner stopped?"
+          : why,
     }[/** @type {string} */ (section)] ??
     row.verdict ??
     row.report;
@@ -63,6 +93,7 @@ function InboxItem({ row, section, byLabel, hasMoved, onHandled }) {
         <p class="meta">
           ${board && html`<span class="tag">${board}</span>`}
           <span class="id">${id}</span>
+          ${row.status && html`<${StateTag} status=${row.status} />`}
           <${Flags} priority=${row.priority} round=${row.round} />
           ${by && html`<span>${byLabel} <b>${by}</b></span>`}
           ${row.reviewer && html`<span>with <b>${row.reviewer}</b></span>`}
@@ -72,8 +103,9 @@ function InboxItem({ row, section, byLabel, hasMoved, onHandled }) {
       <div class="buttons">${buttons()}</div>
     </div>
     ${fullText && html`<${Markdown} text=${fullText} />`}
-    ${excerpt && html`<div class="excerpt"><${Markdown} text=${firstParagraph(excerpt)} /></div>`}
+    ${excerpt && html`<div class="excerpt"><${TextBy} text=${firstParagraph(excerpt)} by=${by} /></div>`}
     <${Refs} board=${board} refs=${row.refs} />
+    ${row.checked && html`<${ChangesInBrief} checked=${row.checked} />`}
     ${row.notes && html`<div class="notice amber"><${Markdown} text=${row.notes} /></div>`}
     ${row.cut && html`<p class="hint">This is not all of it. Open the task to read the rest.</p>`}
     ${
@@ -81,14 +113,15 @@ function InboxItem({ row, section, byLabel, hasMoved, onHandled }) {
       html`${message.warning}
       <div key="reply" class="reply">
         <div>
-          <textarea rows="1" aria-label="Answer to ${id}" placeholder="Your answer" onKeyDown=${onKey}
-            ...${outcome ? { value: row.answer, readOnly: true } : message.field} />
-          <${Counter} name="message" text=${row.answer ?? message.value} />
+          <textarea rows="1" aria-label="Answer to ${id}" placeholder="Your answer"
+            ...${outcome ? { value: sentAnswer, readOnly: true } : message.field} />
+          <${Counter} name="message" text=${sentAnswer ?? message.value} />
         </div>
-        <${Button} look="primary" blocked=${isAnswerBlocked} act=${answer}>${outcome ?? "Answer"}<//>
+        <${Button} look="primary" blocked=${isAnswerBlocked} hasShortcut act=${answer}>${outcome ?? "Answer"}<//>
       </div>`
     }
-    <${WriteError} error=${write.error} />
+    ${isGone && html`<p class="notice amber" role="alert">This has changed while you typed, and your text was not sent. Open the task, where it is kept.</p>`}
+    <${WriteError} write=${write} />
   </li>`;
 }
 

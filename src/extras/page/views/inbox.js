@@ -8,7 +8,7 @@ const SECTIONS = [
   ["questions", "Questions", "asked by"],
   ["passed", "Ready to approve", "passed by"],
   ["stuck", "Sent back again and again", "last by"],
-  ["landing", "Approved, waiting to land", "by"],
+  ["landing", "Landing problems", "by"],
   ["unreviewed", "Not yet reviewed", "by"],
   ["stale", "Stale", "with"],
   ["filed", "Filed by agents", "by"],
@@ -16,55 +16,54 @@ const SECTIONS = [
 
 /** @param {Inbox} [inbox] */
 function waitingCount(inbox) {
-  return SECTIONS.reduce((sum, [section]) => sum + (inbox?.totals[section] ?? 0), 0);
-}
-
-/** @param {InboxRow} row */
-function rowKey({ board, id }) {
-  return `${board}/${id}`;
+  const runs = inbox?.totals.runs ?? 0;
+  return SECTIONS.reduce((sum, [section]) => sum + (inbox?.totals[section] ?? 0), runs);
 }
 
 /**
- * The server's rows, with those that the person has handled put back where they were. Removing them
- * would slide another row's button under the pointer.
- * @param {InboxRow[]} current @param {HandledRow[]} handled
+ * A section's rows, each in the place where it was first shown, so that none moves from under the
+ * pointer or the cursor. One that the server no longer lists stays if the person has a hand in it.
+ * @param {ShownRow[]} shown @param {InboxRow[]} current @returns {ShownRow[]}
  */
-function withHandledRows(current, handled) {
-  /** @param {InboxRow} row */
-  const currentOf = (row) => current.find((other) => rowKey(other) === rowKey(row));
-  // A row that is back with a newer event waits again.
-  const kept = handled.filter((row) => (currentOf(row) ?? row).seen === row.seen);
-  /** @type {(InboxRow | HandledRow)[]} */
-  const rows = current.filter((row) => !kept.some((other) => rowKey(other) === rowKey(row)));
-  for (const row of kept.toSorted((a, b) => a.index - b.index)) rows.splice(row.index, 0, row);
-  return rows;
+function inTheirPlaces(shown, current) {
+  const unplaced = new Map(current.map((row) => [draftKey(row), row]));
+  const placed = shown.flatMap((row) => {
+    const now = unplaced.get(draftKey(row));
+    unplaced.delete(draftKey(row));
+    // A handled row that is back with a newer event waits again.
+    if (row.handled && (!now || now.seen <= row.seen)) return [row];
+    if (now) return [now];
+    const isWriting = state.writing.has(linkToTask({ board: row.board ?? "", id: row.id }));
+    if (isWriting) return [row];
+    return row.question && drafts.get(draftKey(row)) ? [{ ...row, isGone: true }] : [];
+  });
+  return [...placed, ...unplaced.values()];
 }
 
 /** @param {{query: Query<Inbox>, showAll?: () => void}} props */
 function InboxView({ query, showAll }) {
   const inbox = query.data;
   const count = waitingCount(inbox);
-  const [handled, setHandled] = useState(/** @type {HandledRow[]} */ ([]));
+  const shown = useRef(/** @type {Partial<Record<Section, ShownRow[]>>} */ ({})).current;
   const sections = SECTIONS.map(([section, title, byLabel]) => {
     const current = inbox?.[section] ?? [];
-    const rows = withHandledRows(
-      current,
-      handled.filter((row) => row.section === section),
-    );
+    const rows = (shown[section] = inTheirPlaces(shown[section] ?? [], current));
     const total = inbox?.totals[section] ?? 0;
     return { section, title, byLabel, rows, total, more: total - current.length };
   }).filter(({ rows, total }) => rows.length || total);
-  const layout = sections.map(({ rows }) => rows.map((row) => [rowKey(row), row.seen]));
-  const hasMoved = !useIsStable(JSON.stringify([layout, handled.length]), CLICK_GUARD_MS);
+  const waitingRuns = inbox?.runs?.filter((run) => run.waits_for_person) ?? [];
 
   /** @param {typeof sections[number]} props */
   const list = ({ section, title, byLabel, rows, total, more }) => {
-    /** @param {InboxRow} row @param {number} index */
-    const item = (row, index) => {
-      /** @param {string} outcome @param {string} [answer] */
-      const onHandled = (outcome, answer) =>
-        setHandled((others) => [...others, { ...row, section, index, outcome, answer }]);
-      return html`<${InboxItem} key=${rowKey(row)} ...${{ row, section, byLabel, hasMoved, onHandled }} />`;
+    /** @param {ShownRow} row */
+    const item = (row) => {
+      /** @param {ShownRow} handled */
+      const onHandled = (handled) => {
+        shown[section] = shown[section]?.map((other) =>
+          draftKey(other) === draftKey(row) ? handled : other,
+        );
+      };
+      return html`<${InboxItem} key=${draftKey(row)} ...${{ row, section, byLabel, onHandled }} />`;
     };
     return html`<section key=${section} class=${section} aria-label=${title}>
       <h2><i class="dot" />${title} <span class="count">${total}</span></h2>
@@ -92,6 +91,7 @@ function InboxView({ query, showAll }) {
         ({ board, error }) =>
           html`<${ErrorNotice} prefix="${board} cannot be read." error=${new Refusal(error)} />`,
       )}
+      <${Runs} title="Runs that wait for you" look="card rows" runs=${waitingRuns} />
       ${sections.map(list)}
       ${
         inbox &&

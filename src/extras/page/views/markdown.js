@@ -20,6 +20,20 @@ function Markdown({ text }) {
   return html`<div class="markdown" dir="auto">${content}</div>`;
 }
 
+/** `run` writes one line of its own, and then the output of a check or of git. @param {{text: string}} props */
+function RunnerText({ text }) {
+  const [first = "", ...output] = text.trimEnd().split(/\r?\n/);
+  return html`<div class="markdown">
+    <p>${withWholeIds(first)}</p>
+    ${output.length > 0 && html`<pre>${output.join("\n")}</pre>`}
+  </div>`;
+}
+
+/** @param {{text: string, by?: string}} props */
+function TextBy({ text, by }) {
+  return html`<${by?.endsWith("-lander") ? RunnerText : Markdown} text=${text} />`;
+}
+
 /** @param {string[]} lines @returns {View[]} */
 function blocks(lines) {
   let next = 0;
@@ -87,7 +101,7 @@ function table(lines) {
 function inline(text) {
   // `split` puts each match at an odd index.
   return text.split(INLINE).map((part, index) => {
-    if (index % 2 === 0) return part;
+    if (index % 2 === 0) return withWholeIds(part);
     if (part.startsWith("`")) return html`<code>${part.slice(1, -1)}</code>`;
     if (part.startsWith("*")) return html`<strong>${inline(part.slice(2, -2))}</strong>`;
     const address = withoutTrailingPunctuation(part);

@@ -13,7 +13,7 @@ function NewTaskView({ board }) {
     depends_on: useField("depends_on"),
   };
   const { title, description, priority, status, labels, depends_on } = fields;
-  // Outlives a reload, which loses the reply to a call that may still succeed.
+  // The title that was sent. It outlives a reload, which loses the reply to a call that may succeed.
   const unconfirmed = useField("unconfirmed");
   const write = useWrite(linkTo("new", board), `“${title.value}”`);
 
@@ -24,7 +24,7 @@ function NewTaskView({ board }) {
     labelList.forEach((label) => checkLength("label", label));
     if (labelList.length > MAX_LABELS)
       throw new InputError(`A task has at most ${MAX_LABELS} labels.`);
-    unconfirmed.set("yes");
+    unconfirmed.set(title.value);
     const { task } = await call("create", {
       board,
       title: title.value,
@@ -42,15 +42,12 @@ function NewTaskView({ board }) {
     return `Created ${task.id}`;
   }
   const blocked = write.blocked || !title.value.trim();
-  const submit = () => blocked || write.run(create);
-  /** @param {KeyboardEvent} event */
-  const onKey = (event) => isSubmitKey(event) && submit();
   /** Read-only while the call runs, so that nothing is typed into a form that is about to clear. @param {typeof title} draft */
   const text = (draft) => ({ ...draft.field, readOnly: write.isBusy });
 
   return html`<div class="narrow">
     <div class="title"><${Heading}>New task${board && ` on ${board}`}<//></div>
-    <div class="card form" onKeyDown=${onKey}>
+    <div class="card form">
       <${TitleAndDescription} title=${text(title)} description=${text(description)} />
       <label>Status<select disabled=${write.isBusy} ...${status.field}>
         <option value="">Ready for an agent</option>
@@ -69,15 +66,16 @@ function NewTaskView({ board }) {
       <label>Waits for<input placeholder="T-000001, T-000002" ...${text(depends_on)} /></label>
       ${
         unconfirmed.value &&
+        unconfirmed.value === title.value &&
         !write.isBusy &&
         !write.error &&
         html`<p class="notice amber">This was sent once, and no reply came. Check the board before you send it again.</p>`
       }
       <div key="buttons" class="wide buttons">
-        <${Button} look="primary" blocked=${blocked} act=${submit}>${write.isBusy ? "Creating…" : "Create task"}<//>
+        <${Button} look="primary" blocked=${blocked} hasShortcut act=${() => write.run(create)}>${write.isBusy ? "Creating…" : "Create task"}<//>
         <a class="button quiet" href=${linkTo("board", board)}>Back to the board</a>
       </div>
-      <${WriteError} error=${write.error} />
+      <${WriteError} write=${write} />
     </div>
   </div>`;
 }

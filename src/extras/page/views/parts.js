@@ -1,8 +1,5 @@
 // Small pieces that several views use.
 
-/** How long a button that has just appeared or moved ignores clicks. A double click is shorter. */
-const CLICK_GUARD_MS = 700;
-
 /** @type {Record<Status, string>} */
 const STATUS_NAMES = {
   backlog: "Backlog",
@@ -35,6 +32,18 @@ function age(time) {
   return minutes < 48 * 60 ? `${Math.floor(minutes / 60)} h` : `${Math.floor(minutes / 1440)} days`;
 }
 
+/** @param {number} count @param {string} noun */
+function counted(count, noun) {
+  return `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
+}
+
+/** A browser would break a line at an id's hyphen. @param {string} text @returns {View[]} */
+function withWholeIds(text) {
+  // `split` puts each match at an odd index.
+  const parts = text.split(/\b(T-\d{1,7})\b/);
+  return parts.map((part, index) => (index % 2 ? html`<span class="whole">${part}</span>` : part));
+}
+
 /** @param {{at?: string}} props */
 function Ago({ at }) {
   if (!at) return null;
@@ -52,9 +61,14 @@ function isClosed(status) {
   return status === "done" || status === "cancelled";
 }
 
-/** @param {{state?: Phase}} props */
-function StateTag({ state }) {
-  return state && html`<span class="tag ${state}">${STATE_NAMES[state]}</span>`;
+/** A task that comes without its state has only tack's status. @param {{state?: Phase, status?: Status}} task */
+function stateName({ state, status }) {
+  return state ? STATE_NAMES[state] : status && STATUS_NAMES[status];
+}
+
+/** @param {{state?: Phase, status?: Status}} task */
+function StateTag(task) {
+  return html`<span class="tag ${task.state ?? task.status}">${stateName(task)}</span>`;
 }
 
 /** What is out of the ordinary about a task. @param {Partial<Summary>} task */
@@ -83,38 +97,42 @@ function Refs({ board, refs }) {
 
 /**
  * It acts on the click, because a sandbox may forbid forms. It is never `disabled`, which would
- * take the focus from it. Enter in a field presses it only if its type is "submit".
- * @param {{act: () => void, blocked?: boolean, look?: string, type?: string, children: View}} props
+ * take the focus from it. Enter in a field presses it only if its type is "submit", and
+ * Ctrl+Enter only if it has the shortcut.
+ * @param {{act: () => void, blocked?: boolean, hasShortcut?: boolean, look?: string, type?: string, children: View}} props
  */
-function Button({ act, blocked, look, type = "button", children, ...attributes }) {
+function Button({ act, blocked, hasShortcut, look, type = "button", children, ...attributes }) {
   /** @param {Event} event */
   const click = (event) => {
     event.preventDefault();
     if (!blocked) act();
   };
-  return html`<button type=${type} class=${look} aria-disabled=${blocked} onClick=${click} ...${attributes}>${children}</button>`;
+  return html`<button type=${type} class=${look} aria-disabled=${blocked}
+    aria-keyshortcuts=${hasShortcut ? SHORTCUT : undefined} onClick=${click} ...${attributes}>${children}</button>`;
 }
 
-/** Ctrl+Enter, or Cmd+Enter. Holding it down counts once. @param {KeyboardEvent} event */
-function isSubmitKey({ key, ctrlKey, metaKey, repeat }) {
-  return key === "Enter" && (ctrlKey || metaKey) && !repeat;
+/** @param {{label: string}} props */
+function ShortcutHint({ label }) {
+  return html`<small class="hint keys">Ctrl+Enter: ${label}</small>`;
 }
 
 /** The server's own words stay one click away. @param {{error: Error, prefix?: string, children?: View}} props */
 function ErrorNotice({ error, prefix, children }) {
   return html`<div class="notice red" role="alert">
-    <p>${prefix} ${explain(error)} ${children}</p>
+    <p>${prefix} ${withWholeIds(explain(error))} ${children}</p>
     ${error instanceof Refusal && html`<details><summary>The server's message</summary>${error.message}</details>`}
   </div>`;
 }
 
-/** Scrolls into view, because on a phone it may appear below the screen. @param {{error?: Error, prefix?: string}} props */
-function WriteError({ error, prefix }) {
+/** Scrolls into view, because on a phone it may appear below the screen. @param {{write: Write}} props */
+function WriteError({ write: { error, dismiss } }) {
   const box = useRef(/** @type {HTMLElement | null} */ (null));
   useLayoutEffect(() => void box.current?.scrollIntoView({ block: "nearest" }), [error]);
   if (!error) return null;
   const advice = isOutcomeUnknown(error) && "Check whether it was saved before you repeat it.";
-  return html`<div class="wide" ref=${box}><${ErrorNotice} error=${error} prefix=${prefix}>${advice}<//></div>`;
+  return html`<div class="wide" ref=${box}><${ErrorNotice} error=${error}>
+    ${advice} <${Button} look="quiet" act=${dismiss}>Dismiss<//>
+  <//></div>`;
 }
 
 /** @param {{title: string, children: View}} props */

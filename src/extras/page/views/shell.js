@@ -1,5 +1,8 @@
 // The frame around every view, and the choice of view for a route.
 
+/** A run's state changes without any event on the board. */
+const RUN_REFRESH_MS = 10_000;
+
 function Shell() {
   const { connection, revision, snapshot, toast } = state;
   if (connection === "closed") {
@@ -10,56 +13,58 @@ function Shell() {
   return html`
     ${
       isSignedIn
-        ? html`<${SignedIn} />`
+        ? html`<${SignedIn} key=${state.generation} />`
         : html`<${Masthead} /><main>
           ${connection === "signed-out" ? html`<${SignInView} />` : html`<div class="narrow"><${Loading} /></div>`}
         </main>`
     }
-    <div class="toast" role="status">${toast && html`<p>${toast}</p>`}</div>
+    <div class="toast" role="status">${toast && html`<p>${withWholeIds(toast)}</p>`}</div>
   `;
+}
+
+/** What is wrong with the connection or the board, as a tone and a text. */
+function trouble() {
+  const { connection, offlineBecause, lateCalls, paused } = state;
+  if (connection === "signed-out") return undefined;
+  if (connection === "offline") {
+    const why = offlineBecause.replace(/\.$/, "") || "The server is not answering";
+    return ["red", `${why}. Trying again; what you type is kept.`];
+  }
+  if (lateCalls) return ["amber", "The server is slow to answer. Still waiting."];
+  if (paused) return ["amber", "The board is paused. You can read it, but nothing can change."];
 }
 
 /** @param {{children: View}} props */
 function Masthead({ children }) {
-  const banner =
-    state.connection === "offline"
-      ? ["red", "The server is not answering. Trying again; what you type is kept."]
-      : state.paused && ["amber", "The board is paused. You can read it, but nothing can change."];
+  const [tone, text] = trouble() ?? [];
   /** @param {[string, FailedWrite]} failure */
   const failed = ([route, { subject, error }]) => {
-    const dismiss = () => (state.failures.delete(route), update());
     const outcome = isOutcomeUnknown(error) ? "may not have been saved" : "was not saved";
-    return html`<p class="banner red" role="alert">
-      Your change to <a href=${route}>${subject}</a> ${outcome}. ${explain(error)}
-      <${Button} look="quiet" act=${dismiss}>Dismiss<//>
+    return html`<p key=${route} class="banner red" role="alert">
+      Your change to <a href=${route}>${withWholeIds(subject)}</a> ${outcome}. ${explain(error)}
+      <${Button} look="quiet" act=${() => dismissFailure(route)}>Dismiss<//>
     </p>`;
   };
   return html`<header class="masthead">
     <div class="bar"><span class="brand">tackboard</span>${children}</div>
-    ${banner && html`<p class="banner ${banner[0]}" role="alert">${banner[1]}</p>`}
-    ${[...state.failures].map(failed)}
+    <div aria-live="assertive">${text && html`<p class="banner ${tone}">${text}</p>`}</div>
+    ${[...state.failures].filter(([, { view }]) => !view.isOpen).map(failed)}
   </header>`;
-}
-
-/** Drafts are kept when a token expires, but only for the person who typed them. @param {string} actor */
-function dropOthersDrafts(actor) {
-  if (![actor, ""].includes(drafts.get("actor"))) {
-    drafts.clear();
-    state.failures.clear();
-  }
-  drafts.set("actor", actor);
 }
 
 function SignedIn() {
   const route = currentRoute();
   const { view, id } = route;
   const [limit, setLimit] = useState(INBOX_ROWS.first);
+  const [hasRuns, setHasRuns] = useState(false);
+  const ticks = useTicks(RUN_REFRESH_MS, hasRuns);
   const inbox = useQuery(async () => {
     // Other views need only the count, for the tab and the title.
     const inbox = await call("inbox", { limit, since: view ? undefined : sinceLastVisit() });
-    dropOthersDrafts(inbox.actor ?? "");
+    forgetOtherPerson(inbox.actor ?? "");
+    setHasRuns(Boolean(inbox.runs));
     return inbox;
-  }, [limit, !view]);
+  }, [limit, !view, ticks]);
   const count = waitingCount(inbox.data);
   useLayoutEffect(() => {
     const name = { board: "Board", new: "New task", task: id }[view] ?? "Inbox";

@@ -8,6 +8,7 @@ async function loadTask({ board, id }, pages) {
     task.history.unshift(...older.history);
     task.before = older.before;
   }
+  markReasonsForCancelling(task);
   return task;
 }
 
@@ -33,7 +34,7 @@ function LoadedTask({ board, task, query, showOlder }) {
   const panel = (title, { text, by, at, refs, kind = "" }) =>
     html`<section key=${title} class="card panel ${kind}" aria-label=${title}>
       <header><h2>${title}</h2>${by && html`<p class="meta"><b>${by}</b><${Ago} at=${at} /></p>`}</header>
-      ${text && html`<${Markdown} text=${text} />`}
+      ${text && html`<${TextBy} text=${text} by=${by} />`}
       <${Refs} board=${board} refs=${refs} />
     </section>`;
 
@@ -52,7 +53,7 @@ function LoadedTask({ board, task, query, showOlder }) {
       ${task.task.description && panel("Description", { text: task.task.description })}
       ${report && panel("Report", report)}
       ${verdict && panel(`Verdict: ${verdict.kind}`, verdict)}
-      ${approval && panel("Approval", approval)}
+      ${approval && panel("Approval", { ...approval, text: approval.text || "Approved, with no note." })}
       ${question && panel("Question", question)}
       ${
         (earlierNotes.length > 0 || older_notes) &&
@@ -62,6 +63,7 @@ function LoadedTask({ board, task, query, showOlder }) {
         <${Timeline} board=${board} entries=${earlierNotes} shownAbove=${inPanels} />
       </section>`
       }
+      <${Changes} key="changes of ${report?.id} ${task.checked?.commit}" board=${board} task=${task} />
       <div key="news" aria-live="polite">
         ${
           news.length > 0 &&
@@ -99,12 +101,13 @@ function Details({ task, actions }) {
   const details = [
     ["Held by", holderAndAge(task)],
     ["Kept for", task.reserved_for],
-    ["Waits for", task.waits_for?.join(", ")],
+    ["Waits for", task.waits_for?.length ? withWholeIds(task.waits_for.join(", ")) : ""],
     [
       "Priority",
       actions.mayAmend ? html`<div class="choices">${PRIORITIES.map(choice)}</div>` : task.priority,
     ],
     ["Labels", task.labels?.join(", ")],
+    ["Usage", task.usage && describeUsage(task.usage)],
     ["Created", html`<${Ago} at=${task.task.created_at} />`],
   ];
   return html`<section aria-label="Details">
