@@ -33,6 +33,7 @@ use std::{
     io::{self, Write},
     process::ExitCode,
     sync::{Mutex, MutexGuard, PoisonError},
+    time::Duration,
 };
 
 /// Runs the command line of this process.
@@ -55,6 +56,12 @@ pub fn main() -> ExitCode {
 /// on a closed pipe.
 fn print(text: &str) -> io::Result<()> {
     writeln!(io::stdout(), "{text}")
+}
+
+/// The `usual` limit, unless a test that cannot wait so long has put milliseconds in `variable`.
+fn time_limit(usual: Duration, variable: &str) -> Duration {
+    let millis = std::env::var(variable).ok().and_then(|millis| millis.parse().ok());
+    millis.map_or(usual, Duration::from_millis)
 }
 
 /// Ignores poisoning, so that a call that panicked does not fail every later one.

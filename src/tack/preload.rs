@@ -20,23 +20,21 @@ use super::{
     fork::{HANG_TIMEOUT, Parent, State, file_stamp, socket_pair},
     spawn,
 };
-use crate::{child::Child, error::Failure};
+use crate::{child::Child, error::Failure, time_limit};
 
 /// `python -c` takes one program, so the two files are joined.
 const PROGRAM: &str = concat!(include_str!("parent.py"), include_str!("preload.py"));
 const IDLE_TIMEOUT: Duration = Duration::from_secs(180);
-/// Replaces `IDLE_TIMEOUT`, so that no test has to wait that long.
-const IDLE_VARIABLE: &str = "TACKBOARD_MCP_TEST_IDLE_MS";
 /// A tack that cannot be forked must not pay for two starts of Python on every call.
 const RETRY_INTERVAL: Duration = Duration::from_secs(60);
 
 pub async fn start(python: &Python, script: &Path, dir: &Path) -> Result<State, Failure> {
     match start_process(python, script, dir).await {
         Ok(parent) => {
-            let idle = std::env::var(IDLE_VARIABLE).ok().and_then(|millis| millis.parse().ok());
+            let idle = time_limit(IDLE_TIMEOUT, "TACKBOARD_MCP_TEST_IDLE_MS");
             let parent = Arc::new(parent);
             let state = State::Started(Arc::downgrade(&parent));
-            tokio::spawn(parent.keep_spare(idle.map_or(IDLE_TIMEOUT, Duration::from_millis)));
+            tokio::spawn(parent.keep_spare(idle));
             Ok(state)
         }
         // tack or its Python is missing, as during a reinstall, so the next call tries again.

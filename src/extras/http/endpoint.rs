@@ -172,10 +172,11 @@ async fn read(body: Body) -> Result<Bytes, Refusal> {
     if body.size_hint().lower() > MAX_BODY_BYTES as u64 {
         return Err(too_large());
     }
-    match tokio::time::timeout(IO_TIMEOUT, to_bytes(body, MAX_BODY_BYTES)).await {
+    match tokio::time::timeout(*IO_TIMEOUT, to_bytes(body, MAX_BODY_BYTES)).await {
         Ok(body) => body.map_err(|_| too_large()),
-        Err(_) => {
-            Err(refusal(StatusCode::REQUEST_TIMEOUT, format!("must arrive within {IO_TIMEOUT:?}")))
-        }
+        Err(_) => Err(refusal(
+            StatusCode::REQUEST_TIMEOUT,
+            format!("must arrive within {:?}", *IO_TIMEOUT),
+        )),
     }
 }

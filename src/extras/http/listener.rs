@@ -2,7 +2,7 @@
 
 use std::{
     pin::pin,
-    sync::{Arc, Weak},
+    sync::{Arc, LazyLock, Weak},
     time::Duration,
 };
 
@@ -24,13 +24,14 @@ use tokio_io_timeout::TimeoutWriter;
 use tokio_util::{io::InspectReader, sync::CancellationToken, task::TaskTracker};
 
 use super::refusal::Refusal;
-use crate::error::Failure;
+use crate::{error::Failure, time_limit};
 
 const MAX_CONNECTIONS: usize = 512;
 /// Sockets beyond the limit: those that are being refused, or are closing.
 const SPARE_SOCKETS: usize = 16;
 /// For a request's head, for its body, and for a client that stops reading.
-pub const IO_TIMEOUT: Duration = Duration::from_secs(10);
+pub static IO_TIMEOUT: LazyLock<Duration> =
+    LazyLock::new(|| time_limit(Duration::from_secs(10), "TACKBOARD_MCP_TEST_IO_MS"));
 /// Longer than proxies keep a connection (up to 600 s), so that it is they who close it.
 const IDLE_TIMEOUT: Duration = Duration::from_secs(620);
 const LINGER: Duration = Duration::from_secs(2);
@@ -62,7 +63,7 @@ impl Connection {
         let mut changes = self.phase.subscribe();
         loop {
             let limit = match changes.borrow_and_update().0 {
-                Phase::Reading => IO_TIMEOUT,
+                Phase::Reading => *IO_TIMEOUT,
                 Phase::Serving => Duration::MAX,
                 Phase::Idle => IDLE_TIMEOUT,
             };
@@ -149,7 +150,7 @@ async fn serve_connection(
         }
     });
     let mut stream = TimeoutWriter::new(stream);
-    stream.set_timeout(Some(IO_TIMEOUT));
+    stream.set_timeout(Some(*IO_TIMEOUT));
     let app = TowerToHyperService::new(app);
     let service = service_fn(|request| {
         connection.enter(Phase::Serving);

@@ -28,7 +28,7 @@ use self::{
 use crate::{
     call::Gateway,
     error::{Code, Fatal},
-    serve,
+    serve, time_limit,
 };
 
 const AUTH_REQUIRED: Code = Code::ExtraDenied("adapter_auth_required");
@@ -98,7 +98,8 @@ pub async fn serve_on(
     let open = listener::accept(socket, app, stop).await;
 
     gateway.launcher.slots.stop();
-    let _ = timeout(TIME_TO_FINISH, async { tokio::join!(open.wait(), gateway.drain()) }).await;
+    let time_to_finish = time_limit(TIME_TO_FINISH, "TACKBOARD_MCP_TEST_FINISH_MS");
+    let _ = timeout(time_to_finish, async { tokio::join!(open.wait(), gateway.drain()) }).await;
     stop_calls.cancel();
     let _ = timeout(TIME_TO_REPLY, open.wait()).await;
     refusal_log.flush().await;

@@ -5,7 +5,7 @@ use std::{io, process::Stdio, sync::Arc, time::Duration};
 use serde_json::Value;
 use tokio::{io::AsyncWriteExt, process::Command, sync::Semaphore, time::sleep};
 
-use crate::{call::Gateway, child::Child, paths::command_words};
+use crate::{call::Gateway, child::Child, paths::command_words, time_limit};
 
 const TIME_LIMIT: Duration = Duration::from_secs(30);
 /// How long notifications may delay the server's exit. Clients kill a server that takes much longer.
@@ -61,8 +61,9 @@ async fn run(command: &str, line: String) -> Result<(), String> {
         child.let_live();
         status
     };
-    match child.within(TIME_LIMIT, to_its_end).await {
-        None => Err(format!("did not end in {TIME_LIMIT:?}, and is stopped")),
+    let limit = time_limit(TIME_LIMIT, "TACKBOARD_MCP_TEST_NOTIFY_MS");
+    match child.within(limit, to_its_end).await {
+        None => Err(format!("did not end in {limit:?}, and is stopped")),
         Some(Ok(status)) if !status.success() => Err(format!("failed with {status}")),
         Some(_) => Ok(()),
     }

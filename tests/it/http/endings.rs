@@ -125,7 +125,9 @@ fn sigterm_lets_running_writes_finish_and_starts_no_more() {
 #[test]
 fn sigterm_does_not_wait_for_ever() {
     let board = Board::missing();
-    let mut remote = board.remote(&["--no-auth", "--tack-cmd", &board.stand_in("hang")]);
+    let mut server =
+        board.server(&["--no-auth", "--http=127.0.0.1:0", "--tack-cmd", &board.stand_in("hang")]);
+    let mut remote = Remote::start(&board, server.env("TACKBOARD_MCP_TEST_FINISH_MS", "200"));
     let write = remote.caller("").begin(&tool_call(1, "next_claim", json!({}), false));
     let tree = started(&board, 2);
     signal(remote.child.id(), "TERM");

@@ -37,7 +37,8 @@ fn health_on(stream: &mut TcpStream) {
 #[test]
 fn slow_requests_are_dropped_and_an_idle_connection_outlasts_them() {
     let board = Board::missing();
-    let remote = board.remote(&["--no-auth"]);
+    let mut server = board.server(&["--no-auth", "--http=127.0.0.1:0"]);
+    let remote = Remote::start(&board, server.env("TACKBOARD_MCP_TEST_IO_MS", "2000"));
     let mut kept_alive = remote.connect("");
     health_on(&mut kept_alive);
     let mut slow_second_head = remote.connect("");
