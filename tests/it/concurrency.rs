@@ -48,9 +48,9 @@ fn past_the_cap_calls_queue_and_past_the_queue_they_are_busy() {
 fn a_held_lock_is_tacks_locked_and_reads_go_on_meanwhile() {
     let board = Board::with_tasks(1);
     let mut holder = hold_lock(&board);
-    // tack then gives up after 5 s, and not after six times as long.
-    let no_retries = "from . import db\ndb.BUSY_RETRIES = 0";
-    let mut client = Client::start(&mut board.server_of_copy(no_retries, &[]));
+    // tack then gives up after 10 s, and not after 30.
+    let one_retry = "from . import db\ndb.BUSY_RETRIES = 1";
+    let mut client = Client::start(&mut board.server_of_copy(one_retry, &[]));
     let writes =
         [(); 20].map(|()| client.begin("note", json!({"task_id": "T-000001", "text": "t"})));
     eventually("16 writes wait beside the parent and its spare", || {
