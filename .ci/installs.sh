@@ -5,6 +5,8 @@ repo=$PWD
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
 export CARGO_TARGET_DIR=$repo/target/installs
+# Optimising is most of a release build's time, and changes nothing about what gets installed where.
+export CARGO_PROFILE_RELEASE_LTO=off CARGO_PROFILE_RELEASE_OPT_LEVEL=0 CARGO_PROFILE_RELEASE_CODEGEN_UNITS=16
 
 # All three installs share one build. Cargo goes by file dates, which a package does not keep, so it
 # would also take an earlier run's build for this one.

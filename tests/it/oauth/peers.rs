@@ -1,4 +1,4 @@
-//! A real provider and the TypeScript SDK's OAuth client. `.ci/oauth.sh` installs the provider.
+//! A real provider and the TypeScript SDK's OAuth client. `.ci/peers.sh` installs both.
 
 use std::{fs, net::TcpStream, process::Command};
 
@@ -9,8 +9,7 @@ use crate::support::*;
 
 fn node(board: &Board, script: &str) -> Command {
     let mut node = board.command(in_repo("target/peers/node/bin/node"));
-    let modules = ["target/oauth/node_modules", "target/peers/node_modules"].map(in_repo);
-    node.env("NODE_PATH", std::env::join_paths(modules).unwrap());
+    node.env("NODE_PATH", in_repo("target/peers/node_modules"));
     node.arg(in_repo("tests/peers").join(script));
     node
 }
