@@ -1,26 +1,26 @@
-//! The states of a board's open tasks, kept up to date from its events.
+//! The states of a board's tasks that still matter, kept up to date from its events.
 //!
 //! It holds only what the board says, and every read first asks tack what is new. So a warm read
 //! costs one run of tack, however old or large the board is.
 
 use std::{
     collections::{HashMap, HashSet},
-    sync::{Arc, Mutex, Weak},
+    sync::Arc,
 };
 
 use futures_util::{StreamExt, TryStreamExt, stream};
-use tokio::time::Instant;
+use tokio::{sync::Mutex, time::Instant};
 
 use super::{
-    events::{self, Event},
-    executor::with_history,
+    events::{self, Event, EventId},
+    executor::read_state,
+    notes::CHECK_LANDING,
     state::State,
 };
 use crate::{
     call::{Call, StepError},
-    extras::toolsets::tasks::{self, Task},
-    lock,
-    tack::Board,
+    extras::toolsets::tasks::{self, Status, Task},
+    tack::Command,
 };
 
 /// The events that the first run asks for. With more news than this, a second run gets the rest.
@@ -37,72 +37,81 @@ const MAX_PASSES: usize = 4;
 const PARALLEL_RUNS: usize = 4;
 
 /// Most urgent first, and then oldest first, as tack hands them out.
-pub type OpenTasks = Arc<[Arc<State>]>;
+pub type States = Arc<[Arc<State>]>;
+
+/// Outside the backlog, a task's description may be missing.
+#[derive(Clone)]
+pub struct Tasks {
+    pub open: States,
+    /// Those that are closed, and labelled `check-landing`.
+    pub closed_to_check: States,
+}
+
+type ById = HashMap<String, Arc<State>>;
 
 #[derive(Default)]
 struct Cache {
     /// The board's newest event that has been applied.
     cursor: Option<Event>,
-    tasks: HashMap<String, Arc<State>>,
+    tasks: ById,
     /// The last result, and when its read began.
-    result: Option<(OpenTasks, Instant)>,
+    result: Option<(Tasks, Instant)>,
     /// What the last call of [`other_tasks`] asked for.
-    others: HashMap<String, Arc<State>>,
+    others: ById,
 }
 
-fn cache_of(board: &Arc<Board>) -> Arc<tokio::sync::Mutex<Cache>> {
-    type Caches = Vec<(Weak<Board>, Arc<tokio::sync::Mutex<Cache>>)>;
-    static CACHES: Mutex<Caches> = Mutex::new(Vec::new());
-    let mut caches = lock(&CACHES);
-    caches.retain(|(board, _)| board.strong_count() > 0);
-    let found = caches.iter().find(|(other, _)| other.as_ptr() == Arc::as_ptr(board));
-    found.map(|(_, cache)| cache.clone()).unwrap_or_else(|| {
-        let cache = Arc::default();
-        caches.push((Arc::downgrade(board), Arc::clone(&cache)));
-        cache
-    })
+fn cache_of(call: &Call<'_>) -> Arc<Mutex<Cache>> {
+    call.board.state()
 }
 
-pub async fn open_tasks(call: &Call<'_>) -> Result<OpenTasks, StepError> {
-    open_tasks_as_of(call, Instant::now()).await
+pub async fn read_tasks(call: &Call<'_>) -> Result<Tasks, StepError> {
+    read_tasks_as_of(call, Instant::now()).await
+}
+
+pub async fn open_tasks(call: &Call<'_>) -> Result<States, StepError> {
+    Ok(read_tasks(call).await?.open)
 }
 
 /// Callers who need the board as of the same moment share one read.
-pub async fn open_tasks_as_of(call: &Call<'_>, moment: Instant) -> Result<OpenTasks, StepError> {
-    let cache = cache_of(&call.board);
+pub async fn read_tasks_as_of(call: &Call<'_>, moment: Instant) -> Result<Tasks, StepError> {
+    let cache = cache_of(call);
     let mut cache = cache.lock().await;
     if let Some((tasks, _)) = cache.result.as_ref().filter(|(_, began)| *began > moment) {
         return Ok(tasks.clone());
     }
     let began = Instant::now();
+    // A task that moves while we read can be missed. It then has an event, which the next pass finds.
     for pass in 0..MAX_PASSES {
-        if !cache.catch_up(call, pass == 0).await? {
-            break;
-        }
+        let Some(news) = cache.news(call).await? else { break };
+        cache.catch_up(call, news, pass == 0).await?;
     }
     cache.update_stale_claims(call).await?;
-    let mut tasks = Vec::from_iter(cache.tasks.values().cloned());
-    tasks.sort_by(|a, b| a.task.rank().cmp(&b.task.rank()));
-    Ok(cache.result.insert((tasks.into(), began)).0.clone())
+
+    let mut all = Vec::from_iter(cache.tasks.values().cloned());
+    all.sort_by(|a, b| a.task.rank().cmp(&b.task.rank()));
+    let (open, closed): (Vec<_>, Vec<_>) = all.into_iter().partition(|state| state.task.is_open());
+    let tasks = Tasks { open: open.into(), closed_to_check: closed.into() };
+    cache.result = Some((tasks.clone(), began));
+    Ok(tasks)
 }
 
 /// The states of tasks that [`open_tasks`] lacks, or has no history of. Each id comes with the
 /// task's newest event.
 pub async fn other_tasks(
     call: &Call<'_>,
-    wanted: Vec<(String, u64)>,
-) -> Result<HashMap<String, Arc<State>>, StepError> {
-    let cache = cache_of(&call.board);
+    wanted: Vec<(String, EventId)>,
+) -> Result<ById, StepError> {
+    let cache = cache_of(call);
     let known = cache.lock().await.others.clone();
-    let read = |(id, seen): (String, u64)| {
+    let read = |(id, seen): (String, EventId)| {
         // An open task's state also changes with its prerequisites, and with no event of its own.
         let is_current =
             |state: &&Arc<State>| state.history.seen() == seen && !state.task.is_open();
         let known = known.get(&id).filter(is_current).cloned();
         async move {
-            let Some(state) = known else {
-                let state = with_history(call, tasks::show(call, &id).await?).await?;
-                return Ok((id, state));
+            let state = match known {
+                Some(state) => state,
+                None => read_state(call, &id).await?,
             };
             Ok((id, state))
         }
@@ -112,72 +121,92 @@ pub async fn other_tasks(
     Ok(others)
 }
 
-impl Cache {
-    /// False if nothing was new. It changes the cache only after its last run of tack, so that a
-    /// call that is cancelled leaves it whole.
-    async fn catch_up(&mut self, call: &Call<'_>, is_first_pass: bool) -> Result<bool, StepError> {
-        let mut tail = events::newest(call, TAIL).await?;
-        let last_id = |events: &[Event]| events.last().map_or(0, |event| event.id);
-        let gap = self.cursor.as_ref().map(|cursor| last_id(&tail).saturating_sub(cursor.id));
-        if let Some(gap @ TAIL..MAX_NEWS) = gap {
-            tail = events::newest(call, gap + TAIL).await?;
-        }
-        // The cursor is also missing if the board's file was replaced.
-        let at_cursor = tail.iter().position(|event| Some(event) == self.cursor.as_ref());
-        let news = at_cursor.map_or(&tail[..], |at| &tail[at + 1..]);
-        if news.is_empty() && (at_cursor.is_some() || self.cursor.is_none()) {
-            return Ok(false);
-        }
-        let nothing = HashMap::new();
-        let known = if at_cursor.is_some() { &self.tasks } else { &nothing };
+/// The board's events that the cache has not applied, oldest first.
+struct News {
+    events: Vec<Event>,
+    /// If not, they are only the newest few, and what the cache knows is of no use: this is its
+    /// first read, or too much has happened, or the board's file was replaced.
+    follow_cursor: bool,
+}
 
-        // A task can slip between two lists. It then has an event, and the next pass shows it.
-        let changed = changed_tasks(known, news);
-        let is_listed = at_cursor.is_none()
-            || (is_first_pass && changed.len() > 4 + known.len() / TASKS_PER_RUN);
-        let mut now: HashMap<String, Task> = HashMap::new();
-        if is_listed {
-            now.extend(tasks::open(call).await?.into_iter().map(|task| (task.id.clone(), task)));
+impl Cache {
+    async fn news(&self, call: &Call<'_>) -> Result<Option<News>, StepError> {
+        let mut events = events::newest(call, TAIL).await?;
+        let Some(cursor) = &self.cursor else {
+            return Ok((!events.is_empty()).then_some(News { events, follow_cursor: false }));
+        };
+        let gap = events::end_of(&events).0.saturating_sub(cursor.id.0);
+        if (TAIL..MAX_NEWS).contains(&gap) {
+            events = events::newest(call, gap + TAIL).await?;
+        }
+        let Some(at_cursor) = events.iter().position(|event| event == cursor) else {
+            return Ok(Some(News { events, follow_cursor: false }));
+        };
+        let events = events.split_off(at_cursor + 1);
+        Ok((!events.is_empty()).then_some(News { events, follow_cursor: true }))
+    }
+
+    /// It changes the cache only after its last run of tack, so that a call that is cancelled
+    /// leaves it whole.
+    async fn catch_up(
+        &mut self,
+        call: &Call<'_>,
+        news: News,
+        is_first_pass: bool,
+    ) -> Result<(), StepError> {
+        let mut states = if news.follow_cursor { self.tasks.clone() } else { ById::new() };
+
+        // Read the fields of the tasks that may have changed: one by one, or by listing all.
+        let changed = changed_tasks(&states, &news.events);
+        let is_listing_quicker = is_first_pass && changed.len() > 5 + states.len() / TASKS_PER_RUN;
+        let mut fields = HashMap::new();
+        if !news.follow_cursor || is_listing_quicker {
+            fields.extend(list_kept(call).await?.into_iter().map(|task| (task.id.clone(), task)));
+            states.retain(|id, _| fields.contains_key(id));
         } else {
             let show = |id: String| async move { Ok((id.clone(), tasks::show(call, &id).await?)) };
-            now.extend(in_parallel(changed.into_iter().collect(), show).await?);
+            fields.extend(in_parallel(changed.into_iter().collect(), show).await?);
         }
 
-        let mut histories = by_task(news.iter().cloned());
-        for (id, news) in &mut histories {
-            if let Some(state) = known.get(id) {
-                news.splice(..0, state.history.events());
-                if !is_listed {
-                    now.entry(id.clone()).or_insert_with(|| state.task.clone());
-                }
+        // A task that only got a note keeps its fields, but needs a new state too.
+        let mut news_by_task = by_task(news.events.iter().cloned());
+        for state in news_by_task.keys().filter_map(|id| states.get(id)) {
+            fields.entry(state.task.id.clone()).or_insert_with(|| state.task.clone());
+        }
+
+        // Add each task's news to what is known of its history.
+        let mut lacking_history = Vec::new();
+        for (id, task) in fields {
+            let new_events = news_by_task.remove(&id).unwrap_or_default();
+            if new_events.is_empty() && states.get(&id).is_some_and(|state| state.task == task) {
+                continue;
+            }
+            let old_state = states.remove(&id);
+            if !is_kept(&task) {
+                continue;
+            }
+            let old_events = old_state.iter().flat_map(|state| state.history.events());
+            let events = Vec::from_iter(old_events.chain(new_events));
+            if is_whole(&events) {
+                states.insert(id, Arc::new(State::of(task, &events)));
+            } else if needs_history(&task) {
+                lacking_history.push(task);
+            } else {
+                states.insert(id, Arc::new(State::of(task, &[])));
             }
         }
-        let is_unchanged = |task: &Task| {
-            !histories.contains_key(&task.id)
-                && known.get(&task.id).is_some_and(|s| s.task == *task)
-        };
-        let (same, other): (Vec<_>, Vec<_>) = now.into_values().partition(is_unchanged);
-        let (open, closed): (Vec<_>, Vec<_>) = other.into_iter().partition(Task::is_open);
-        for task in &open {
-            let events = known.get(&task.id).into_iter().flat_map(|state| state.history.events());
-            histories.entry(task.id.clone()).or_insert_with(|| events.collect());
-        }
-        histories.retain(|_, events| is_whole(events));
-        let missing = open.iter().filter(|task| needs_history(task));
-        let missing = missing.map(|task| task.id.clone()).filter(|id| !histories.contains_key(id));
-        histories.extend(read_histories(call, missing.collect(), last_id(&tail)).await?);
 
-        if is_listed {
-            let same = HashSet::<String>::from_iter(same.into_iter().map(|task| task.id));
-            self.tasks.retain(|id, _| same.contains(id));
-        }
-        closed.iter().for_each(|task| _ = self.tasks.remove(&task.id));
-        for task in open {
+        // Read the histories whose beginning is not known.
+        let ids = lacking_history.iter().map(|task| task.id.clone()).collect();
+        let mut histories = read_histories(call, ids, events::end_of(&news.events)).await?;
+        for task in lacking_history {
             let events = histories.remove(&task.id).unwrap_or_default();
-            self.tasks.insert(task.id.clone(), Arc::new(State::of(task, &events)));
+            states.insert(task.id.clone(), Arc::new(State::of(task, &events)));
         }
-        self.cursor = tail.pop();
-        Ok(true)
+
+        self.tasks = states;
+        self.cursor = news.events.last().cloned();
+        Ok(())
     }
 
     /// From 0.5 tack says whether a claim is stale, and that changes with no event.
@@ -199,19 +228,34 @@ impl Cache {
     }
 }
 
-/// The tasks whose fields these events may have changed. A move changes its task's dependents too.
-fn changed_tasks(known: &HashMap<String, Arc<State>>, news: &[Event]) -> HashSet<String> {
-    let ids = |keep: fn(&Event) -> bool| -> HashSet<_> {
-        news.iter().filter(|event| keep(event)).filter_map(|event| event.task_id.clone()).collect()
-    };
-    let opened_or_closed = ids(|event| {
-        ["from", "to"].iter().any(|key| matches!(event.text(key), Some("done" | "cancelled")))
-    });
-    let dependents = known.values().map(|state| &state.task);
-    let dependents =
-        dependents.filter(|task| task.depends_on.iter().any(|id| opened_or_closed.contains(id)));
-    let mut changed = ids(|event| event.event_type != "note");
-    changed.extend(dependents.map(|task| task.id.clone()));
+fn is_kept(task: &Task) -> bool {
+    task.is_open() || task.has_label(CHECK_LANDING)
+}
+
+/// A task may be listed twice.
+async fn list_kept(call: &Call<'_>) -> Result<Vec<Task>, StepError> {
+    let labelled = tasks::list(call, Command::new("list").option("label", [CHECK_LANDING]));
+    let (labelled, open) = futures_util::future::try_join(labelled, tasks::open(call)).await?;
+    Ok([labelled, open].concat())
+}
+
+/// The tasks whose fields these events may have changed.
+fn changed_tasks(known: &ById, news: &[Event]) -> HashSet<String> {
+    let mut changed = HashSet::new();
+    let mut opened_or_closed = HashSet::new();
+    for event in news.iter().filter(|event| event.event_type != "note") {
+        let Some(id) = &event.task_id else { continue };
+        changed.insert(id.clone());
+        if ["from", "to"].iter().filter_map(|key| event.status(key)).any(|end| !end.is_open()) {
+            opened_or_closed.insert(id);
+        }
+    }
+    // Whether a task can be taken changes with its prerequisites.
+    for task in known.values().map(|state| &state.task) {
+        if task.depends_on.iter().any(|id| opened_or_closed.contains(id)) {
+            changed.insert(task.id.clone());
+        }
+    }
     changed
 }
 
@@ -219,7 +263,7 @@ fn changed_tasks(known: &HashMap<String, Arc<State>>, news: &[Event]) -> HashSet
 /// not read, which keeps a large plan cheap, and its `seen` may then be 0.
 fn needs_history(task: &Task) -> bool {
     task.version > 1
-        || task.status != "ready"
+        || task.status != Status::Ready
         || task.assignee.is_some()
         || task.cancelled_prerequisites().next().is_some()
 }
@@ -240,13 +284,13 @@ fn by_task(events: impl IntoIterator<Item = Event>) -> HashMap<String, Vec<Event
 async fn read_histories(
     call: &Call<'_>,
     mut missing: HashSet<String>,
-    until: u64,
+    until: EventId,
 ) -> Result<HashMap<String, Vec<Event>>, StepError> {
     let mut found = HashMap::new();
     // Open tasks are mostly recent, so the end of the board's history is tried before all of it.
     for is_all in [false, true] {
         let worth = missing.len().saturating_sub(1) as u64 * EVENTS_PER_RUN;
-        let count = if is_all { until + TAIL } else { (worth / 10).min(MAX_BULK_EVENTS) };
+        let count = if is_all { until.0 + TAIL } else { (worth / 10).min(MAX_BULK_EVENTS) };
         if missing.len() > 2 && count <= (worth + EVENTS_PER_RUN).min(MAX_BULK_EVENTS) {
             let histories = by_task(events::newest(call, count).await?).into_iter();
             found.extend(histories.filter(|(id, events)| is_whole(events) && missing.remove(id)));
@@ -254,7 +298,9 @@ async fn read_histories(
     }
     let read = |id: String| async move { Ok((id.clone(), events::of_task(call, &id).await?)) };
     found.extend(in_parallel(missing.into_iter().collect(), read).await?);
-    found.values_mut().for_each(|events| events.retain(|event| event.id <= until));
+    for events in found.values_mut() {
+        events.retain(|event| event.id <= until);
+    }
     Ok(found)
 }
 

@@ -1,18 +1,35 @@
 //! Reading events from tack.
 
+use std::num::NonZeroU64;
+
 use jiff::Timestamp;
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use crate::{
     call::{Call, StepError},
-    extras::toolsets::tasks::MAX_LIST_BYTES,
+    extras::toolsets::tasks::{MAX_LIST_BYTES, Status},
     tack::Command,
 };
 
+/// An event's number. tack counts from 1 for the whole board, so a greater one came later.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct EventId(pub u64);
+
+impl EventId {
+    /// Before the first event.
+    pub const START: Self = Self(0);
+}
+
+impl From<NonZeroU64> for EventId {
+    fn from(number: NonZeroU64) -> Self {
+        Self(number.get())
+    }
+}
+
 #[derive(Clone, Deserialize, PartialEq)]
 pub struct Event {
-    pub id: u64,
+    pub id: EventId,
     pub timestamp: Timestamp,
     pub actor: String,
     pub event_type: String,
@@ -24,6 +41,11 @@ pub struct Event {
 impl Event {
     pub fn text(&self, key: &str) -> Option<&str> {
         self.payload[key].as_str()
+    }
+
+    /// A move's `from` or `to`.
+    pub fn status(&self, key: &str) -> Option<Status> {
+        Status::deserialize(self.payload.get(key)?).ok()
     }
 
     pub fn list(&self, key: &str) -> impl Iterator<Item = &str> {
@@ -65,7 +87,12 @@ pub async fn newest(call: &Call<'_>, count: u64) -> Result<Vec<Event>, StepError
     read(call, Command::new("history").option("limit", [count])).await
 }
 
-/// The id of the board's last event, or 0.
-pub async fn last_id(call: &Call<'_>) -> Result<u64, StepError> {
-    Ok(newest(call, 1).await?.last().map_or(0, |event| event.id))
+/// The id of the board's last event.
+pub async fn last_id(call: &Call<'_>) -> Result<EventId, StepError> {
+    Ok(end_of(&newest(call, 1).await?))
+}
+
+/// The id of the last of these.
+pub fn end_of(events: &[Event]) -> EventId {
+    events.last().map_or(EventId::START, |event| event.id)
 }

@@ -1,23 +1,27 @@
 //! The one place that turns the rules' steps into tack commands, and runs them.
 
-use std::sync::{Arc, Mutex, Weak};
+use std::{
+    collections::HashMap,
+    sync::{Arc, Mutex, Weak},
+};
 
 use serde_json::{Value, json};
 use tokio::sync::OwnedMutexGuard;
 
 use super::{
-    TeamFlags, events,
+    TeamFlags,
+    events::{self, EventId},
     notes::{self, Kind},
     notify::notify,
     replies,
-    rules::{self, Action, Actor, Edit, Refusal, Step},
+    rules::{self, Action, Actor, Edit, Field, Refusal, Step},
     state::State,
     without_nulls,
 };
 use crate::{
     call::{Call, StepError},
     error::{Code, Failure},
-    extras::toolsets::tasks::{self, Task},
+    extras::toolsets::tasks::{self, Status, Task},
     lock,
     tack::{Command, Document, Version},
     tools::{twelve::set_status, typed},
@@ -27,25 +31,27 @@ const HAS_NOTE_REFS: Version = Version(0, 7, 0);
 /// A call decides this often at most, when others keep changing the task under it.
 const MAX_DECISIONS: usize = 4;
 
+/// A lock for each name under which a call is running on a board.
+#[derive(Default)]
+struct CallerLocks(Mutex<HashMap<String, Weak<tokio::sync::Mutex<()>>>>);
+
+impl CallerLocks {
+    fn of(&self, name: &str) -> Arc<tokio::sync::Mutex<()>> {
+        let mut all = lock(&self.0);
+        all.retain(|_, held| held.strong_count() > 0);
+        let own = all.get(name).and_then(Weak::upgrade).unwrap_or_default();
+        all.insert(name.into(), Arc::downgrade(&own));
+        own
+    }
+}
+
 /// The caller's name, and a lock that keeps its other calls of these tools waiting. A repeat that
 /// overtook the call that it repeats would double it.
 pub async fn lock_caller<'a>(call: &Call<'a>) -> Result<(&'a str, OwnedMutexGuard<()>), Failure> {
-    type Locks = Vec<((Option<String>, String), Weak<tokio::sync::Mutex<()>>)>;
-    static LOCKS: Mutex<Locks> = Mutex::new(Vec::new());
     let nameless =
         || Failure::new(Code::InvalidArguments, "This tool must know who you are: set --agent.");
     let me = call.actor.ok_or_else(nameless)?;
-    let mine = {
-        let (mut all, key) = (lock(&LOCKS), (call.board.name.clone(), me.to_owned()));
-        all.retain(|(_, held)| held.strong_count() > 0);
-        let held = all.iter().find(|(other, _)| *other == key).and_then(|(_, held)| held.upgrade());
-        held.unwrap_or_else(|| {
-            let new = Arc::default();
-            all.push((key, Arc::downgrade(&new)));
-            new
-        })
-    };
-    Ok((me, mine.lock_owned().await))
+    Ok((me, call.board.state::<CallerLocks>().of(me).lock_owned().await))
 }
 
 /// A whole tool call: one action on one task.
@@ -65,37 +71,49 @@ pub struct Executor<'a> {
     /// As of our last step. Each step names this version, so none acts on a task that has moved on.
     pub task: Task,
     changed: bool,
-    round: u32,
+    round: usize,
     /// What the steps add to the reply.
     pub added: Value,
 }
 
+/// How a list of steps ended.
+enum Ending {
+    Finished,
+    DecideAgain,
+}
+
 impl<'a> Executor<'a> {
     pub fn new(call: &'a Call<'a>, me: &'a str, state: Arc<State>) -> Self {
-        let (task, round) = (state.task.clone(), state.round());
+        let task = state.task.clone();
+        let round = state.round();
         Self { call, me, state, task, changed: false, round, added: json!({}) }
     }
 
     pub async fn read(call: &'a Call<'a>, me: &'a str, id: &str) -> Result<Self, StepError> {
-        Ok(Self::new(call, me, with_history(call, tasks::show(call, id).await?).await?))
+        Ok(Self::new(call, me, read_state(call, id).await?))
     }
 
+    /// Decides on the state that it was given, with no new read. `self.task` then has the result.
     pub async fn apply(&mut self, action: &Action<'_>) -> Result<(), StepError> {
-        self.ensure_is_event(action.seen().unwrap_or(0)).await?;
+        self.ensure_is_event(action.seen().unwrap_or_default()).await?;
         let caller = &self.call.request.caller;
+        let max_rounds = self.call.gateway.extras.get::<TeamFlags>().max_rounds;
         let actor = Actor {
             name: self.me,
             is_person: caller.role.as_ref().is_some_and(|r| r.force && r.tools.contains(&"answer")),
-            max_rounds: self.call.gateway.extras.get::<TeamFlags>().max_rounds.map(Into::into),
+            has_take: self.call.gateway.offers(caller, "take", None),
+            max_rounds: max_rounds.map(|max| max.get() as usize),
         };
         for decision in 1.. {
             let steps = rules::decide(&self.state, &actor, action)
                 .unwrap_or_else(|refusal| vec![Step::Refuse(refusal)]);
             let may_decide_again = decision < MAX_DECISIONS;
             match self.run(steps).await {
-                Ok(true) => break,
-                Ok(false) if may_decide_again => {}
-                Ok(false) => return Err(self.conflict("keeps changing; try again").into()),
+                Ok(Ending::Finished) => break,
+                Ok(Ending::DecideAgain) if may_decide_again => {}
+                Ok(Ending::DecideAgain) => {
+                    return Err(self.conflict("keeps changing; try again").into());
+                }
                 // An agent was quicker than the owner, whose amendment holds in any state.
                 Err(error)
                     if error.code() == Some("stale_version")
@@ -103,16 +121,15 @@ impl<'a> Executor<'a> {
                         && may_decide_again => {}
                 Err(error) => return Err(error),
             }
-            self.task = tasks::show(self.call, &self.task.id).await?;
-            self.state = with_history(self.call, self.task.clone()).await?;
+            self.state = read_state(self.call, &self.task.id).await?;
+            self.task = self.state.task.clone();
         }
         Ok(())
     }
 
-    /// False if the steps ask for a new decision.
-    async fn run(&mut self, steps: Vec<Step>) -> Result<bool, StepError> {
+    async fn run(&mut self, steps: Vec<Step>) -> Result<Ending, StepError> {
         // The guards are asked about every step first, so that a refusal leaves nothing half done.
-        let mut status = self.task.status.clone();
+        let mut status = self.task.status.to_string();
         let mut commands = Vec::new();
         for step in &steps {
             let mut command = self.command(step).await?;
@@ -125,20 +142,30 @@ impl<'a> Executor<'a> {
         }
         for (step, command) in steps.into_iter().zip(commands) {
             match (step, command) {
-                (Step::Note(kind, ..), Some(note)) => self.note(kind, note).await?,
+                (Step::Note(kind, text, refs), Some(note)) => {
+                    self.note(note, kind, &text, &refs).await?
+                }
                 (Step::CheckEdit(_), Some(update)) => match self.change(update).await {
                     Err(error) if error.code() != Some("claim_conflict") => return Err(error),
                     _ => {}
                 },
                 (Step::Refuse(refusal), claim) => return Err(self.refusal(refusal, claim).await),
-                (Step::Recheck, _) => return Ok(false),
-                (_, Some(command)) => self.change(command).await?,
+                (Step::Recheck, _) => return Ok(Ending::DecideAgain),
+                (step, Some(command)) => {
+                    let ends_round = self.task.status == Status::Review
+                        && matches!(
+                            step,
+                            Step::SendBack { ends_round: true } | Step::Move(Status::Ready)
+                        );
+                    self.change(command).await?;
+                    self.round += usize::from(ends_round);
+                }
                 (Step::Notify(kind, text, refs), _) => self.notify(kind, &text, &refs),
                 (Step::Reply(key, value), _) => self.added[key] = value,
                 (_, None) => {}
             }
         }
-        Ok(true)
+        Ok(Ending::Finished)
     }
 
     async fn command(&self, step: &Step) -> Result<Option<Command>, Failure> {
@@ -146,23 +173,33 @@ impl<'a> Executor<'a> {
         let write = |words| Command::write(words).task(id);
         Ok(Some(match step {
             Step::Note(kind, text, refs) => {
-                let (argument, text) = (argument_of(*kind), format!("{}{text}", kind.prefix()));
                 if refs.is_empty() || self.call.gateway.launcher.version().await? < HAS_NOTE_REFS {
-                    write("note").operand(argument, text + &notes::ref_lines(refs))
+                    note_with_ref_lines(id, *kind, text, refs)
                 } else {
-                    write("note").operand(argument, text).option_as("refs", "--ref", refs)
+                    note_command(id, *kind, text).option_as("refs", "--ref", refs)
                 }
             }
-            Step::Update(edit) | Step::CheckEdit(edit) => {
-                let Edit { title, description, priority, assignee, blocked_reason } = edit;
+            Step::Edit(edit) | Step::CheckEdit(edit) => {
+                let Edit { title, description, priority } = edit;
                 write("update")
                     .option("title", title)
                     .option("description", description)
                     .option("priority", priority)
-                    .option("assignee", assignee)
-                    .option("blocked_reason", blocked_reason.as_ref().filter(|r| !r.is_empty()))
-                    .switch("--clear-blocked-reason", blocked_reason.as_deref() == Some(""))
             }
+            Step::Route { blocked_reason, assignee } => {
+                let update = match assignee {
+                    Field::Keep => write("update"),
+                    Field::Set(agent) => write("update").option("assignee", [agent]),
+                    Field::Clear => write("update").option("assignee", [""]),
+                };
+                match blocked_reason {
+                    Field::Keep => update,
+                    Field::Set(reason) => update.option("blocked_reason", [reason]),
+                    Field::Clear => update.words("--clear-blocked-reason"),
+                }
+            }
+            Step::AddLabel(label) => write("update").option("add_label", [label]),
+            Step::RemoveLabel(label) => write("update").option("remove_label", [label]),
             Step::Claim | Step::Refuse(Refusal::HeldByAnother) => write("claim"),
             Step::ForceClaim(agent, reason) => Command::anonymous_write("claim")
                 .task(id)
@@ -170,8 +207,8 @@ impl<'a> Executor<'a> {
                 .forced(Some(reason)),
             Step::Release => write("release"),
             Step::ForceRelease(reason) => write("release").forced(Some(reason)),
-            Step::Move(status) => set_status(id, status),
-            Step::SendBack => set_status(id, "ready"),
+            Step::Move(status) => set_status(id, &status.to_string()),
+            Step::SendBack { .. } => set_status(id, "ready"),
             Step::Complete => write("complete").target_status(Some("done")),
             Step::AddDependency(on) => write("depend add").option("on", [on]),
             Step::RemoveDependency(on) => write("depend remove").option("on", [on]),
@@ -185,7 +222,7 @@ impl<'a> Executor<'a> {
         command.ensure_it_fits()?;
         self.call.admitted(&command.intent).or_else(|denial| {
             // A role that may send work back as tack's `reject` does may also do it our way.
-            if *step != Step::SendBack {
+            if !matches!(step, Step::SendBack { .. }) {
                 return Err(denial);
             }
             command.intent.to = Some("in_progress".into());
@@ -197,19 +234,33 @@ impl<'a> Executor<'a> {
         let changed = self.call.step(command.if_version(Some(self.task.version))).await?;
         let task: Task = typed(&changed.task)?;
         self.changed |= task.version != self.task.version;
-        self.round += u32::from(self.task.status == "review" && task.status == "ready");
         self.task = task;
         Ok(())
     }
 
-    async fn note(&mut self, kind: Kind, note: Command) -> Result<(), StepError> {
+    async fn note(
+        &mut self,
+        note: Command,
+        kind: Kind,
+        text: &str,
+        refs: &[String],
+    ) -> Result<(), StepError> {
         let mut written = self.call.step(note).await;
+        // From 0.7 tack refuses a whole note for one ref that it does not take, or for too many.
+        if let Err(error) = &written
+            && matches!(error.code(), Some("validation" | "not_found"))
+            && error.error()["details"]["field"] != "note"
+            && !refs.is_empty()
+        {
+            written = self.call.step(note_with_ref_lines(&self.task.id, kind, text, refs)).await;
+        }
         if let Err(StepError::Tack(refusal)) = &mut written
             && let Some(max) = refusal.error["details"]["max"].as_u64()
             && !self.changed
         {
-            let (argument, room) = (argument_of(kind), max - max.min(kind.prefix().len() as u64));
-            let refs = if kind == Kind::Report { ", with any refs before tack 0.7" } else { "" };
+            let argument = argument_of(kind);
+            let room = max.saturating_sub(kind.prefix().len() as u64);
+            let refs = if refs.is_empty() { "" } else { ", and `refs` may count towards that" };
             refusal.advise(&format!(
                 "Nothing has changed. `{argument}` may hold {room} bytes{refs}; put the rest in a \
                  file or in other notes."
@@ -220,7 +271,8 @@ impl<'a> Executor<'a> {
     }
 
     fn notify(&self, kind: &str, text: &str, refs: &[String]) {
-        let (Task { id, title, .. }, board) = (&self.task, &self.call.board.name);
+        let Task { id, title, .. } = &self.task;
+        let board = &self.call.board.name;
         let line = json!({
             "kind": kind, "board": board, "task_id": id, "title": title, "by": self.me,
             "text": text, "refs": refs, "round": self.round, "url": replies::url(self.call, id),
@@ -231,9 +283,9 @@ impl<'a> Executor<'a> {
     }
 
     /// A made-up `seen`, or one from another board's row, would cover events that nobody read.
-    async fn ensure_is_event(&self, seen: u64) -> Result<(), StepError> {
+    async fn ensure_is_event(&self, seen: EventId) -> Result<(), StepError> {
         let Call { gateway, request, addressing, .. } = self.call;
-        let problem = if seen == 0 || self.state.history.entry(seen).is_some() {
+        let problem = if seen == EventId::START || self.state.history.entry(seen).is_some() {
             return Ok(());
         } else if addressing.board.is_none() && gateway.boards_of(&request.caller).len() > 1 {
             "is no event of this task on the default board; name its `board`"
@@ -257,9 +309,9 @@ impl<'a> Executor<'a> {
             Refusal::HeldByAnother => self.conflict("is held by another agent"),
             Refusal::News(problem, events) => self
                 .conflict(problem)
-                .detail("seen", self.state.history.seen())
+                .detail("seen", self.state.history.seen().0)
                 .detail("events", replies::events(&self.state, &events)),
-            Refusal::Amended(since) => replies::amended(&self.state, since),
+            Refusal::Amended(since) => replies::amended(&self.state, since, self.call.info.name),
             Refusal::OwnWork => self.call.request.caller.denied(
                 super::OWN_WORK,
                 "This is your own work, or your sub-agent's; somebody else reviews it",
@@ -273,7 +325,7 @@ impl<'a> Executor<'a> {
     fn conflict(&self, problem: &str) -> Failure {
         let unchanged = if self.changed { "" } else { " Nothing has changed." };
         Failure::new(super::CONFLICT, format!("{} {problem}.{unchanged}", self.task.id))
-            .detail("status", self.task.status.as_str())
+            .detail("status", self.task.status.to_string())
     }
 
     pub async fn reply(self, action: &Action<'_>) -> Result<Document, StepError> {
@@ -290,7 +342,7 @@ impl<'a> Executor<'a> {
         if action.seen().is_some() {
             // A note changes no version, so tack cannot refuse one that came during our steps.
             let now = with_history(self.call, self.task.clone()).await?;
-            reply["seen"] = now.history.seen().into();
+            reply["seen"] = json!(now.history.seen());
             reply["unseen"] = replies::events(&now, &rules::news(&now, self.me, action));
         }
         for (key, value) in self.added.as_object().into_iter().flatten() {
@@ -300,11 +352,25 @@ impl<'a> Executor<'a> {
     }
 }
 
+/// A task with its whole history, in two runs of tack.
+pub async fn read_state(call: &Call<'_>, id: &str) -> Result<Arc<State>, StepError> {
+    with_history(call, tasks::show(call, id).await?).await
+}
+
 /// The state of a task that tack has just printed. Its history is read second, so if the two
 /// disagree the task is the older, and tack refuses the step that names its version.
 pub async fn with_history(call: &Call<'_>, task: Task) -> Result<Arc<State>, StepError> {
     let events = events::of_task(call, &task.id).await?;
     Ok(Arc::new(State::of(task, &events)))
+}
+
+fn note_command(id: &str, kind: Kind, text: &str) -> Command {
+    Command::write("note").task(id).operand(argument_of(kind), format!("{}{text}", kind.prefix()))
+}
+
+/// A note with its refs as its last lines, which every tack takes.
+fn note_with_ref_lines(id: &str, kind: Kind, text: &str, refs: &[String]) -> Command {
+    note_command(id, kind, &format!("{text}{}", notes::ref_lines(refs)))
 }
 
 /// The tool's argument that a note's text comes from.

@@ -4,7 +4,9 @@
 //! `executor` runs them. The first two are pure functions.
 
 mod advice;
+mod briefing;
 mod cache;
+mod check_record;
 mod events;
 mod executor;
 mod history;
@@ -26,12 +28,23 @@ use clap::Args;
 use futures_util::FutureExt;
 use serde_json::{Value, json};
 
+#[allow(unused_imports)]
 pub use self::{
+    briefing::briefing,
+    cache::{States, Tasks, open_tasks, read_tasks},
+    check_record::{Change, ChangedFile, CheckRecord, CheckResult, LineCounts},
+    events::EventId,
+    executor::{Executor, read_state, with_history},
+    history::{Entry, History},
     inbox::command::{Inbox as InboxCommand, plain},
-    notes::NEEDS_LANDING,
-    state::{Land, Phase},
-    summary::Summary,
+    notes::{CHECK_LANDING, Kind, LANDER_SUFFIX, NEEDS_LANDING},
+    notify::notify,
+    rules::{Action, Landing},
+    state::{Land, Phase, Standing, State},
+    summary::{StaleCause, Summary, Viewer},
 };
+#[allow(unused_imports)]
+pub use super::toolsets::tasks::{Status, Task};
 use crate::{
     call::{Extra, ExtraFlags, Switch, Toolset},
     error::Code,
@@ -72,7 +85,7 @@ const OWN_WORK: Rule = Rule::Extra("own_work");
 const DEFAULT_REPLY_BYTES: usize = 3_900;
 
 /// Ends in `…` if it was cut.
-fn clip(text: &str, bytes: usize) -> String {
+pub fn clip(text: &str, bytes: usize) -> String {
     if text.len() <= bytes {
         return text.into();
     }

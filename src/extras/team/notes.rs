@@ -2,17 +2,10 @@
 
 use serde::Serialize;
 
+use crate::extras::toolsets::tasks::Task;
+
 /// tack refuses a longer note or blocked reason. Texts that we compose are cut to fit.
 pub const NOTE_BYTES: usize = 2_048;
-
-/// Blocked reasons. Each keeps a task from agents while it waits.
-pub const PASSED: &str = "Passed review; waiting for a person";
-/// For a pass that was found in a note, which may only have been typed. It lands nothing.
-pub const PASSED_BY_NOTE: &str = "Passed review; waiting for a person (read from a note)";
-pub const APPROVED: &str = "Approved; waiting to land";
-/// These two last a moment. If a call is cut short they show as questions, and are worded so.
-pub const SPLITTING: &str = "Its split into smaller tasks has not ended. Answer to go on as it is.";
-pub const SHELVING: &str = "Its move to the backlog has not ended. Answer to go on as it is.";
 
 /// The reasons of the two forced claims with which `amend` edits a task that an agent holds.
 pub const TAKE_OVER: &str = "Taken for an amendment";
@@ -21,12 +14,59 @@ pub const HAND_BACK: &str = "Handed back by the owner after an amendment";
 /// Labels.
 pub const NEEDS_LANDING: &str = "needs-landing";
 pub const NEEDS_PERSON: &str = "needs-person";
+/// The board and the base branch disagree about the task.
+pub const CHECK_LANDING: &str = "check-landing";
 /// A number follows.
 pub const SPLIT_DEPTH: &str = "split-depth:";
+
+/// The end of the name under which `run` checks and lands work.
+pub const LANDER_SUFFIX: &str = "-lander";
+
+/// In the description of a part of a split, the owner's messages about the whole follow this.
+pub const CARRIED_MESSAGES: &str = "Messages about the task that this is a part of:";
 
 /// Before tack 0.7 a report's refs are its last lines, each after this.
 const REF_LINE: &str = "\nRef: ";
 const REF_KINDS: [&str; 4] = ["commit", "url", "path", "task"];
+
+/// The blocked reasons that the team sets. Each keeps a task from agents while it waits.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Block<'a> {
+    Passed,
+    /// For a pass that was found in a note, which may only have been typed. It lands nothing.
+    PassedByNote,
+    Approved,
+    /// These two last a moment. If a call is cut short they show as questions, and are worded so.
+    Splitting,
+    Shelving,
+    /// A question, or whatever somebody has set with plain tack.
+    Other(&'a str),
+}
+
+impl<'a> Block<'a> {
+    pub fn of(task: &'a Task) -> Option<Self> {
+        let reason = task.blocked_reason.as_deref()?;
+        let ours = [Self::Passed, Self::Approved, Self::Splitting, Self::Shelving];
+        Some(match ours.into_iter().find(|block| block.reason() == reason) {
+            Some(block) => block,
+            None if reason.starts_with(Self::Passed.reason()) => Self::PassedByNote,
+            None => Self::Other(reason),
+        })
+    }
+
+    pub fn reason(self) -> &'a str {
+        match self {
+            Self::Passed => "Passed review; waiting for a person",
+            Self::PassedByNote => "Passed review; waiting for a person (read from a note)",
+            Self::Approved => "Approved; waiting to land",
+            Self::Splitting => {
+                "Its split into smaller tasks has not ended. Answer to go on as it is."
+            }
+            Self::Shelving => "Its move to the backlog has not ended. Answer to go on as it is.",
+            Self::Other(reason) => reason,
+        }
+    }
+}
 
 /// What an entry of a task's history is. Those with a prefix are notes.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
@@ -50,10 +90,24 @@ pub enum Kind {
     Split,
     LandingWaits,
     Landed,
+    /// A request for changes that ends no round.
+    #[serde(rename = "changes")]
+    Conflict,
+    /// A [`CheckRecord`](super::CheckRecord).
+    #[serde(rename = "other")]
+    Checked,
+    /// The board and the base branch disagree.
+    #[serde(rename = "other")]
+    Mismatch,
 
     Created,
     Claimed,
     Released,
+    /// The two forced claims of an amendment.
+    #[serde(rename = "other")]
+    TakenOver,
+    #[serde(rename = "other")]
+    HandedBack,
     Moved,
     Updated,
     DependencyAdded,
@@ -62,7 +116,7 @@ pub enum Kind {
 }
 
 impl Kind {
-    const PREFIXES: [(Self, &str); 13] = [
+    const PREFIXES: [(Self, &str); 16] = [
         (Self::Report, "Report: "),
         (Self::Question, "Question: "),
         (Self::Answer, "Answer: "),
@@ -77,6 +131,9 @@ impl Kind {
         (Self::Split, "Split into: "),
         (Self::LandingWaits, "Landing waits: "),
         (Self::Landed, "Landed: "),
+        (Self::Conflict, "Landing conflict: "),
+        (Self::Checked, "Checked: "),
+        (Self::Mismatch, "Check the landing: "),
     ];
 
     pub fn prefix(self) -> &'static str {
@@ -114,6 +171,14 @@ pub fn is_ref(text: &str) -> bool {
 
 pub fn ref_lines(refs: &[String]) -> String {
     refs.iter().map(|one| format!("{REF_LINE}{one}")).collect()
+}
+
+/// A description's own text, and the messages that it carries from the task that was split.
+pub fn split_carried(description: &str) -> (&str, &str) {
+    match description.split_once(CARRIED_MESSAGES) {
+        Some((own, messages)) => (own.strip_suffix("\n\n").unwrap_or(own), messages),
+        None => (description, ""),
+    }
 }
 
 /// A report without the refs at its end, and those refs.

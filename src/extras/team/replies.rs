@@ -1,8 +1,8 @@
 //! Parts that several of the team's replies share.
 
-use serde_json::{Value, json};
+use serde_json::{Map, Value, json};
 
-use super::{history::Entry, notes::Kind, state::State, without_nulls};
+use super::{events::EventId, history::Entry, notes::Kind, state::State, without_nulls};
 use crate::{call::Call, error::Failure, extras::links::Links};
 
 /// How much of other agents' notes one reply puts into a model's context.
@@ -33,7 +33,7 @@ pub fn newest<'a>(
 
 /// Notes that have no part in the hand-offs, and the owner's messages.
 pub fn is_plain_note(entry: &Entry) -> bool {
-    entry.is(Kind::Note) || entry.is(Kind::Amendment)
+    entry.is_any(&[Kind::Note, Kind::Amendment, Kind::Mismatch])
 }
 
 /// A note for an agent to read.
@@ -43,33 +43,53 @@ pub fn note(entry: &Entry) -> Value {
 
 /// What others have noted since `me` claimed the task.
 pub fn others_notes(State { history, .. }: &State, me: &str) -> Value {
-    let since_claim = history.after(history.claimed_at(me));
-    let others = since_claim.filter(|entry| entry.by != me && is_plain_note(entry));
+    let others = history.since_claim_of(me).filter(|entry| entry.by != me && is_plain_note(entry));
     newest(others, NOTES_BYTES).into_iter().map(note).collect()
 }
 
 /// These events of a task, as rows like those of `changes`, with whole texts.
-pub fn events(state: &State, ids: &[u64]) -> Value {
+pub fn events(state: &State, ids: &[EventId]) -> Value {
     let entries = ids.iter().filter_map(|id| state.history.entry(*id)).take(MAX_EVENTS);
     entries.map(|entry| super::tools::changes::row(&entry.event, usize::MAX)).collect()
 }
 
-/// Tells a holder what the owner has changed after the event `since`.
-pub fn amended(State { task, history, .. }: &State, since: u64) -> Failure {
-    let fields =
-        [("title", &task.title), ("description", &task.description), ("priority", &task.priority)];
-    let changed = fields.iter().filter(|(name, _)| history.after(since).any(|e| e.changes(name)));
-    let changed: serde_json::Map<_, _> =
-        changed.map(|(name, value)| (name.to_string(), json!(value))).collect();
-    let messages = history.after(since).filter(|entry| entry.is(Kind::Amendment));
-    let messages = messages.map(|entry| json!({"by": entry.by, "text": entry.text}));
+/// What the owner has changed and written.
+pub struct Amendments<'a> {
+    /// Each field's name, and its value now.
+    pub changed: Vec<(&'static str, &'a str)>,
+    pub messages: Vec<&'a Entry>,
+}
+
+impl<'a> Amendments<'a> {
+    pub fn since(State { task, history }: &'a State, event: EventId) -> Self {
+        let mut changed = vec![
+            ("title", task.title.as_str()),
+            ("description", &task.description),
+            ("priority", &task.priority),
+        ];
+        changed.retain(|(name, _)| history.after(event).any(|entry| entry.changes(name)));
+        let is_message = |entry: &&Entry| entry.is_any(&[Kind::Amendment, Kind::Mismatch]);
+        Self { changed, messages: history.after(event).filter(is_message).collect() }
+    }
+}
+
+/// Refuses a holder's call of `tool`, with what the owner has amended after the event `since`.
+pub fn amended(state: &State, since: EventId, tool: &str) -> Failure {
+    let Amendments { changed, messages } = Amendments::since(state, since);
+    let changed = changed.into_iter().map(|(name, value)| (name.to_owned(), json!(value)));
+    let messages = messages.into_iter().map(|entry| json!({"by": entry.by, "text": entry.text}));
+    let (lost, then) = match tool {
+        "hand_in" => ("report", "make the work fit, and call `hand_in` again".into()),
+        "ask" => ("question", "and call `ask` again if they leave it open".into()),
+        _ => (tool, format!("and call `{tool}` again, to fit them")),
+    };
     let message = format!(
-        "{} was amended while you worked on it, so your report is not recorded. Read \
-         details.changed and details.messages, make the work fit, and call `hand_in` again.",
-        task.id
+        "{} was amended while you worked on it, so your {lost} is not recorded. Read \
+         details.changed and details.messages, {then}.",
+        state.task.id
     );
     Failure::new(super::CONFLICT, message)
-        .detail("status", task.status.as_str())
-        .detail("changed", changed)
+        .detail("status", state.task.status.to_string())
+        .detail("changed", changed.collect::<Map<_, _>>())
         .detail("messages", messages.collect::<Value>())
 }

@@ -5,10 +5,11 @@ use serde::{Deserialize, Serialize};
 
 use super::{
     clip,
+    history::Entry,
     notes::Kind,
-    state::{Land, Phase, State},
+    state::{Land, Phase, Standing, State},
 };
-use crate::call::Call;
+use crate::{call::Call, extras::toolsets::tasks::Status};
 
 /// tack's own default for `stale_claim_after`.
 const STALE_AFTER: SignedDuration = SignedDuration::from_hours(2);
@@ -16,7 +17,7 @@ const STALE_AFTER: SignedDuration = SignedDuration::from_hours(2);
 const BORROWED_FOR: SignedDuration = SignedDuration::from_mins(1);
 const LANDING_OVERDUE_AFTER: SignedDuration = SignedDuration::from_mins(10);
 /// A task shows in the inbox from this send-back on.
-const STUCK_FROM: u32 = 3;
+const STUCK_FROM: usize = 3;
 const QUESTION_START_BYTES: usize = 200;
 
 /// The inbox's sections, in the order in which it lists them.
@@ -34,8 +35,7 @@ pub enum Section {
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Stale {
-    /// `claimed`, `assigned` or `needs_cancelled`.
-    pub why: String,
+    pub why: StaleCause,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub by: Option<String>,
     /// Its cancelled prerequisites.
@@ -43,15 +43,25 @@ pub struct Stale {
     pub needs: Vec<String>,
 }
 
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum StaleCause {
+    /// Its holder has shown no life for too long.
+    Claimed,
+    /// The one agent that may take it has not come for it.
+    Assigned,
+    NeedsCancelled,
+}
+
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Summary {
     pub id: String,
     pub title: String,
-    pub status: String,
+    pub status: Status,
     pub state: Phase,
     pub priority: String,
     pub seen: u64,
-    pub round: u32,
+    pub round: usize,
     #[serde(default)]
     pub labels: Vec<String>,
     pub holder: Option<String>,
@@ -87,10 +97,10 @@ impl<'a> Viewer<'a> {
         Summary {
             id: task.id.clone(),
             title: task.title.clone(),
-            status: task.status.clone(),
-            state: state.phase,
+            status: task.status,
+            state: state.phase(),
             priority: task.priority.clone(),
-            seen: state.history.seen(),
+            seen: state.history.seen().0,
             round: state.round(),
             labels: task.labels.clone(),
             holder: state.holder().map(Into::into),
@@ -107,40 +117,48 @@ impl<'a> Viewer<'a> {
 
     /// A task is in one section at most.
     pub fn section(&self, state: &State) -> Option<Section> {
-        let approved_at = state.block().map(|block| block.at);
-        let is_overdue = approved_at.is_none_or(|at| self.is_older(at, LANDING_OVERDUE_AFTER));
-        let shelved_by = || {
-            let entries = state.history.entries.iter();
-            let mut moves = entries.filter(|e| matches!(e.kind, Kind::Created | Kind::Moved));
-            moves.next_back().map(|entry| entry.by.as_str())
-        };
-        Some(match state.phase {
-            Phase::Done | Phase::Cancelled => return None,
-            Phase::Asked => Section::Questions,
-            _ if state.landing_waits().is_some() => Section::Landing,
-            Phase::Passed => Section::Passed,
-            Phase::Approved => return is_overdue.then_some(Section::Landing),
-            _ if self.stale(state).is_some() => Section::Stale,
-            Phase::Backlog => return (shelved_by() != self.name).then_some(Section::Filed),
-            _ if state.history.send_backs_since_answer >= STUCK_FROM => Section::Stuck,
-            Phase::InReview => Section::Unreviewed,
-            _ => return None,
-        })
+        if state.mismatch().is_some() || self.is_landing_held_up(state) {
+            return Some(Section::Landing);
+        }
+        match state.phase() {
+            Phase::Done | Phase::Cancelled | Phase::Approved => None,
+            Phase::Asked => Some(Section::Questions),
+            Phase::Passed => Some(Section::Passed),
+            _ if self.stale(state).is_some() => Some(Section::Stale),
+            Phase::Backlog => (shelved_by(state) != self.name).then_some(Section::Filed),
+            _ if state.failed_landing().is_some() => Some(Section::Landing),
+            _ if is_stuck(state) => Some(Section::Stuck),
+            Phase::InReview => Some(Section::Unreviewed),
+            _ => None,
+        }
+    }
+
+    /// Whether it could land, but the last attempt had to wait, or nothing has tried for long.
+    pub fn is_landing_held_up(&self, state: &State) -> bool {
+        let is_overdue = |block: &Entry| self.is_older(block.at, LANDING_OVERDUE_AFTER);
+        state.landing_waits().is_some()
+            || (state.phase() == Phase::Approved && state.block_entry().is_none_or(is_overdue))
     }
 
     pub fn stale(&self, state: &State) -> Option<Stale> {
+        if !state.task.is_open() {
+            return None;
+        }
         let needs: Vec<String> = state.task.cancelled_prerequisites().map(Into::into).collect();
-        let is_takeable = matches!(state.phase, Phase::Ready | Phase::SentBack | Phase::InReview);
-        let is_unclaimed_for_long =
-            is_takeable && self.is_older(state.task.updated_at, self.stale_after);
-        let (why, by) = match (state.holder(), state.reserved_for()) {
-            _ if !state.task.is_open() => return None,
-            _ if !needs.is_empty() => ("needs_cancelled", None),
-            (Some(holder), _) if self.is_gone(state, holder) => ("claimed", Some(holder)),
-            (_, Some(agent)) if is_unclaimed_for_long => ("assigned", Some(agent)),
+        if !needs.is_empty() {
+            return Some(Stale { why: StaleCause::NeedsCancelled, by: None, needs });
+        }
+        if let Some(holder) = state.holder() {
+            let stale = Stale { why: StaleCause::Claimed, by: Some(holder.into()), needs };
+            return self.is_gone(state, holder).then_some(stale);
+        }
+        let agent = match state.standing() {
+            Standing::Ready { reserved_for } | Standing::SentBack { reserved_for } => reserved_for?,
+            Standing::InReview { .. } => state.reserved_for()?,
             _ => return None,
         };
-        Some(Stale { why: why.into(), by: by.map(Into::into), needs })
+        let stale = Stale { why: StaleCause::Assigned, by: Some(agent.into()), needs };
+        self.is_older(state.task.updated_at, self.stale_after).then_some(stale)
     }
 
     fn is_gone(&self, state: &State, holder: &str) -> bool {
@@ -151,8 +169,8 @@ impl<'a> Viewer<'a> {
         let is_old = |at| self.is_older(at, self.stale_after);
         // From 0.5 tack judges the claim itself, but an amendment starts its clock again.
         let by_tack = task.claim_stale.filter(|_| state.history.take_over.is_none());
-        let mut since_claim = state.history.after(state.history.claimed_at(holder));
-        let last_note = since_claim.rfind(|entry| entry.by == holder && !entry.whole().is_empty());
+        let mut since_claim = state.history.since_claim_of(holder);
+        let last_note = since_claim.rfind(|entry| entry.by == holder && entry.is_written());
         by_tack.unwrap_or(held_since(state).is_some_and(is_old))
             && last_note.is_none_or(|note| is_old(note.at))
     }
@@ -162,7 +180,30 @@ impl<'a> Viewer<'a> {
     }
 }
 
+fn shelved_by(state: &State) -> Option<&str> {
+    let last = state.history.entries.iter().rfind(|e| e.is_any(&[Kind::Created, Kind::Moved]));
+    last.map(|entry| entry.by.as_str())
+}
+
+/// Whether it keeps coming back, and nobody has stepped in since the last time.
+fn is_stuck(State { history, .. }: &State) -> bool {
+    if history.rounds_since_answer() < STUCK_FROM {
+        return false;
+    }
+    let Some(last_time) = history.round_ends.last().and_then(|id| history.entry(*id)) else {
+        return false;
+    };
+    let is_amendment = |entry: &Entry| {
+        (entry.is(Kind::Amendment) || entry.is_edit() || entry.changes("priority"))
+            && !history.is_work_of(&entry.by)
+    };
+    // An `amend` that itself sends the work back writes its changes just before the move.
+    let before = history.entries.iter().rev().skip_while(|entry| entry.id >= last_time.id);
+    let mut same_call = before.take_while(|entry| entry.by == last_time.by);
+    !same_call.any(is_amendment) && !history.after(last_time.id).any(is_amendment)
+}
+
 pub fn held_since(state: &State) -> Option<Timestamp> {
-    let claim = state.history.entry(state.history.claimed_at(state.holder()?));
+    let claim = state.history.entry(state.history.claim_of(state.holder()?));
     claim.map(|claim| claim.at).or(state.task.claimed_at)
 }

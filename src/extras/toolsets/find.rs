@@ -46,11 +46,13 @@ impl Recipe for Find {
         }
         let row = |task: &Task| {
             let mut row = json!({"id": task.id, "title": task.title, "status": task.status, "priority": task.priority});
-            task.claimed_by.iter().for_each(|holder| row["claimed_by"] = holder.as_str().into());
+            if let Some(holder) = &task.claimed_by {
+                row["claimed_by"] = holder.as_str().into();
+            }
             row
         };
-        let (offset, limit) =
-            (self.offset.unwrap_or(0), self.limit.map_or(DEFAULT_LIMIT, Into::into));
+        let offset = self.offset.unwrap_or(0);
+        let limit = self.limit.map_or(DEFAULT_LIMIT, Into::into);
         let page: Vec<_> = tasks.iter().skip(offset).take(limit).map(row).collect();
         Ok(Document::own(
             json!({"document": "find", "total": tasks.len(), "offset": offset, "tasks": page}),

@@ -1,7 +1,9 @@
 //! The parts of tack's task documents that recipes read.
 
+use std::fmt;
+
 use jiff::Timestamp;
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 use unicode_normalization::UnicodeNormalization;
 
 use crate::{
@@ -24,7 +26,7 @@ pub struct Task {
     pub id: String,
     pub title: String,
     pub description: String,
-    pub status: String,
+    pub status: Status,
     pub priority: String,
     pub assignee: Option<String>,
     pub labels: Vec<String>,
@@ -44,6 +46,31 @@ pub struct Task {
     pub version: i64,
 }
 
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Status {
+    Backlog,
+    #[default]
+    Ready,
+    InProgress,
+    Review,
+    Done,
+    Cancelled,
+}
+
+impl Status {
+    pub fn is_open(self) -> bool {
+        !matches!(self, Self::Done | Self::Cancelled)
+    }
+}
+
+/// As tack spells it.
+impl fmt::Display for Status {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        self.serialize(formatter)
+    }
+}
+
 #[derive(Clone, Deserialize, PartialEq)]
 pub struct Blocker {
     pub code: String,
@@ -53,7 +80,7 @@ pub struct Blocker {
 
 impl Task {
     pub fn is_open(&self) -> bool {
-        !["done", "cancelled"].contains(&self.status.as_str())
+        self.status.is_open()
     }
 
     pub fn is_held_by(&self, actor: &str) -> bool {

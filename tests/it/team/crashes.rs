@@ -24,7 +24,7 @@ fn script() -> Vec<(&'static str, &'static str, Value, bool)> {
         ("owner", "amend", json!({"message": "Not now", "status": "backlog"}), false),
         ("owner", "amend", json!({"status": "ready"}), false),
         ("worker", "take", json!({}), false),
-        ("worker", "hand_in", json!({"report": "First", "refs": ["commit:ab12"]}), false),
+        ("worker", "hand_in", json!({"report": "First", "refs": ["commit:ab12cd3"]}), false),
         ("reviewer", "take", json!({}), false),
         ("reviewer", "verdict", json!({"verdict": "changes", "reason": "No tests"}), true),
         ("worker", "take", json!({}), false),

@@ -3,11 +3,14 @@
 mod crashes;
 mod day;
 mod hand_offs;
+mod landings;
 mod notify;
 mod person;
 mod plans;
 mod property;
+mod refs;
 mod size;
+mod steering;
 mod truth;
 mod unattended;
 mod untidy;

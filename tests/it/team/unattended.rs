@@ -20,10 +20,11 @@ fn refs_say_where_the_work_is_on_every_tack() {
         let report = |refs| json!({"report": "Built ".repeat(100), "refs": refs});
         on(1, &mut worker, "hand_in", report(json!(["ab12"]))).error("adapter_invalid_arguments");
         for changed in [true, false] {
-            let reply = on(1, &mut worker, "hand_in", report(json!(["Commit: ab12", "task:#2"])));
+            let reply =
+                on(1, &mut worker, "hand_in", report(json!(["Commit: ab12cd3", "task:#2"])));
             assert_eq!(reply.ok()["changed"], changed);
         }
-        let refs = json!(["commit:ab12", "task:T-000002"]);
+        let refs = json!(["commit:ab12cd3", "task:T-000002"]);
         let note = &team.board.history()[1]["payload"];
         assert_eq!(
             note["text"].as_str().unwrap().ends_with("\nRef: task:T-000002"),

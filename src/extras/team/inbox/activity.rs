@@ -68,17 +68,17 @@ pub(super) async fn changed(
     let total = newest.len();
     newest.truncate(lines);
 
-    let with_history = open.iter().filter(|state| state.history.seen() > 0);
+    let with_history = open.iter().filter(|state| !state.history.entries.is_empty());
     let open: HashMap<_, _> = with_history.map(|state| (&state.task.id, state)).collect();
     let others = newest.iter().filter(|(id, _)| !open.contains_key(id)).cloned().collect();
     let others = cache::other_tasks(call, others).await?;
     let line = |state: &Arc<State>| {
         let entries = || state.history.entries.iter().filter(|entry| entry.at >= since);
-        let last = entries().rfind(|entry| !entry.is(Kind::Note) && !entry.is_hand_back());
+        let last = entries().rfind(|entry| !entry.is_any(&[Kind::Note, Kind::HandedBack]));
         let last = last.or(entries().next_back())?;
         let line = json!({
             "board": call.board.name, "id": state.task.id, "title": state.task.title,
-            "state": state.phase, "by": last.by, "author": state.history.author, "at": last.at,
+            "state": state.phase(), "by": last.by, "author": state.history.author, "at": last.at,
             "round": state.round(),
         });
         Some(((0, -last.at.as_second()), without_nulls(line)))
@@ -91,13 +91,13 @@ pub(super) async fn changed(
 pub(super) fn working(call: &Call<'_>, open: &[Arc<State>]) -> List {
     let line = |state: &Arc<State>| {
         let (by, since) = (state.holder()?, held_since(state)?);
-        let stage = if state.phase == Phase::Held { "work" } else { "review" };
+        let stage = if state.phase() == Phase::Held { "work" } else { "review" };
         let line = json!({
             "board": call.board.name, "id": state.task.id, "title": state.task.title, "by": by,
             "since": since, "stage": stage,
         });
         Some(((0, since.as_second()), without_nulls(line)))
     };
-    let busy = open.iter().filter(|state| matches!(state.phase, Phase::Held | Phase::InReview));
+    let busy = open.iter().filter(|state| matches!(state.phase(), Phase::Held | Phase::InReview));
     List { total: 0, rows: busy.filter_map(line).collect() }
 }

@@ -123,8 +123,10 @@ async fn of_board(
     since: Option<Timestamp>,
     lines: usize,
 ) -> Result<Lists, StepError> {
-    let (open, viewer) = (cache::open_tasks(call).await?, Viewer::of(call));
-    let placed: Vec<_> = open.iter().filter_map(|s| Some((viewer.section(s)?, s))).collect();
+    let cache::Tasks { open, closed_to_check } = cache::read_tasks(call).await?;
+    let viewer = Viewer::of(call);
+    let all = open.iter().chain(closed_to_check.iter());
+    let placed: Vec<_> = all.filter_map(|s| Some((viewer.section(s)?, s))).collect();
     let mut lists = Lists::default();
     let [sections @ .., changed, working] = &mut lists;
     for ((section, ..), list) in SECTIONS.into_iter().zip(sections) {

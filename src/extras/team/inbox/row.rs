@@ -7,11 +7,12 @@ use crate::{
     call::Call,
     extras::team::{
         clip,
+        events::EventId,
         history::Entry,
         notes::{Kind, NOTE_BYTES},
         replies,
         state::State,
-        summary::{Section, Viewer, held_since},
+        summary::{Section, Stale, Viewer, held_since},
         without_nulls,
     },
 };
@@ -23,54 +24,102 @@ pub(super) fn since(section: Section, state: &State) -> Timestamp {
     held_since(state).filter(|_| section == Section::Stale).unwrap_or(state.task.updated_at)
 }
 
-pub(super) fn row(call: &Call<'_>, viewer: &Viewer, section: Section, state: &State) -> Value {
-    let State { task, history, .. } = state;
-    let stale = viewer.stale(state).filter(|_| section == Section::Stale);
-    let description = clip(&task.description, NOTE_BYTES);
-    // The entry that the row is about, if it has one.
-    let subject = match section {
-        Section::Questions => state.block(),
-        Section::Passed => state.verdict(),
-        Section::Stuck => history.last(Kind::Changes),
-        Section::Landing => state.landing_waits().or(state.approval()),
-        Section::Unreviewed => state.report(),
-        Section::Stale => None,
-        Section::Filed => history.entries.first(),
-    };
-    let (by, text) = (subject.map(|entry| &entry.by), subject.map(|entry| entry.text.as_str()));
-    let (by, key, text) = match section {
-        Section::Questions => (by, "question", state.question()),
-        Section::Passed | Section::Stuck => (by, "verdict", text),
-        Section::Landing => (by, "why", state.landing_waits().and(text).or(Some("overdue"))),
-        Section::Unreviewed => (history.author.as_ref(), "report", text),
-        Section::Stale => {
-            (stale.as_ref().and_then(|s| s.by.as_ref()), "why", stale.as_ref().map(|s| &*s.why))
+/// What a row is about.
+struct Subject<'a> {
+    /// The entry that it quotes, if it has one.
+    entry: Option<&'a Entry>,
+    by: Option<&'a str>,
+    /// The row's key for `text`.
+    key: &'static str,
+    text: Value,
+}
+
+impl<'a> Subject<'a> {
+    fn quoting(key: &'static str, entry: Option<&'a Entry>) -> Self {
+        let by = entry.map(|entry| entry.by.as_str());
+        Self { entry, by, key, text: json!(entry.map(|entry| &entry.text)) }
+    }
+
+    fn of(section: Section, state: &'a State, stale: Option<&'a Stale>) -> Self {
+        let State { task, history } = state;
+        let report =
+            Self { by: history.author.as_deref(), ..Self::quoting("report", state.report()) };
+        match section {
+            Section::Questions => Self {
+                text: json!(state.question()),
+                ..Self::quoting("question", state.block_entry())
+            },
+            // Work that was approved with no review comes here too, after a late note.
+            Section::Passed if state.verdict().is_none() => report,
+            Section::Passed => Self::quoting("verdict", state.verdict()),
+            Section::Stuck => {
+                match history.after(history.last_hand_in).rfind(|e| e.is_feedback()) {
+                    Some(verdict) => Self::quoting("verdict", Some(verdict)),
+                    None => report,
+                }
+            }
+            Section::Landing => Self::of_landing(state),
+            Section::Unreviewed => report,
+            Section::Stale => Self {
+                entry: None,
+                by: stale.and_then(|stale| stale.by.as_deref()),
+                key: "why",
+                text: json!(stale.map(|stale| stale.why)),
+            },
+            Section::Filed => Self {
+                text: json!(Some(clip(&task.description, NOTE_BYTES)).filter(|t| !t.is_empty())),
+                ..Self::quoting("description", history.entries.first())
+            },
         }
-        Section::Filed => (by, "description", Some(&*description).filter(|text| !text.is_empty())),
-    };
-    // A warning counts whether it came before the pass or after it.
-    let claimed_at = |agent: Option<&str>| agent.map(|agent| history.claimed_at(agent));
-    let work_began = state.report().map(|r| r.id).or(claimed_at(history.author.as_deref()));
+    }
+
+    fn of_landing(state: &'a State) -> Self {
+        if let Some(why) = state.mismatch() {
+            return Self {
+                text: why.into(),
+                ..Self::quoting("why", state.history.last(Kind::Mismatch))
+            };
+        }
+        match state.landing_waits().or(state.failed_landing()) {
+            Some(reason) => Self::quoting("why", Some(reason)),
+            None => Self { text: "overdue".into(), ..Self::quoting("why", state.approval()) },
+        }
+    }
+}
+
+pub(super) fn row(call: &Call<'_>, viewer: &Viewer, section: Section, state: &State) -> Value {
+    let State { task, history } = state;
+    let stale = viewer.stale(state).filter(|_| section == Section::Stale);
+    let subject = Subject::of(section, state, stale.as_ref());
+    let claim_of = |agent: Option<&str>| agent.map(|agent| history.claim_of(agent));
     let notes_from = match section {
-        Section::Passed | Section::Landing | Section::Unreviewed => work_began,
-        Section::Stale => claimed_at(state.holder()).or(Some(history.seen())),
-        _ => subject.map(|entry| entry.id),
+        // A warning counts whether it came before the pass or after it.
+        Section::Passed | Section::Landing | Section::Unreviewed => {
+            state.report().map(|report| report.id).or(claim_of(history.author.as_deref()))
+        }
+        Section::Stale => claim_of(state.holder()).or(Some(history.seen())),
+        Section::Stuck => subject.entry.map(|entry| entry.id).or(Some(history.last_hand_in)),
+        Section::Questions | Section::Filed => subject.entry.map(|entry| entry.id),
     };
-    let (notes, are_cut) = notes_after(state, notes_from.unwrap_or(0), subject);
+    let (notes, are_cut) = notes_after(state, notes_from.unwrap_or_default(), subject.entry);
+    let is_cut = are_cut || (section == Section::Filed && task.description.len() > NOTE_BYTES);
+    let is_about_work = !matches!(section, Section::Questions | Section::Stale | Section::Filed);
     without_nulls(json!({
         "board": call.board.name,
         "id": task.id,
         "title": task.title,
+        "status": state.mismatch().map(|_| task.status),
         "priority": Some(&task.priority).filter(|priority| *priority != "normal"),
         "seen": history.seen(),
         "round": state.round(),
-        "by": by,
+        "by": subject.by,
         "since": since(section, state),
-        key: text,
+        subject.key: subject.text,
         "refs": state.report().map(|report| &report.refs),
+        "checked": state.checked().filter(|_| is_about_work),
         "needs": stale.as_ref().map(|stale| &stale.needs),
         "notes": notes,
-        "cut": (are_cut || (section == Section::Filed && description != task.description)).then_some(true),
+        "cut": is_cut.then_some(true),
         "reviewer": state.holder().filter(|_| section == Section::Unreviewed),
         "url": replies::url(call, &task.id),
     }))
@@ -78,11 +127,13 @@ pub(super) fn row(call: &Call<'_>, viewer: &Viewer, section: Section, state: &St
 
 /// What else was said, which the row's `seen` covers too, and whether some of it is left out. The
 /// newest comes first, since the end may be cut.
-fn notes_after(state: &State, event: u64, subject: Option<&Entry>) -> (Option<String>, bool) {
+fn notes_after(state: &State, event: EventId, subject: Option<&Entry>) -> (Option<String>, bool) {
+    let late_note = state.late_note().map(|note| note.id);
     let is_listed = |entry: &&Entry| {
-        let is_routine = [Kind::Pass, Kind::LandingWaits, Kind::AmendmentRead].map(|k| entry.is(k));
+        let routine = [Kind::Pass, Kind::LandingWaits, Kind::AmendmentRead, Kind::Checked];
+        let is_routine = entry.is_any(&routine) && late_note != Some(entry.id);
         let is_subject = subject.is_some_and(|subject| subject.id == entry.id);
-        !entry.whole().is_empty() && !is_routine.contains(&true) && !is_subject
+        entry.is_written() && !is_routine && !is_subject
     };
     let later = || state.history.after(event).rev().filter(is_listed);
     let line = |entry: &Entry| {

@@ -1,105 +1,161 @@
 //! The owner's changes to a task that others may hold: `amend` and `free`.
 
-use super::{Decision, Edit, Refusal, Step, conflict, ensure_no_news, others_events};
-use crate::extras::team::{
-    notes::{HAND_BACK, Kind, SHELVING, TAKE_OVER},
-    state::State,
+use super::{Decision, Edit, Field, Refusal, Step, conflict, ensure_no_news, ids, others_events};
+use crate::extras::{
+    team::{
+        events::EventId,
+        history::Entry,
+        notes::{Block, CHECK_LANDING, HAND_BACK, Kind, TAKE_OVER},
+        state::State,
+    },
+    toolsets::tasks::{Status, Task},
 };
 
-pub fn amend(
-    state: &State,
-    me: &str,
-    message: Option<&str>,
-    edit: &Edit,
-    status: Option<&str>,
-    seen: Option<u64>,
-) -> Decision {
-    let State { task, history, .. } = state;
+#[derive(Default)]
+pub struct Amendment<'a> {
+    pub message: Option<&'a str>,
+    pub edit: Edit,
+    /// Ready, backlog or cancelled.
+    pub status: Option<Status>,
+}
+
+pub fn amend(state: &State, me: &str, amendment: &Amendment, seen: Option<EventId>) -> Decision {
+    let task = &state.task;
     // The note cannot come first here, as tack may yet refuse the edit.
-    if message.is_some_and(|message| message.len() > Kind::Amendment.room()) {
+    if amendment.message.is_some_and(|message| message.len() > Kind::Amendment.room()) {
         return Err(Refusal::TooLong("message", Kind::Amendment.room()));
     }
-    ensure_no_news(others_events(state, me, seen))?;
+    ensure_no_news(ids(others_events(state, me, seen)))?;
 
-    // The same message is a repeat until the holder has been told of it.
-    let noted = message.and_then(|message| history.repeated(Kind::Amendment, me, message));
-    let noted = noted.filter(|noted| !history.after(noted.id).any(|e| e.is(Kind::AmendmentRead)));
-    let note = message.filter(|_| noted.is_none()).map(|text| Step::note(Kind::Amendment, text));
-    let edit = differences(state, edit);
-    let has_moved = noted.is_some_and(|noted| {
-        let mut later = history.after(noted.id);
-        task.claimed_by.is_some() && later.any(|e| e.kind == Kind::Moved && e.by == me)
-    });
-    let moves = status.filter(|_| !has_moved).map(|to| move_to(state, to)).unwrap_or_default();
-    if !task.is_open() {
-        let is_repeat = status == Some(&task.status) && note.is_none() && edit.is_none();
-        return if is_repeat { Ok(moves) } else { conflict(format!("is {}", task.status)) };
+    // What is left to do, of the edit, the message and the move.
+    let edit = differences(task, &amendment.edit);
+    let mut changes = Vec::from_iter(edit.clone().map(Step::Edit));
+    let noted = amendment.message.and_then(|message| noted_message(state, me, message));
+    if let (Some(message), None) = (amendment.message, noted) {
+        changes.push(Step::note(Kind::Amendment, message));
+    }
+    let moves = match amendment.status {
+        Some(_) if noted.is_some_and(|noted| was_moved_and_taken(state, noted)) => Vec::new(),
+        Some(status) => move_to(state, status),
+        None => Vec::new(),
+    };
+
+    let reopens = matches!(amendment.status, Some(Status::Ready | Status::Backlog));
+    let is_repeat = amendment.status == Some(task.status) && changes.is_empty();
+    if !task.is_open() && !reopens && !is_repeat {
+        return conflict(format!("is {}", task.status));
     }
 
-    let holder = state.holder().filter(|holder| *holder != me);
-    let is_borrowed = holder.is_some() && task.is_held_by(me);
-    let has_changes = note.is_some() || edit.is_some() || !moves.is_empty();
     let mut steps = Vec::new();
-    // tack hands out no review that is blocked or waits, not even by force.
-    let can_be_claimed = !state.is_in_review() || !task.blocked;
-    if holder.is_some() && !is_borrowed && has_changes {
-        steps.extend(edit.clone().map(Step::CheckEdit));
-        steps.push(match can_be_claimed {
-            true => Step::ForceClaim(me.into(), TAKE_OVER),
-            false => Step::ForceRelease(TAKE_OVER),
-        });
+    if (!changes.is_empty() || !moves.is_empty())
+        && let Some(borrow) = borrow_claim(state, me)
+    {
+        // A refused edit must not leave the claim borrowed.
+        steps.extend(edit.map(Step::CheckEdit));
+        steps.push(borrow);
     }
-    steps.extend(edit.map(Step::Update).into_iter().chain(note));
-    match holder {
-        Some(holder) if moves.is_empty() && (is_borrowed || has_changes) && can_be_claimed => {
-            steps.push(Step::ForceClaim(holder.into(), HAND_BACK));
-        }
-        _ => steps.extend(moves),
+    let has_claim = !steps.is_empty() || task.is_held_by(me);
+    steps.extend(changes);
+    // A move ends the claim, so there is then none to give back.
+    if moves.is_empty() && has_claim {
+        steps.extend(return_claim(state, me));
     }
+    steps.extend(moves);
     Ok(steps)
 }
 
 /// What of `edit` the task does not have yet. tack trims a title.
-fn differences(State { task, .. }: &State, edit: &Edit) -> Option<Edit> {
+fn differences(task: &Task, edit: &Edit) -> Option<Edit> {
     let edit = Edit {
         title: edit.title.clone().filter(|title| title.trim() != task.title),
         description: edit.description.clone().filter(|text| *text != task.description),
         priority: edit.priority.clone().filter(|priority| *priority != task.priority),
-        ..Edit::default()
     };
     (edit != Edit::default()).then_some(edit)
 }
 
-fn move_to(state: &State, to: &str) -> Vec<Step> {
-    let task = &state.task;
-    let is_begun = task.status == "in_progress" || state.is_in_review();
-    let mut is_held_back = state.is_parked() || task.blocked_reason.as_deref() == Some(SHELVING);
-    let mut steps = Vec::new();
-    if is_begun && to != "cancelled" {
-        // tack's only way to the backlog is through ready, where a worker could take it.
-        let hold_back = to == "backlog" && task.blocked_reason.is_none();
-        is_held_back |= hold_back;
-        let is_sent_back = state.is_in_review() && to == "ready";
-        let author = state.history.author.as_deref().filter(|_| is_sent_back);
-        steps.push(Step::route(hold_back.then_some(SHELVING), Some(author.unwrap_or_default())));
-        steps.push(Step::Move("ready".into()));
+/// The same message is a repeat until the holder has been told of it.
+fn noted_message<'a>(state: &'a State, me: &str, message: &str) -> Option<&'a Entry> {
+    let noted = state.history.repeated(Kind::Amendment, me, message)?;
+    let is_read = state.history.after(noted.id).any(|entry| entry.is(Kind::AmendmentRead));
+    (!is_read).then_some(noted)
+}
+
+/// A late repeat must not take the task from an agent who got it after the first call moved it.
+fn was_moved_and_taken(state: &State, message: &Entry) -> bool {
+    let mut later = state.history.after(message.id);
+    state.task.claimed_by.is_some() && later.any(|e| e.kind == Kind::Moved && e.by == message.by)
+}
+
+/// tack lets only its holder change a task. This takes the claim from another, if there is one.
+pub fn borrow_claim(state: &State, me: &str) -> Option<Step> {
+    if state.holder().is_none_or(|holder| holder == me) || state.task.is_held_by(me) {
+        None
+    } else if can_be_claimed(state) {
+        Some(Step::ForceClaim(me.into(), TAKE_OVER))
+    } else {
+        Some(Step::ForceRelease(TAKE_OVER))
     }
-    if task.status != to && !(is_begun && to == "ready") {
-        steps.push(Step::Move(to.into()));
+}
+
+/// Gives a borrowed claim back to its agent.
+pub fn return_claim(state: &State, me: &str) -> Option<Step> {
+    let agent = state.holder().filter(|holder| *holder != me)?;
+    can_be_claimed(state).then(|| Step::ForceClaim(agent.into(), HAND_BACK))
+}
+
+/// tack hands out no review that is blocked or waits, not even by force.
+fn can_be_claimed(state: &State) -> bool {
+    !(state.is_in_review() && state.task.blocked)
+}
+
+fn move_to(state: &State, to: Status) -> Vec<Step> {
+    let from = state.task.status;
+    // tack's only way to the backlog may be through ready, where a worker could take the task.
+    let passes_through_ready =
+        to == Status::Backlog && matches!(from, Status::InProgress | Status::Review | Status::Done);
+    let shelves = passes_through_ready && state.block().is_none();
+    let blocked_reason = if shelves { Field::block(Block::Shelving) } else { Field::Keep };
+
+    let mut steps = match (from, to) {
+        _ if from == to => Vec::new(),
+        (_, Status::Cancelled) => vec![Step::Move(to)],
+        (Status::Review, Status::Ready) => {
+            let assignee = Field::only(state.history.author.as_deref());
+            vec![Step::Route { blocked_reason, assignee }, Step::Move(to)]
+        }
+        (Status::InProgress, Status::Ready) => vec![Step::unassign(), Step::Move(to)],
+        _ if passes_through_ready => vec![
+            Step::Route { blocked_reason, assignee: Field::Clear },
+            Step::Move(Status::Ready),
+            Step::Move(to),
+        ],
+        (Status::Cancelled, Status::Ready) => vec![Step::Move(Status::Backlog), Step::Move(to)],
+        _ => vec![Step::Move(to)],
+    };
+    if shelves || state.is_parked() || state.block() == Some(Block::Shelving) {
+        steps.push(Step::unblock());
     }
-    steps.extend(is_held_back.then(Step::unblock));
     steps
 }
 
-pub fn free(state: &State, me: &str, seen: Option<u64>) -> Decision {
+pub fn free(state: &State, me: &str, seen: Option<EventId>) -> Decision {
     let task = &state.task;
-    ensure_no_news(others_events(state, me, seen))?;
-    let release = task.claimed_by.as_ref().map(|holder| match holder == me {
-        true => Step::Release,
-        false => Step::ForceRelease("Its agent is gone"),
-    });
-    let unassign = task.assignee.as_ref().map(|_| Step::assign(""));
-    let cancelled = task.cancelled_prerequisites().filter(|_| task.is_open());
-    let removals = cancelled.map(|id| Step::RemoveDependency(id.into()));
-    Ok(release.into_iter().chain(unassign).chain(removals).collect())
+    ensure_no_news(ids(others_events(state, me, seen)))?;
+    let mut steps = Vec::new();
+    match &task.claimed_by {
+        Some(holder) if holder == me => steps.push(Step::Release),
+        Some(_) => steps.push(Step::ForceRelease("Its agent is gone")),
+        None => {}
+    }
+    if task.assignee.is_some() {
+        steps.push(Step::unassign());
+    }
+    if task.is_open() {
+        steps.extend(task.cancelled_prerequisites().map(|id| Step::RemoveDependency(id.into())));
+    }
+    if state.mismatch().is_some() {
+        steps.push(Step::RemoveLabel(CHECK_LANDING));
+    }
+    Ok(steps)
 }

@@ -5,6 +5,7 @@
 
 mod amend;
 mod approval;
+mod landing;
 mod question;
 mod review;
 mod work;
@@ -12,16 +13,26 @@ mod work;
 use serde_json::Value;
 
 pub use self::{
-    approval::Landing,
+    amend::Amendment,
+    landing::Landing,
     work::{noted_children, split_depth},
 };
-use super::{history::Entry, notes::Kind, state::State};
+use super::{
+    events::EventId,
+    history::Entry,
+    notes::{Block, Kind},
+    state::State,
+};
+use crate::extras::toolsets::tasks::Status;
 
+#[derive(Clone, Copy)]
 pub struct Actor<'a> {
     pub name: &'a str,
     /// A person may take a review from its reviewer, and has no limit on send-backs.
     pub is_person: bool,
-    pub max_rounds: Option<u32>,
+    /// An agent that `run` started is given one task, and has no `take`.
+    pub has_take: bool,
+    pub max_rounds: Option<usize>,
 }
 
 /// Each `seen` is the newest event of the task that the caller has read.
@@ -44,57 +55,70 @@ pub enum Action<'a> {
     Verdict {
         pass: bool,
         reason: &'a str,
-        seen: Option<u64>,
+        seen: Option<EventId>,
     },
     Answer {
         text: &'a str,
-        seen: Option<u64>,
+        seen: Option<EventId>,
     },
     Approve {
         note: Option<&'a str>,
-        seen: u64,
+        seen: EventId,
     },
+    /// Only a hand-in after `seen` refuses this.
     Land {
-        outcome: Landing,
-        text: &'a str,
-        seen: Option<u64>,
+        outcome: Landing<'a>,
+        seen: Option<EventId>,
     },
     Amend {
-        message: Option<&'a str>,
-        edit: Edit,
-        status: Option<&'a str>,
-        seen: Option<u64>,
+        amendment: Amendment<'a>,
+        seen: Option<EventId>,
     },
     Free {
-        seen: Option<u64>,
+        seen: Option<EventId>,
     },
 }
 
-/// The fields that one `tack update` sets. An empty text clears its field.
+/// New values for what a task asks for. `None` keeps a field.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Edit {
     pub title: Option<String>,
     pub description: Option<String>,
     pub priority: Option<String>,
-    pub assignee: Option<String>,
-    pub blocked_reason: Option<String>,
+}
+
+/// What a step does to a field that may be unset.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Field {
+    Keep,
+    Set(String),
+    Clear,
 }
 
 #[derive(Debug, PartialEq)]
 pub enum Step {
     /// A tool writes its note first, so that tack refuses a long text before anything has changed.
     Note(Kind, String, Vec<String>),
-    Update(Edit),
+    Edit(Edit),
     /// Has tack check an edit of a task that another holds, which it then declines to make.
     CheckEdit(Edit),
+    /// Changes who may take the task, in one update.
+    Route {
+        blocked_reason: Field,
+        assignee: Field,
+    },
+    AddLabel(&'static str),
+    RemoveLabel(&'static str),
     Claim,
     /// A forced claim in this agent's name, with its reason.
     ForceClaim(String, &'static str),
     Release,
     ForceRelease(&'static str),
-    Move(String),
+    Move(Status),
     /// From review to ready.
-    SendBack,
+    SendBack {
+        ends_round: bool,
+    },
     Complete,
     AddDependency(String),
     RemoveDependency(String),
@@ -114,9 +138,9 @@ pub enum Refusal {
     /// The task is not in a state for this. The text follows its id.
     Conflict(String),
     /// These events have happened since the caller read the task. The text follows its id.
-    News(&'static str, Vec<u64>),
+    News(&'static str, Vec<EventId>),
     /// The owner has amended the task after this event, and its holder has not been told.
-    Amended(u64),
+    Amended(EventId),
     /// tack gives this refusal itself, with the holder's name.
     HeldByAnother,
     OwnWork,
@@ -130,54 +154,58 @@ pub fn decide(state: &State, actor: &Actor, action: &Action) -> Decision {
     match *action {
         Action::Take => Ok(review::take(state, actor)),
         Action::Resume => Ok(resume(state, actor)),
-        Action::HandIn { report, refs } => work::hand_in(state, me, report, refs),
-        Action::Ask { question } => question::ask(state, me, question),
-        Action::Split { children } => work::split(state, me, children),
+        Action::HandIn { report, refs } => work::hand_in(state, actor, report, refs),
+        Action::Ask { question } => question::ask(state, actor, question),
+        Action::Split { children } => work::split(state, actor, children),
         Action::Verdict { pass, reason, seen } => review::verdict(state, actor, pass, reason, seen),
         Action::Answer { text, seen } => question::answer(state, me, text, seen),
         Action::Approve { note, seen } => approval::approve(state, me, note, seen),
-        Action::Land { outcome, text, seen } => approval::land(state, actor, outcome, text, seen),
-        Action::Amend { message, ref edit, status, seen } => {
-            amend::amend(state, me, message, edit, status, seen)
-        }
+        Action::Land { outcome, seen } => landing::record(state, actor, outcome, seen),
+        Action::Amend { ref amendment, seen } => amend::amend(state, me, amendment, seen),
         Action::Free { seen } => amend::free(state, me, seen),
     }
 }
 
 fn resume(state: &State, actor: &Actor) -> Vec<Step> {
-    let me = actor.name;
-    work::resume(state, me)
-        .or_else(|| question::resume(state, me))
+    work::resume(state, actor)
+        .or_else(|| question::resume(state, actor.name))
         .or_else(|| review::resume(state, actor))
         .unwrap_or_default()
 }
 
 /// The events after `seen` that an action should have known of. The caller's own steps are left out,
 /// so that a repeat can finish them.
-pub fn news(state: &State, me: &str, action: &Action) -> Vec<u64> {
-    match (action, action.seen()) {
-        (Action::Approve { note, seen }, _) => approval::news(state, me, *note, *seen),
-        (_, seen) => others_events(state, me, seen),
+pub fn news(state: &State, me: &str, action: &Action) -> Vec<EventId> {
+    match action {
+        Action::Approve { note, seen } => approval::news(state, me, *note, *seen),
+        _ => ids(others_events(state, me, action.seen())),
     }
 }
 
-fn others_events(state: &State, me: &str, seen: Option<u64>) -> Vec<u64> {
-    // `amend` hands a claim back under the holder's name.
-    let is_mine = |entry: &&Entry| entry.by == me || entry.is_hand_back();
-    let later = state.history.after(seen.unwrap_or(u64::MAX));
-    later.filter(|entry| !is_mine(entry)).map(|entry| entry.id).collect()
+/// None without a `seen`.
+fn others_events<'a>(state: &'a State, me: &str, seen: Option<EventId>) -> Vec<&'a Entry> {
+    let Some(seen) = seen else { return Vec::new() };
+    // `amend` hands a claim back under the holder's name, and a check changes nothing.
+    let is_news =
+        |entry: &&Entry| entry.by != me && !entry.is_any(&[Kind::HandedBack, Kind::Checked]);
+    state.history.after(seen).filter(is_news).collect()
 }
 
-fn ensure_no_news(events: Vec<u64>) -> Result<(), Refusal> {
+fn ids<'a>(entries: impl IntoIterator<Item = &'a Entry>) -> Vec<EventId> {
+    entries.into_iter().map(|entry| entry.id).collect()
+}
+
+fn ensure_no_news(events: Vec<EventId>) -> Result<(), Refusal> {
     let problem = "has changed since it was read; see details.events, and decide again";
     if events.is_empty() { Ok(()) } else { Err(Refusal::News(problem, events)) }
 }
 
+fn is_held_by_another(state: &State, me: &str) -> bool {
+    state.task.claimed_by.as_ref().is_some_and(|holder| holder != me)
+}
+
 fn ensure_not_held_by_another(state: &State, me: &str) -> Result<(), Refusal> {
-    match &state.task.claimed_by {
-        Some(holder) if holder != me => Err(Refusal::HeldByAnother),
-        _ => Ok(()),
-    }
+    if is_held_by_another(state, me) { Err(Refusal::HeldByAnother) } else { Ok(()) }
 }
 
 fn conflict<T>(problem: impl Into<String>) -> Result<T, Refusal> {
@@ -188,8 +216,24 @@ fn release_if_mine(state: &State, me: &str) -> Option<Step> {
     state.task.is_held_by(me).then_some(Step::Release)
 }
 
+/// A holder that has not heard of an amendment is refused once, with what it says, whichever way
+/// it tries to let the task go. `attempt` names that way.
+fn tell_of_amendments(state: &State, me: &str, attempt: &str) -> Option<Vec<Step>> {
+    let known = state.history.unread_amendments(me).filter(|_| state.holder() == Some(me))?;
+    let told = Step::note(Kind::AmendmentRead, &format!("the {attempt} was refused once."));
+    Some(vec![told, Step::Refuse(Refusal::Amended(known))])
+}
+
+impl Actor<'_> {
+    /// Advice about `take` for a caller who has that tool, and else the other.
+    fn if_it_takes(&self, advice: &'static str, otherwise: &'static str) -> &'static str {
+        if self.has_take { advice } else { otherwise }
+    }
+}
+
 impl Action<'_> {
-    pub fn seen(&self) -> Option<u64> {
+    /// The `seen` after which any news refuses the action.
+    pub fn seen(&self) -> Option<EventId> {
         match *self {
             Self::Approve { seen, .. } => Some(seen),
             Self::Verdict { seen, .. }
@@ -198,6 +242,21 @@ impl Action<'_> {
             | Self::Free { seen } => seen,
             _ => None,
         }
+    }
+}
+
+impl Field {
+    fn block(block: Block) -> Self {
+        Self::Set(block.reason().into())
+    }
+
+    fn question(question: &str) -> Self {
+        Self::Set(format!("{}{question}", Kind::Question.prefix()))
+    }
+
+    /// Assigns the task to this agent, or else to nobody.
+    fn only(agent: Option<&str>) -> Self {
+        agent.map_or(Self::Clear, |agent| Self::Set(agent.into()))
     }
 }
 
@@ -210,22 +269,19 @@ impl Step {
         Self::Reply("next", advice.into().into())
     }
 
-    /// Sets the blocked reason and the assignee. `None` keeps a field, and an empty text clears it.
-    fn route(blocked_reason: Option<&str>, assignee: Option<&str>) -> Self {
-        let [blocked_reason, assignee] =
-            [blocked_reason, assignee].map(|text| text.map(Into::into));
-        Self::Update(Edit { blocked_reason, assignee, ..Edit::default() })
-    }
-
-    fn block(reason: &str) -> Self {
-        Self::route(Some(reason), None)
+    fn block(blocked_reason: Field) -> Self {
+        Self::Route { blocked_reason, assignee: Field::Keep }
     }
 
     fn unblock() -> Self {
-        Self::block("")
+        Self::block(Field::Clear)
     }
 
     fn assign(agent: &str) -> Self {
-        Self::route(None, Some(agent))
+        Self::Route { blocked_reason: Field::Keep, assignee: Field::Set(agent.into()) }
+    }
+
+    fn unassign() -> Self {
+        Self::Route { blocked_reason: Field::Keep, assignee: Field::Clear }
     }
 }

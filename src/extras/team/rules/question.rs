@@ -1,27 +1,37 @@
 //! `ask` and `answer`.
 
-use super::{Decision, Refusal, Step, conflict, ensure_not_held_by_another, release_if_mine};
-use crate::extras::team::{clip, notes::Kind, state::State};
+use super::{
+    Actor, Decision, Field, Refusal, Step, conflict, ensure_no_news, ensure_not_held_by_another,
+    ids, is_held_by_another, others_events, release_if_mine, tell_of_amendments,
+};
+use crate::extras::team::{
+    clip,
+    events::EventId,
+    history::Entry,
+    notes::Kind,
+    state::{Standing, State},
+};
 
-pub fn ask(state: &State, me: &str, question: &str) -> Decision {
-    let State { task, history, .. } = state;
+pub fn ask(state: &State, actor: &Actor, question: &str) -> Decision {
+    let State { task, history } = state;
+    let me = actor.name;
     let noted = history.repeated(Kind::Question, me, question);
-    if let Some(noted) = noted.filter(|noted| noted.confirmed) {
-        let mut answers = history.after(noted.id).filter(|entry| entry.is(Kind::Answer));
-        // A question that `answer` recorded may be cut.
-        let is_this = |recorded: &String| question.starts_with(recorded.trim_end_matches('…'));
-        if let Some(answer) = answers.find(|answer| answer.question.as_ref().is_some_and(is_this)) {
-            let [text, by] = [&answer.text, &answer.by].map(|text| text.as_str().into());
-            return Ok(vec![Step::Reply("answer", text), Step::Reply("answered_by", by)]);
-        }
-        if task.is_open() && state.question() != Some(question.trim_end()) {
+    let asked = noted.filter(|noted| noted.confirmed);
+    if let Some(answer) = asked.and_then(|asked| answer_to(state, asked)) {
+        return Ok(vec![
+            Step::Reply("answer", answer.text.as_str().into()),
+            Step::Reply("answered_by", answer.by.as_str().into()),
+        ]);
+    }
+    match state.standing() {
+        Standing::Done | Standing::Cancelled => return conflict(format!("is {}", task.status)),
+        Standing::Asked { question: open, .. } if open == question.trim_end() => {}
+        _ if asked.is_some() => {
             let next = "This question was cleared or replaced without an answer. Read the task's \
                         notes, or ask it in other words.";
             return Ok(vec![Step::next(next)]);
         }
-    }
-    if !task.is_open() {
-        return conflict(format!("is {}", task.status));
+        _ => {}
     }
     let comes_back = task.is_held_by(me) || noted.is_some_and(|noted| noted.as_holder);
     if state.is_in_review() && !comes_back && history.is_work_of(me) {
@@ -31,63 +41,91 @@ pub fn ask(state: &State, me: &str, question: &str) -> Decision {
         );
     }
     ensure_not_held_by_another(state, me)?;
-    let is_parked = noted.is_some_and(|noted| noted.confirmed);
-    if !is_parked && state.question().is_some() && !task.is_held_by(me) {
+    if asked.is_none() && state.question().is_some() && !task.is_held_by(me) {
         return conflict("already waits for an answer; add to that question with a `note`");
     }
-    let mut steps = Vec::from_iter(noted.is_none().then(|| Step::note(Kind::Question, question)));
-    steps.extend(park(state, me, question));
-    let next = "You did not hold it, so `take` will not bring it back. Repeat this call later for \
-                the answer.";
-    steps.extend((!comes_back).then(|| Step::next(next)));
+
+    let mut steps = Vec::new();
+    if noted.is_none() {
+        if let Some(refusal) = tell_of_amendments(state, me, "question") {
+            return Ok(refusal);
+        }
+        steps.push(Step::note(Kind::Question, question));
+    }
+    steps.extend(wait_for_answer(state, me, question));
+    if !comes_back {
+        steps.push(Step::next(actor.if_it_takes(
+            "You did not hold it, so `take` will not bring it back. Repeat this call later for the \
+             answer.",
+            "Repeat this call later for the answer.",
+        )));
+    }
     Ok(steps)
 }
 
+fn answer_to<'a>(state: &'a State, asked: &Entry) -> Option<&'a Entry> {
+    // A question that `answer` recorded may be cut.
+    let is_this = |recorded: &String| asked.text.starts_with(recorded.trim_end_matches('…'));
+    let mut answers = state.history.after(asked.id).filter(|entry| entry.is(Kind::Answer));
+    answers.find(|answer| answer.question.as_ref().is_some_and(is_this))
+}
+
 /// The block comes first, since a task that was only released would be handed out again.
-fn park(state: &State, me: &str, question: &str) -> Vec<Step> {
-    let reason = format!("{}{question}", Kind::Question.prefix());
-    let block = (state.question() != Some(question.trim_end())).then(|| Step::block(&reason));
-    let notify = Step::Notify("question", question.into(), Vec::new());
-    [block, release_if_mine(state, me), Some(notify)].into_iter().flatten().collect()
+fn wait_for_answer(state: &State, me: &str, question: &str) -> Vec<Step> {
+    let mut steps = Vec::new();
+    if state.question() != Some(question.trim_end()) {
+        steps.push(Step::block(Field::question(question)));
+    }
+    steps.extend(release_if_mine(state, me));
+    steps.push(Step::Notify("question", question.into(), Vec::new()));
+    steps
 }
 
 pub fn resume(state: &State, me: &str) -> Option<Vec<Step>> {
+    if !state.task.is_held_by(me) {
+        return None;
+    }
     // A question that its writer went on from, with no block, was only a note.
-    let last = state.history.entries.last();
-    let unparked = last.filter(|last| last.kind == Kind::Question && last.by == me);
-    let question = unparked.map(|asked| asked.text.as_str()).or(state.question());
-    question.filter(|_| state.task.is_held_by(me)).map(|question| park(state, me, question))
+    let question = match state.history.entries.last() {
+        Some(last) if last.kind == Kind::Question && last.by == me => &last.text,
+        _ => state.question()?,
+    };
+    Some(wait_for_answer(state, me, question))
 }
 
-pub fn answer(state: &State, me: &str, text: &str, seen: Option<u64>) -> Decision {
-    let State { task, history, .. } = state;
+pub fn answer(state: &State, me: &str, text: &str, seen: Option<EventId>) -> Decision {
+    let history = &state.history;
     let noted = history.repeated(Kind::Answer, me, text);
-    let Some(question) = state.question() else {
-        let problem = "has no open question; a `note` still reaches whoever takes it";
-        return noted.map_or(conflict(problem), |_| Ok(Vec::new()));
+    let Standing::Asked { question, asker } = state.standing() else {
+        return match noted {
+            Some(_) => Ok(Vec::new()),
+            None => conflict("has no open question; a `note` still reaches whoever takes it"),
+        };
     };
-    if seen.is_some_and(|seen| history.blocked_at > seen) {
-        let problem = "has a newer question than the one that was read";
-        return Err(Refusal::News(problem, vec![history.blocked_at]));
+    let block = history.last_block_change;
+    if seen.is_some_and(|seen| block > seen) {
+        return Err(Refusal::News("has a newer question than the one that was read", vec![block]));
     }
+    // Only notes count, since the asker may have let go of the task after its question was read.
+    ensure_no_news(ids(others_events(state, me, seen).into_iter().filter(|e| e.is_written())))?;
+
     let mut steps = Vec::new();
-    if noted.is_none_or(|noted| noted.id < history.blocked_at) {
+    if noted.is_none_or(|noted| noted.id < block) {
         steps.push(Step::note(Kind::Answer, text));
     }
     // tack's history does not keep a blocked reason, so a question set with `update` needs a note.
-    let asked = history.open_question.as_ref().filter(|asked| asked.id < history.blocked_at);
+    let asked = history.open_question.as_ref().filter(|asked| asked.id < block);
     let is_recorded = asked.is_some_and(|asked| asked.text.trim_end() == question)
-        || history
-            .after(history.blocked_at)
-            .any(|e| e.kind == Kind::AnsweredQuestion && e.by == me);
+        || history.after(block).any(|e| e.kind == Kind::AnsweredQuestion && e.by == me);
     if !is_recorded {
         let kind = Kind::AnsweredQuestion;
         steps.push(Step::note(kind, &clip(question, kind.room())));
     }
     // An asker that never got to let go would keep tack from unblocking the task.
-    if task.claimed_by.is_some() && !task.is_held_by(me) {
+    if is_held_by_another(state, me) {
         steps.push(Step::ForceRelease("Its question is answered"));
     }
-    steps.push(Step::route(Some(""), state.asker()));
+    let assignee = asker.map_or(Field::Keep, |asker| Field::Set(asker.into()));
+    steps.push(Step::Route { blocked_reason: Field::Clear, assignee });
     Ok(steps)
 }

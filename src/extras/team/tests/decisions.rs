@@ -1,13 +1,19 @@
 use super::state;
-use crate::extras::team::rules::{
-    Action::{self, *},
-    Actor, Edit, Landing, Refusal, Step, decide,
+use crate::extras::{
+    team::{
+        events::EventId,
+        rules::{
+            Action::{self, *},
+            Actor, Amendment, Edit, Field, Landing, Refusal, Step, decide,
+        },
+    },
+    toolsets::tasks::Status,
 };
 
 /// Each row is a script, an actor, and the steps or the refusal in brief.
-fn check(action: &Action, rows: &[(&str, &str, &str)]) {
+pub fn check(action: &Action, rows: &[(&str, &str, &str)]) {
     for (script, name, expected) in rows {
-        let actor = Actor { name, is_person: *name == "me", max_rounds: Some(2) };
+        let actor = Actor { name, is_person: *name == "me", has_take: true, max_rounds: Some(2) };
         let steps =
             decide(&state(script), &actor, action).unwrap_or_else(|r| vec![Step::Refuse(r)]);
         let steps: Vec<_> = steps.iter().map(in_brief).collect();
@@ -19,15 +25,22 @@ fn in_brief(step: &Step) -> String {
     let name = |debug: String| debug.split('(').next().unwrap_or_default().to_lowercase();
     match step {
         Step::Note(kind, ..) => format!("note {kind:?}").to_lowercase(),
-        Step::Update(Edit { blocked_reason, assignee, title, .. }) => {
-            let block =
-                blocked_reason.as_ref().map(|r| if r.is_empty() { "unblock" } else { "block" });
-            let assign = assignee.as_ref().map(|agent| format!("assign={agent}"));
-            let parts = [block, assign.as_deref(), title.as_ref().map(|_| "edit")];
-            Vec::from_iter(parts.into_iter().flatten()).join(" ")
+        Step::Route { blocked_reason, assignee } => {
+            let block = match blocked_reason {
+                Field::Keep => "",
+                Field::Set(_) => "block",
+                Field::Clear => "unblock",
+            };
+            match assignee {
+                Field::Keep => block.into(),
+                Field::Set(agent) => format!("{block} assign={agent}").trim().into(),
+                Field::Clear => format!("{block} assign=").trim().into(),
+            }
         }
+        Step::SendBack { ends_round: true } => "sendback".into(),
+        Step::SendBack { ends_round: false } => "sendback in the same round".into(),
         Step::ForceClaim(agent, _) => format!("claim as {agent}"),
-        Step::Move(status) => status.clone(),
+        Step::Move(status) => status.to_string(),
         Step::Reply(key, _) => key.to_string(),
         Step::Refuse(Refusal::Conflict(_)) => "conflict".into(),
         Step::Refuse(refusal) => name(format!("{refusal:?}")),
@@ -80,6 +93,7 @@ fn ask_and_answer() {
             ("", "p", "note question, block, notify, next"),
             ("ASKED", "p", "conflict"),
             ("HANDED_IN", "w", "conflict"),
+            ("w claim; me take_over; w get_back", "w", "note amendmentread, amended"),
         ],
     );
     check(
@@ -97,7 +111,14 @@ fn ask_and_answer() {
             ("w claim", "me", "conflict"),
         ],
     );
-    check(&Answer { text: "no", seen: Some(5) }, &[("ASKED; p block Other?", "me", "news")]);
+    check(
+        &Answer { text: "no", seen: Some(EventId(5)) },
+        &[
+            ("ASKED; p block Other?", "me", "news"),
+            ("ASKED; x note Wait", "me", "news"),
+            ("ASKED; me note Hm; p edit priority", "me", "note answer, unblock assign=w"),
+        ],
+    );
 }
 
 #[test]
@@ -126,6 +147,7 @@ fn verdict() {
         &[
             ("REVIEWING", "r", "note changes, assign=w, sendback"),
             ("SENT_BACK", "r", ""),
+            ("REVIEWING; me take_over; r get_back", "r", "note amendmentread, amended"),
             ("SENT_BACK; REVIEWING", "r", "note changes, block assign=w, sendback, notify"),
             ("SENT_BACK; HANDED_IN", "me", "note changes, assign=w, sendback"),
             (
@@ -142,7 +164,7 @@ fn verdict() {
 #[test]
 fn approve_and_land() {
     check(
-        &Approve { note: None, seen: 99 },
+        &Approve { note: None, seen: EventId(99) },
         &[
             ("HANDED_IN", "me", "complete"),
             ("PASSED", "me", "unblock, recheck"),
@@ -159,10 +181,10 @@ fn approve_and_land() {
             ),
         ],
     );
-    check(&Approve { note: None, seen: 4 }, &[("HANDED_IN; me note Wait", "me", "news")]);
-    let land = |outcome| Land { outcome, text: "so", seen: None };
+    check(&Approve { note: None, seen: EventId(4) }, &[("HANDED_IN; me note Wait", "me", "news")]);
+    let land = |outcome| Land { outcome, seen: None };
     check(
-        &land(Landing::Landed),
+        &land(Landing::Landed("so")),
         &[
             ("PASSED", "l", "note landed, unblock, complete"),
             ("APPROVED; l note Landed: so; l block", "l", "complete"),
@@ -170,9 +192,12 @@ fn approve_and_land() {
             ("HANDED_IN; x note Verdict: pass", "l", "conflict"),
         ],
     );
-    check(&land(Landing::Failed), &[("APPROVED", "l", "note changes, unblock assign=w, sendback")]);
     check(
-        &land(Landing::Waiting),
+        &land(Landing::Failed("so")),
+        &[("APPROVED", "l", "note changes, unblock assign=w, sendback")],
+    );
+    check(
+        &land(Landing::Waiting("so")),
         &[("APPROVED", "l", "note landingwaits"), ("APPROVED; l note Landing waits: so", "l", "")],
     );
 }
@@ -181,7 +206,7 @@ fn approve_and_land() {
 fn amend() {
     let amend = |title: Option<&str>, status| {
         let edit = Edit { title: title.map(Into::into), ..Edit::default() };
-        Amend { message: Some("so"), edit, status, seen: None }
+        Amend { amendment: Amendment { message: Some("so"), edit, status }, seen: None }
     };
     check(
         &amend(Some("New"), None),
@@ -197,14 +222,15 @@ fn amend() {
         &[("w claim; me take_over; me note Amendment: so; w get_back", "me", "")],
     );
     check(
-        &amend(None, Some("cancelled")),
+        &amend(None, Some(Status::Cancelled)),
         &[
             ("w claim", "me", "claim as me, note amendment, cancelled"),
+            ("me move done", "me", "conflict"),
             ("w claim; me take_over; me note Amendment: so; me move cancelled", "me", ""),
         ],
     );
     check(
-        &amend(None, Some("backlog")),
+        &amend(None, Some(Status::Backlog)),
         &[
             (
                 "w claim",
@@ -212,12 +238,16 @@ fn amend() {
                 "claim as me, note amendment, block assign=, ready, backlog, unblock",
             ),
             ("PASSED", "me", "note amendment, assign=, ready, backlog, unblock"),
+            ("me move done", "me", "note amendment, block assign=, ready, backlog, unblock"),
+            ("me move cancelled", "me", "note amendment, backlog"),
         ],
     );
     check(
-        &amend(None, Some("ready")),
+        &amend(None, Some(Status::Ready)),
         &[
             ("p move backlog", "me", "note amendment, ready"),
+            ("me move done", "me", "note amendment, ready"),
+            ("me move cancelled", "me", "note amendment, backlog, ready"),
             ("HANDED_IN", "me", "note amendment, assign=w, ready"),
         ],
     );
@@ -232,6 +262,7 @@ fn split() {
             ("w claim", "w", &format!("note split, block assign=w, {rest}")),
             ("p label split-depth:2; w claim", "w", &format!("note split, block assign=w, {rest}")),
             ("p label split-depth:3; w claim", "w", "conflict"),
+            ("w claim; me take_over; w get_back", "w", "note amendmentread, amended"),
             (
                 "p label split-depth:2; w claim; w note Split into: T-000005; w release; w claim",
                 "w",

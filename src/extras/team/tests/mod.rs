@@ -1,19 +1,21 @@
 //! Tables for the two pure functions. A script such as `w claim; w note Hello` stands for a task.
 
 mod decisions;
+mod landings;
 mod states;
 
 use serde_json::json;
 
 use super::{
-    events::Event,
-    notes::{APPROVED, HAND_BACK, PASSED, SPLITTING, TAKE_OVER},
+    events::{Event, EventId},
+    notes::{Block, HAND_BACK, TAKE_OVER},
     state::State,
 };
-use crate::extras::toolsets::tasks::{Blocker, Task};
+use crate::extras::toolsets::tasks::{Blocker, Status, Task};
 
 /// Each name stands for the steps beside it. `w` is a worker, `r` a reviewer and `me` the person.
-const SHORTHANDS: [(&str, &str); 6] = [
+const SHORTHANDS: [(&str, &str); 7] = [
+    ("CHECKED", "a-lander note Checked: commit ab12, merged into \"main\". The check passed."),
     ("APPROVED", "PASSED; me note Approved. ; me block approved"),
     ("PASSED", "REVIEWING; r note Verdict: pass. ok; r block passed; r release"),
     ("SENT_BACK", "REVIEWING; r note Verdict: changes. no; r assign w; r move ready"),
@@ -26,14 +28,16 @@ const SHORTHANDS: [(&str, &str); 6] = [
 fn state(script: &str) -> State {
     let script = format!("p create; {script}");
     let script = SHORTHANDS.iter().fold(script, |all, (name, steps)| all.replace(name, steps));
-    let mut task = Task { status: "ready".into(), dependency_ready: true, ..Task::default() };
+    let mut task = Task { status: Status::Ready, dependency_ready: true, ..Task::default() };
     let mut events = Vec::new();
     for (step, id) in script.split("; ").filter(|step| !step.is_empty()).zip(1..) {
         let mut words = step.splitn(3, ' ');
         let [actor, verb, text] = [(); 3].map(|()| words.next().unwrap_or_default());
-        let (from, some) = (task.status.clone(), Some(text.to_owned()).filter(|t| !t.is_empty()));
+        let (from, some) =
+            (task.status.to_string(), Some(text.to_owned()).filter(|t| !t.is_empty()));
         let mut moves = |to: &str, holder: Option<&str>, reason: &str| {
-            (task.status, task.claimed_by) = (to.into(), holder.map(Into::into));
+            task.status = serde_json::from_value(json!(to)).unwrap_or_default();
+            task.claimed_by = holder.map(Into::into);
             json!({"from": from, "to": to, "reason": reason})
         };
         let [claimed, released] =
@@ -57,14 +61,22 @@ fn state(script: &str) -> State {
                 ("task.updated", json!({"fields": ["assignee", "blocked_reason"]}))
             }
             "block" => {
-                let named = [("passed", PASSED), ("approved", APPROVED), ("splitting", SPLITTING)];
+                let named = [
+                    ("passed", Block::Passed),
+                    ("approved", Block::Approved),
+                    ("splitting", Block::Splitting),
+                ];
                 let named = named.iter().find(|(name, _)| *name == text);
-                task.blocked_reason = named.map(|(_, reason)| reason.to_string()).or(some);
+                task.blocked_reason = named.map(|(_, block)| block.reason().into()).or(some);
                 ("task.updated", json!({"fields": ["blocked_reason"]}))
             }
             "label" => {
                 task.labels.push(text.into());
                 ("task.updated", json!({"fields": [], "labels": [text]}))
+            }
+            "unlabel" => {
+                task.labels.retain(|label| label != text);
+                ("task.updated", json!({"fields": [], "labels": []}))
             }
             _ => {
                 assert_eq!(verb, "reopens_prerequisite");
@@ -76,7 +88,14 @@ fn state(script: &str) -> State {
         };
         let (actor, event_type) = (actor.into(), event_type.into());
         let timestamp = jiff::Timestamp::UNIX_EPOCH;
-        events.push(Event { id, timestamp, actor, event_type, task_id: None, payload });
+        events.push(Event {
+            id: EventId(id),
+            timestamp,
+            actor,
+            event_type,
+            task_id: None,
+            payload,
+        });
     }
     State::of(task, &events)
 }

@@ -24,16 +24,16 @@ fn phases() {
         ("REVIEWING; x note Verdict: pass. fine", InReview, None),
         ("REVIEWING; r note Verdict: pass. fine", Passed, None),
         ("PASSED", Passed, Some(Land::Passed)),
-        ("PASSED; x note Verdict: pass. too", Passed, Some(Land::Passed)),
-        ("PASSED; x note Report: CI is green", Passed, Some(Land::Passed)),
+        ("PASSED; x note Verdict: pass. too", Passed, None),
+        ("PASSED; x note Report: CI is green", Passed, None),
         ("PASSED; me edit priority", Passed, Some(Land::Passed)),
         ("PASSED; me label Needs-Person", Passed, None),
-        ("PASSED; x note Approved. by me", Passed, Some(Land::Passed)),
+        ("PASSED; x note Approved. by me", Passed, None),
         ("PASSED; me edit description", InReview, None),
         ("PASSED; w note Report: amended", InReview, None),
         ("PASSED; x note Verdict: fail", InReview, None),
         ("PASSED; x note Verdict: fail; y note Verdict: pass", InReview, None),
-        ("PASSED; x note Verdict: fail; x note Verdict: pass", Passed, Some(Land::Passed)),
+        ("PASSED; x note Verdict: fail; x note Verdict: pass", Passed, None),
         ("PASSED; me move ready", Asked, None),
         ("PASSED; x reopens_prerequisite", Waiting, None),
         ("APPROVED", Approved, Some(Land::Approved)),
@@ -47,7 +47,7 @@ fn phases() {
         ("ASKED; me move cancelled", Cancelled, None),
     ] {
         let state = state(script);
-        assert_eq!((state.phase, state.land()), (phase, land), "{script}");
+        assert_eq!((state.phase(), state.land()), (phase, land), "{script}");
     }
 }
 

@@ -10,11 +10,12 @@ use crate::{
     error::Failure,
     extras::{
         team::{
+            events::EventId,
             executor::perform,
             notes,
-            rules::{Action, Edit, Landing},
+            rules::{Action, Amendment, Edit, Landing},
         },
-        toolsets::plan::or_cleared,
+        toolsets::{plan::or_cleared, tasks::Status},
     },
     tack::Document,
     tools::{
@@ -58,13 +59,15 @@ impl Recipe for HandIn {
                 let problem = "must each be commit:, url:, path: or task: and a value, on one line";
                 return Err(Failure::argument("refs", problem).into());
             }
-            refs.extend((!refs.contains(&clean)).then_some(clean));
+            if !refs.contains(&clean) {
+                refs.push(clean);
+            }
         }
         perform(&call, &self.task_id.0, Action::HandIn { report, refs: &refs }).await
     }
 }
 
-/// Park a task until a person answers, and go on with other work. It comes back to you through take.
+/// Set a task aside until a person answers. It then comes back to you, with the answer.
 #[derive(Deserialize, JsonSchema)]
 pub struct Ask {
     task_id: TaskId,
@@ -113,8 +116,9 @@ impl Recipe for Verdict {
             "changes" => false,
             _ => return Err(Failure::argument("verdict", "must be pass or changes").into()),
         };
-        let (reason, seen) = (&self.reason.0, self.seen.map(Into::into));
-        perform(&call, &self.task_id.0, Action::Verdict { pass, reason, seen }).await
+        let seen = self.seen.map(Into::into);
+        perform(&call, &self.task_id.0, Action::Verdict { pass, reason: &self.reason.0, seen })
+            .await
     }
 }
 
@@ -123,7 +127,7 @@ impl Recipe for Verdict {
 pub struct Answer {
     task_id: TaskId,
     text: NotBlank,
-    /// seen, in inbox: refuse if the question is newer
+    /// seen, in inbox: refuse if a question or a note is newer
     seen: Option<NonZeroU64>,
 }
 
@@ -135,8 +139,8 @@ impl Recipe for Answer {
     }
 
     async fn run(self, call: Call<'_>) -> Result<Document, StepError> {
-        let (text, seen) = (&self.text.0, self.seen.map(Into::into));
-        perform(&call, &self.task_id.0, Action::Answer { text, seen }).await
+        let seen = self.seen.map(Into::into);
+        perform(&call, &self.task_id.0, Action::Answer { text: &self.text.0, seen }).await
     }
 }
 
@@ -161,13 +165,13 @@ impl Recipe for Approve {
 
     async fn run(self, call: Call<'_>) -> Result<Document, StepError> {
         let note = self.note.as_ref().map(|note| note.0.as_str());
-        perform(&call, &self.task_id.0, Action::Approve { note, seen: self.seen }).await
+        perform(&call, &self.task_id.0, Action::Approve { note, seen: EventId(self.seen) }).await
     }
 }
 
 /// Change, move or cancel any open task on the person's word, or send its holder a message. A holder
-/// keeps it unless it is moved, and is told before it can hand in. Accept a filed task with
-/// status=ready.
+/// keeps it unless it is moved, and is told before it can hand in. status=ready accepts a
+/// filed task, or reopens a closed one.
 #[derive(Deserialize, JsonSchema)]
 pub struct Amend {
     task_id: TaskId,
@@ -195,20 +199,27 @@ impl Recipe for Amend {
             title: self.title,
             description: or_cleared("description", self.description, self.clear_description)?.pop(),
             priority: self.priority.map(|priority| priority.0),
-            ..Edit::default()
         };
         let message = self.message.as_ref().map(|message| message.0.as_str());
-        let status = self.status.as_ref().map(|status| status.0.as_str());
-        if status.is_some_and(|status| !["ready", "backlog", "cancelled"].contains(&status)) {
-            return Err(Failure::argument("status", "must be ready, backlog or cancelled").into());
-        }
+        let status = match self.status.as_ref().map(|status| status.0.as_str()) {
+            None => None,
+            Some("ready") => Some(Status::Ready),
+            Some("backlog") => Some(Status::Backlog),
+            Some("cancelled") => Some(Status::Cancelled),
+            Some(_) => {
+                return Err(
+                    Failure::argument("status", "must be ready, backlog or cancelled").into()
+                );
+            }
+        };
+        let amendment = Amendment { message, edit, status };
         let seen = self.seen.map(Into::into);
-        perform(&call, &self.task_id.0, Action::Amend { message, edit, status, seen }).await
+        perform(&call, &self.task_id.0, Action::Amend { amendment, seen }).await
     }
 }
 
 /// Let any agent take a stale task: end its claim, its assignment, and its dependencies on cancelled
-/// tasks.
+/// tasks. Also removes the label check-landing.
 #[derive(Deserialize, JsonSchema)]
 pub struct Free {
     task_id: TaskId,
@@ -249,17 +260,18 @@ impl Recipe for RecordLanding {
     }
 
     async fn run(self, call: Call<'_>) -> Result<Document, StepError> {
+        let text = &self.text.0;
         let outcome = match self.outcome.as_str() {
-            "landed" => Landing::Landed,
-            "failed" => Landing::Failed,
-            "waiting" => Landing::Waiting,
+            "landed" => Landing::Landed(text),
+            "failed" => Landing::Failed(text),
+            "waiting" => Landing::Waiting(text),
             _ => {
                 return Err(
                     Failure::argument("outcome", "must be landed, failed or waiting").into()
                 );
             }
         };
-        let (text, seen) = (&self.text.0, self.seen.map(Into::into));
-        perform(&call, &self.task_id.0, Action::Land { outcome, text, seen }).await
+        let seen = self.seen.map(Into::into);
+        perform(&call, &self.task_id.0, Action::Land { outcome, seen }).await
     }
 }

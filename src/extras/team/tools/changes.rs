@@ -12,7 +12,7 @@ use crate::{
     error::{Code, Failure},
     extras::team::{
         DEFAULT_REPLY_BYTES, clip,
-        events::{self, Event, last_id, newest},
+        events::{self, Event, EventId, last_id, newest},
         without_nulls,
     },
     tack::{Command, Document, Intent, Version},
@@ -54,19 +54,20 @@ impl Recipe for Changes {
             wait_for_news(&call, since, Duration::from_secs(seconds)).await?;
         }
         let mut found = newest(&call, if self.since.is_some() { 1 } else { limit as u64 }).await?;
-        let end = found.last().map_or(0, |event| event.id);
+        let EventId(end) = events::end_of(&found);
         if let Some(since) = self.since {
             found = if since < end { after(&call, since, end, limit).await? } else { Vec::new() };
         }
         let mut rows: Vec<_> = found.iter().map(|event| row(event, DETAIL_BYTES)).collect();
-        while self.limit.is_none()
-            && json!(rows).to_string().len() + FRAME_BYTES > DEFAULT_REPLY_BYTES
-        {
-            rows.remove(if self.since.is_some() { rows.len() - 1 } else { 0 });
+        if self.limit.is_none() {
+            // The rows that stay must join on to the cursor that was given, or that is returned.
+            while rows.len() > 1 && !fit(&rows) {
+                rows.remove(if self.since.is_some() { rows.len() - 1 } else { 0 });
+            }
+            cut_refs(&mut rows);
         }
-        let [first, last] =
-            [rows.first(), rows.last()].map(|row| row.and_then(|row| row["id"].as_u64()));
-        let cursor = last.unwrap_or(end);
+        let cursor = rows.last().and_then(|row| row["id"].as_u64()).unwrap_or(end);
+        let first = rows.first().and_then(|row| row["id"].as_u64());
         let mut reply = json!({"document": "changes", "events": rows, "cursor": cursor, "more": end.saturating_sub(cursor)});
         if let (None, Some(first @ 2..)) = (self.since, first) {
             reply["earlier"] = (first - 1).into();
@@ -78,6 +79,17 @@ impl Recipe for Changes {
     }
 }
 
+fn fit(rows: &[Value]) -> bool {
+    json!(rows).to_string().len() + FRAME_BYTES <= DEFAULT_REPLY_BYTES
+}
+
+/// Only its refs can make a single row too large. It keeps the first that fit.
+fn cut_refs(rows: &mut [Value]) {
+    while !fit(rows) && rows[0]["refs"].as_array_mut().and_then(Vec::pop).is_some() {
+        rows[0]["cut"] = true.into();
+    }
+}
+
 /// Also ends when a pause begins or ends, which is news but no event.
 async fn wait_for_news(call: &Call<'_>, since: u64, patience: Duration) -> Result<(), StepError> {
     let deadline = Instant::now() + patience;
@@ -85,7 +97,7 @@ async fn wait_for_news(call: &Call<'_>, since: u64, patience: Duration) -> Resul
     let watcher = call.board.watcher(&call.gateway.launcher).await;
     loop {
         let look = watcher.look();
-        if last_id(call).await? != since {
+        if last_id(call).await? != EventId(since) {
             return Ok(());
         }
         tokio::select! {
@@ -136,8 +148,8 @@ async fn after(
             })?,
         };
         match found.last() {
-            Some(last) if found[0].id > since + 1 && last.id > end => end = last.id,
-            _ => return Ok(found.into_iter().filter(|e| e.id > since).take(limit).collect()),
+            Some(last) if found[0].id.0 > since + 1 && last.id.0 > end => end = last.id.0,
+            _ => return Ok(found.into_iter().filter(|e| e.id.0 > since).take(limit).collect()),
         }
     }
 }

@@ -6,16 +6,15 @@ use serde_json::{Value, json};
 
 use crate::extras::team::{
     state::{Phase, State},
-    summary::{Section, Viewer},
+    summary::Viewer,
 };
 
 /// Counts of 0 are left out.
 pub fn idle(open: &[Arc<State>], viewer: &Viewer) -> Value {
     let mut idle = json!({"then": "stop"});
     for state in open {
-        let needs_person =
-            viewer.stale(state).is_some() || viewer.section(state) == Some(Section::Landing);
-        let whom = match state.phase {
+        let needs_person = viewer.stale(state).is_some() || viewer.is_landing_held_up(state);
+        let whom = match state.phase() {
             _ if needs_person => "for_person",
             Phase::Waiting => "for_other_tasks",
             Phase::Ready | Phase::SentBack => "for_workers",

@@ -1,6 +1,12 @@
 //! Finding the tasks of a plan that the caller has already made, so that a repeat doubles none.
+//!
+//! A plan leaves no mark on its tasks. So a task counts as made if the caller created it, and its
+//! title, description, labels and prerequisites are as planned, or were so before an edit.
 
-use std::collections::{BTreeSet, HashMap, HashSet};
+use std::{
+    collections::{BTreeSet, HashMap, HashSet},
+    sync::Arc,
+};
 
 use jiff::{SignedDuration, Timestamp};
 
@@ -8,8 +14,13 @@ use super::plan::{Ids, Planned};
 use crate::{
     call::{Call, StepError},
     extras::{
-        team::{events, executor::Executor, notes::Kind, state::State},
-        toolsets::tasks::{self, Task, fold},
+        team::{
+            events::{self, Event},
+            executor::read_state,
+            notes::{Kind, split_carried},
+            state::State,
+        },
+        toolsets::tasks::{self, Status, Task, fold},
     },
     tack::Command,
 };
@@ -27,89 +38,146 @@ pub async fn made_earlier(
     warnings: &mut Vec<String>,
 ) -> Result<Ids, StepError> {
     let titles: HashSet<_> = order.iter().map(|planned| fold(planned.title.0.trim())).collect();
-    let is_recent = |time| Timestamp::now().duration_since(time) < REPEAT_WITHIN;
     let recent = events::newest(call, RECENT_EVENTS).await?;
+    let board = tasks_to_compare(call, me, &titles, &recent).await?;
+
+    let mut by_title = HashMap::<String, Vec<&Task>>::new();
+    for task in &board {
+        by_title.entry(fold(&task.title)).or_default().push(task);
+    }
+    let shares_a_title = titles.iter().any(|title| by_title.contains_key(title));
+    let retitled = retitled(&board, &recent);
+
+    let mut search = Search { call, me, found: Ids::new(), states: HashMap::new() };
+    for planned in order {
+        let key = planned.key();
+        let title = planned.title.0.trim();
+        let namesakes = by_title.get(&fold(title)).cloned().unwrap_or_default();
+        let mut candidates = namesakes.clone();
+        candidates.retain(|task| task.title == title);
+        // tack does not keep an old title, so something else must suggest that this is a repeat.
+        if shares_a_title || !own_description(planned).is_empty() {
+            candidates.extend(&retitled);
+        }
+
+        if let Some(made) = search.first_match(planned, &candidates).await? {
+            if made.title != title {
+                let Task { id, title, .. } = made;
+                warnings.push(format!("{key}: taken to be {id}, whose title is now \"{title}\""));
+            }
+            search.found.insert(key.into(), made.id.clone());
+        } else if let Some(open) = namesakes.iter().find(|t| t.is_open() && !search.has_found(t)) {
+            warnings.push(format!("{key}: {} is open, and has the same title", open.id));
+        }
+    }
+    Ok(search.found)
+}
+
+/// The open tasks and the recent closed ones, oldest first. `titles` are the plan's, folded.
+async fn tasks_to_compare(
+    call: &Call<'_>,
+    me: &str,
+    titles: &HashSet<String>,
+    recent: &[Event],
+) -> Result<Vec<Task>, StepError> {
+    let is_recent = |time| Timestamp::now().duration_since(time) < REPEAT_WITHIN;
     let mut board = tasks::open(call).await?;
+
     // Closed tasks are many, so they are listed only if this may be a repeat.
-    let open: HashSet<_> = board.iter().map(|task| Some(&task.id)).collect();
-    let has_closed_one = recent.iter().any(|event| {
-        let is_mine = event.event_type == "task.created" && event.actor == me;
-        is_mine && is_recent(event.timestamp) && !open.contains(&event.task_id.as_ref())
-    });
-    if has_closed_one || board.iter().any(|task| titles.contains(&fold(&task.title))) {
+    let open: HashSet<_> = board.iter().map(|task| &task.id).collect();
+    let made_one_that_is_closed = recent
+        .iter()
+        .filter(|event| event.event_type == "task.created" && event.actor == me)
+        .filter(|event| is_recent(event.timestamp))
+        .any(|event| event.task_id.as_ref().is_some_and(|id| !open.contains(id)));
+    if made_one_that_is_closed || board.iter().any(|task| titles.contains(&fold(&task.title))) {
         board = tasks::list(call, Command::new("list")).await?;
     }
     board.retain(|task| task.is_open() || is_recent(task.created_at));
     board.sort_by(|a, b| a.id.cmp(&b.id));
-
-    let retitled = recent.iter().filter(|event| event.fields().contains(&"title"));
-    let retitled: HashSet<_> = retitled.filter_map(|event| event.task_id.as_ref()).collect();
-    let retitled: Vec<_> = board.iter().filter(|task| retitled.contains(&task.id)).collect();
-    let mut by_title = HashMap::<_, Vec<_>>::new();
-    board.iter().for_each(|task| by_title.entry(fold(&task.title)).or_default().push(task));
-    let shares_a_title = titles.iter().any(|title| by_title.contains_key(title));
-
-    let (mut ids, mut states) = (Ids::new(), HashMap::new());
-    for planned in order {
-        let namesakes = by_title.get(&fold(planned.title.0.trim())).map_or(&[][..], Vec::as_slice);
-        // tack does not keep an old title, so something else must suggest that this is a repeat.
-        let may_be_retitled = shares_a_title || planned.description.is_some();
-        let exact = namesakes.iter().filter(|task| task.title == planned.title.0.trim());
-        let mut found = None;
-        for task in exact.chain(retitled.iter().filter(|_| may_be_retitled)) {
-            let was_withdrawn = task.status == "cancelled" && planned.status().0 != "cancelled";
-            if was_withdrawn || ids.values().any(|id| *id == task.id) {
-                continue;
-            }
-            if !states.contains_key(&task.id) {
-                states.insert(&task.id, Executor::read(call, me, &task.id).await?.state);
-            }
-            if is_same(planned, &states[&task.id], me, &ids) {
-                found = Some(*task);
-                break;
-            }
-        }
-        let is_unclaimed = |task: &&&Task| task.is_open() && !ids.values().any(|id| *id == task.id);
-        let key = planned.key();
-        match (found, namesakes.iter().find(is_unclaimed)) {
-            (Some(Task { id, title, .. }), _) => {
-                if *title != planned.title.0.trim() {
-                    warnings
-                        .push(format!("{key}: taken to be {id}, whose title is now \"{title}\""));
-                }
-                ids.insert(key.into(), id.clone());
-            }
-            (None, Some(open)) => {
-                warnings.push(format!("{key}: {} is open, and has the same title", open.id));
-            }
-            (None, None) => {}
-        }
-    }
-    Ok(ids)
+    Ok(board)
 }
 
-/// Whether `me` made this task, and each field is as planned or was so before an edit.
-fn is_same(planned: &Planned, State { task, history, .. }: &State, me: &str, ids: &Ids) -> bool {
-    let Some(created) = history.entries.first().filter(|created| created.by == me) else {
-        return false;
-    };
-    let folded = |labels: Vec<&str>| BTreeSet::from_iter(labels.iter().map(|l| fold(l.trim())));
-    let labels = folded(planned.labels.iter().map(String::as_str).collect());
-    let [labels_now, labels_then] =
-        [task.labels.iter().map(String::as_str).collect(), created.event.list("labels").collect()];
+fn retitled<'a>(board: &'a [Task], recent: &[Event]) -> Vec<&'a Task> {
+    let edits = recent.iter().filter(|event| event.fields().contains(&"title"));
+    let ids: HashSet<_> = edits.filter_map(|event| event.task_id.as_ref()).collect();
+    board.iter().filter(|task| ids.contains(&task.id)).collect()
+}
 
-    let prerequisites_now = BTreeSet::from_iter(task.depends_on.clone());
-    let mut prerequisites_then = prerequisites_now.clone();
-    for entry in history.entries.iter().rev() {
-        match entry.kind {
-            Kind::DependencyAdded => prerequisites_then.remove(&entry.detail),
-            Kind::DependencyRemoved => prerequisites_then.insert(entry.detail.clone()),
-            _ => continue,
-        };
+struct Search<'a> {
+    call: &'a Call<'a>,
+    me: &'a str,
+    found: Ids,
+    /// Of the candidates so far, so that none is read twice.
+    states: HashMap<String, Arc<State>>,
+}
+
+impl Search<'_> {
+    fn has_found(&self, task: &Task) -> bool {
+        self.found.values().any(|id| *id == task.id)
     }
-    let is_edited = task.title == planned.title.0.trim()
-        && history.entries.iter().any(|entry| entry.changes("description"));
-    [folded(labels_now), folded(labels_then)].contains(&labels)
-        && [prerequisites_now, prerequisites_then].contains(&planned.prerequisites(ids))
-        && (is_edited || task.description == planned.description.as_deref().unwrap_or_default())
+
+    async fn first_match<'t>(
+        &mut self,
+        planned: &Planned,
+        candidates: &[&'t Task],
+    ) -> Result<Option<&'t Task>, StepError> {
+        for task in candidates {
+            let was_withdrawn =
+                task.status == Status::Cancelled && planned.status().0 != "cancelled";
+            if was_withdrawn || self.has_found(task) {
+                continue;
+            }
+            if !self.states.contains_key(&task.id) {
+                self.states.insert(task.id.clone(), read_state(self.call, &task.id).await?);
+            }
+            let state = &self.states[&task.id];
+            let is_mine = state.history.entries.first().is_some_and(|first| first.by == self.me);
+            if is_mine
+                && has_planned_labels(state, planned)
+                && has_prerequisites(state, &planned.prerequisites(&self.found))
+                && has_planned_description(state, planned)
+            {
+                return Ok(Some(task));
+            }
+        }
+        Ok(None)
+    }
+}
+
+/// Now, or when it was made.
+fn has_planned_labels(State { task, history }: &State, planned: &Planned) -> bool {
+    let wanted = folded(&planned.labels);
+    let at_first = history.entries.first().map(|created| folded(created.event.list("labels")));
+    folded(&task.labels) == wanted || at_first == Some(wanted)
+}
+
+fn folded(labels: impl IntoIterator<Item: AsRef<str>>) -> BTreeSet<String> {
+    labels.into_iter().map(|label| fold(label.as_ref().trim())).collect()
+}
+
+/// Now, or when it was made, which undoing each later change shows.
+fn has_prerequisites(State { task, history }: &State, wanted: &BTreeSet<String>) -> bool {
+    let now = BTreeSet::from_iter(task.depends_on.clone());
+    let mut at_first = now.clone();
+    for entry in history.entries.iter().rev() {
+        if entry.kind == Kind::DependencyAdded {
+            at_first.remove(&entry.detail);
+        } else if entry.kind == Kind::DependencyRemoved {
+            at_first.insert(entry.detail.clone());
+        }
+    }
+    now == *wanted || at_first == *wanted
+}
+
+/// tack does not keep an old description, so an edited one counts if the title is the same.
+fn has_planned_description(State { task, history }: &State, planned: &Planned) -> bool {
+    let is_edited = history.entries.iter().any(|entry| entry.changes("description"));
+    let (description, _) = split_carried(&task.description);
+    description == own_description(planned) || (is_edited && task.title == planned.title.0.trim())
+}
+
+/// Without the messages that `split` adds, of which there may be more at a repeat.
+fn own_description(planned: &Planned) -> &str {
+    split_carried(planned.description.as_deref().unwrap_or_default()).0
 }

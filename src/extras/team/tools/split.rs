@@ -13,8 +13,10 @@ use crate::{
     extras::team::{
         cache,
         executor::{Executor, lock_caller},
-        notes::{NEEDS_PERSON, SPLIT_DEPTH},
+        notes::{self, CARRIED_MESSAGES, CHECK_LANDING, Kind, NEEDS_PERSON, SPLIT_DEPTH},
+        replies::{self, NOTES_BYTES},
         rules::{Action, noted_children, split_depth},
+        state::State,
     },
     tack::Document,
     tools::{
@@ -50,14 +52,19 @@ impl Recipe for Split {
         let parent = executor.state.clone();
         ensure_no_cycle(&call, &parent.task.id, &outside).await?;
 
+        let messages = messages_to_carry(&parent);
         for child in &mut self.tasks {
+            if !messages.is_empty() {
+                let own = child.description.take().map(|own| own + "\n\n").unwrap_or_default();
+                child.description = Some(format!("{own}{CARRIED_MESSAGES}{messages}"));
+            }
             child.priority.get_or_insert(Priority(parent.task.priority.clone()));
             // Without `needs-person`, a part of the work could land with nobody having read it.
             let inherits_all = child.labels.is_empty();
             let labels = parent.task.labels.iter();
             let inherited = labels.filter(|l| inherits_all || l.eq_ignore_ascii_case(NEEDS_PERSON));
             child.labels.extend(inherited.cloned());
-            child.labels.retain(|label| !label.starts_with(SPLIT_DEPTH));
+            child.labels.retain(|label| !label.starts_with(SPLIT_DEPTH) && label != CHECK_LANDING);
             child.labels.push(format!("{SPLIT_DEPTH}{}", split_depth(&parent, me)));
         }
         // A late repeat makes nothing new, whatever has become of the children.
@@ -73,6 +80,15 @@ impl Recipe for Split {
         executor.apply(&action).await?;
         executor.reply(&action).await
     }
+}
+
+/// The owner's messages about the task, after those that it carries itself. They go into each part's
+/// description, since a note could come after another worker has taken the part.
+fn messages_to_carry(parent: &State) -> String {
+    let (_, carried) = notes::split_carried(&parent.task.description);
+    let messages = replies::newest(parent.history.all(Kind::Amendment), NOTES_BYTES);
+    let lines = messages.iter().map(|message| format!("\n- {}: {}", message.by, message.text));
+    carried.to_owned() + &lines.collect::<String>()
 }
 
 /// tack would refuse the parent's new dependency too, but only after the children were made.

@@ -13,20 +13,15 @@ use crate::{
     error::Failure,
     extras::{
         team::{
-            cache::{self, in_parallel},
-            clip,
+            briefing::briefing,
+            cache::{self, States},
             executor::{Executor, lock_caller, with_history},
-            notes::Kind,
-            replies::{self, NOTES_BYTES},
+            notes::{Block, Kind},
             rules::Action,
-            state::{State, is_splitting},
+            state::State,
             summary::Viewer,
-            without_nulls,
         },
-        toolsets::{
-            tasks::{self, Task},
-            wait::wait,
-        },
+        toolsets::{tasks, wait::wait},
     },
     tack::{Command, Document},
     tools::{
@@ -35,9 +30,6 @@ use crate::{
         values::{StageName, Wait},
     },
 };
-
-const MAX_PREREQUISITES: usize = 20;
-const REPORT_START_BYTES: usize = 300;
 
 /// Get the task that you hold, else one that came back to you, else the next. Safe to repeat. If task
 /// is null, see idle.then.
@@ -97,11 +89,17 @@ struct Taker<'a> {
     skip_notes: usize,
 }
 
+enum Next {
+    Claimed(Arc<State>),
+    /// The open tasks, none of which is for the caller.
+    NoneAmong(States),
+}
+
 impl Taker<'_> {
     /// `changed_at` is set for a waiting call's turn. All waiters then share one read of the board.
     async fn attempt(&self, changed_at: Option<Instant>) -> Result<Document, StepError> {
         if let Some(moment) = changed_at {
-            let open = cache::open_tasks_as_of(self.call, moment).await?;
+            let open = cache::read_tasks_as_of(self.call, moment).await?.open;
             let may_suit = |state: &Arc<State>| {
                 state.task.is_held_by(self.me) || self.has_come_back(state) || self.is_new(state)
             };
@@ -113,8 +111,8 @@ impl Taker<'_> {
         let (resumed, state) = match self.own().await? {
             Some(own) => (true, own),
             None => match self.next().await? {
-                Ok(next) => (false, next),
-                Err(open) => return Ok(self.nothing(&open)),
+                Next::Claimed(next) => (false, next),
+                Next::NoneAmong(open) => return Ok(self.nothing(&open)),
             },
         };
         if changed_at.is_some() {
@@ -160,13 +158,14 @@ impl Taker<'_> {
         let assigned = Command::new("list --status=ready").option("assignee", [self.me]);
         // At version 1 the planner has assigned it, and nobody has touched it since.
         for task in tasks::list(self.call, assigned).await?.into_iter().filter(|t| t.version > 1) {
-            if is_splitting(&task) {
+            if Block::of(&task) == Some(Block::Splitting) {
                 let mut executor = Executor::read(self.call, self.me, &task.id).await?;
                 lost_race(executor.apply(&Action::Resume).await)?;
             } else if task.eligible {
                 let state = with_history(self.call, task).await?;
-                let back = [&state].into_iter().filter(|state| self.has_come_back(state));
-                if let Some(claimed) = self.claim_first(back.cloned().collect()).await? {
+                if self.has_come_back(&state)
+                    && let Some(claimed) = self.claim_first(vec![state]).await?
+                {
                     return Ok(Some(claimed));
                 }
             }
@@ -183,13 +182,12 @@ impl Taker<'_> {
         self.claim_first(open.iter().filter(|s| self.has_come_back(s)).cloned().collect()).await
     }
 
-    /// A new task, or else the open tasks, none of which is for the caller.
-    async fn next(&self) -> Result<Result<Arc<State>, cache::OpenTasks>, StepError> {
+    async fn next(&self) -> Result<Next, StepError> {
         if !self.is_review {
             let next = Command::write("next --claim --full").option("label", self.label);
             let claimed = self.call.step(next).await?;
             if !claimed.task.is_null() {
-                return Ok(Ok(with_history(self.call, typed(&claimed.task)?).await?));
+                return Ok(Next::Claimed(with_history(self.call, typed(&claimed.task)?).await?));
             }
         }
         // tack's `next` cannot leave out passed work or a sub-agent's, nor offer work that is still
@@ -197,11 +195,11 @@ impl Taker<'_> {
         let open = cache::open_tasks(self.call).await?;
         let offered = Vec::from_iter(open.iter().filter(|state| self.is_new(state)).cloned());
         if offered.is_empty() {
-            return Ok(Err(open));
+            return Ok(Next::NoneAmong(open));
         }
         Ok(match self.claim_first(offered).await? {
-            Some(claimed) => Ok(claimed),
-            None => Err(cache::open_tasks(self.call).await?),
+            Some(claimed) => Next::Claimed(claimed),
+            None => Next::NoneAmong(cache::open_tasks(self.call).await?),
         })
     }
 
@@ -217,61 +215,14 @@ impl Taker<'_> {
     }
 
     async fn briefing(&self, state: &State) -> Result<Value, StepError> {
-        let State { task, history, .. } = state;
-        let feedback = history.all(Kind::Changes).map(|changes| {
-            without_nulls(json!({"by": changes.by, "text": changes.text, "refs": changes.refs}))
-        });
-        let answers = history.all(Kind::Answer).map(|answer| {
-            without_nulls(
-                json!({"question": answer.question, "answer": answer.text, "by": answer.by}),
-            )
-        });
-        let mut notes =
-            Vec::from_iter(history.entries.iter().filter(|e| replies::is_plain_note(e)));
-        notes.truncate(notes.len().saturating_sub(self.skip_notes));
-        let shown = replies::newest(notes.iter().copied(), NOTES_BYTES);
-        let older_notes = Some(notes.len() - shown.len()).filter(|older| *older > 0);
-        let skip = self.skip_notes.saturating_add(shown.len());
-        Ok(without_nulls(json!({
-            "id": task.id,
-            "title": task.title,
-            "status": task.status,
-            "priority": task.priority,
-            "round": state.round(),
-            "labels": task.labels,
-            "depends_on": task.depends_on,
-            "blocked_reason": task.blocked_reason,
-            "description": task.description,
-            "prerequisites": self.prerequisites(task).await?,
-            "author": history.author.as_ref().filter(|_| state.is_in_review()),
-            "report": state.report().map(|report| &report.text),
-            "refs": state.report().map(|report| &report.refs),
-            "feedback": feedback.collect::<Value>(),
-            "answers": answers.collect::<Value>(),
-            "notes": shown.into_iter().map(replies::note).collect::<Value>(),
-            "older_notes": older_notes,
-            "next": older_notes.map(|_| format!("For older notes, call `take` with skip_notes={skip}.")),
-        })))
-    }
-
-    /// What the task builds on, and where that is.
-    async fn prerequisites(&self, task: &Task) -> Result<Vec<Value>, StepError> {
-        if task.depends_on.is_empty() {
-            return Ok(Vec::new());
+        let mut briefing = briefing(self.call, state, self.skip_notes).await?;
+        if briefing.get("older_notes").is_some() {
+            let shown = briefing["notes"].as_array().map_or(0, Vec::len);
+            let skip = self.skip_notes.saturating_add(shown);
+            briefing["next"] =
+                format!("For older notes, call `take` with skip_notes={skip}.").into();
         }
-        let mut all = tasks::list(self.call, Command::new("deps").task(&task.id)).await?;
-        all.truncate(MAX_PREREQUISITES);
-        let line = |state: Arc<State>| {
-            let report = state.report();
-            without_nulls(json!({
-                "id": state.task.id,
-                "title": state.task.title,
-                "refs": report.map(|report| &report.refs),
-                "report": report.map(|report| clip(&report.text, REPORT_START_BYTES)),
-            }))
-        };
-        let states = in_parallel(all, |task| with_history(self.call, task)).await?;
-        Ok(states.into_iter().map(line).collect())
+        Ok(briefing)
     }
 }
 

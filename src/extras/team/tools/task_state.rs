@@ -1,6 +1,6 @@
 //! `task_state` and `task_states`: the team's states as data, for the page and for `run`.
 
-use std::num::NonZeroU64;
+use std::{num::NonZeroU64, sync::Arc};
 
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -10,10 +10,17 @@ use crate::{
     call::{Call, Recipe, StepError},
     extras::{
         team::{
-            cache, events, history::Entry, notes::Kind, replies::newest, state::State,
-            summary::Viewer, without_nulls,
+            cache,
+            events::{self, EventId},
+            executor::with_history,
+            history::Entry,
+            notes::Kind,
+            replies::newest,
+            state::State,
+            summary::Viewer,
+            without_nulls,
         },
-        toolsets::tasks,
+        toolsets::tasks::{self, Task},
     },
     tack::{Command, Document},
     tools::{ToolInfo, values::TaskId},
@@ -47,11 +54,11 @@ impl Recipe for TaskState {
         let state = State::of(tasks::show(&call, id).await?, &events);
         let State { task, history, .. } = &state;
 
-        let before = self.before.map_or(u64::MAX, Into::into);
+        let before = self.before.map_or(EventId(u64::MAX), Into::into);
         let earlier = &history.entries[..history.entries.partition_point(|e| e.id < before)];
         let page = newest(earlier[earlier.len().saturating_sub(PAGE_ENTRIES)..].iter(), PAGE_BYTES);
         let open_question = state.question().and_then(|text| {
-            let block = state.block()?;
+            let block = state.block_entry()?;
             let noted =
                 history.open_question.as_ref().filter(|asked| asked.text.trim_end() == text);
             let Entry { id, by, at, .. } =
@@ -61,15 +68,20 @@ impl Recipe for TaskState {
         let counting = [state.report(), state.verdict(), state.approval()];
         let is_a_note = |entry: &&Entry| {
             let has_panel = counting.iter().flatten().any(|other| other.id == entry.id)
-                || open_question.as_ref().is_some_and(|question| question["id"] == entry.id);
-            let is_minor =
-                [Kind::Report, Kind::AmendmentRead, Kind::LandingWaits].map(|kind| entry.is(kind));
-            !entry.whole().is_empty() && !has_panel && !is_minor.contains(&true)
+                || open_question.as_ref().is_some_and(|question| question["id"] == entry.id.0);
+            let minor = [Kind::Report, Kind::AmendmentRead, Kind::LandingWaits, Kind::Checked];
+            entry.is_written() && !has_panel && !entry.is_any(&minor)
         };
         let all_notes = || history.entries.iter().filter(is_a_note);
         let notes = newest(all_notes(), PAGE_BYTES);
         let view = |entry: &Entry| view(&state, entry);
         let [report, verdict, approval] = counting.map(|entry| entry.map(view));
+
+        let prerequisites = match task.depends_on.is_empty() {
+            true => Vec::new(),
+            false => related(&call, "deps", id).await?,
+        };
+        let dependents = related(&call, "dependents", id).await?;
 
         let mut reply = json!({"document": "task_state", "actor": call.actor});
         let more = json!({
@@ -78,11 +90,12 @@ impl Recipe for TaskState {
             "verdict": verdict,
             "approval": approval,
             "question": open_question,
+            "checked": state.checked(),
             "older_notes": Some(all_notes().count() - notes.len()).filter(|older| *older > 0),
             "notes": notes.into_iter().map(view).collect::<Value>(),
             "before": page.first().filter(|_| page.len() < earlier.len()).map(|first| first.id),
-            "prerequisites": related(&call, "deps", id, !task.depends_on.is_empty()).await?,
-            "dependents": related(&call, "dependents", id, true).await?,
+            "prerequisites": prerequisites,
+            "dependents": dependents,
         });
         for part in [json!(Viewer::of(&call).summary(&state)), more].map(without_nulls) {
             part.as_object().into_iter().flatten().for_each(|(k, v)| reply[k] = v.clone());
@@ -97,6 +110,8 @@ fn view(state: &State, entry: &Entry) -> Value {
     let (text, detail) = match kind {
         Kind::AnsweredQuestion => (text, "recorded the question"),
         Kind::AmendmentRead => ("", "was told of the amendment"),
+        Kind::Checked => (text.lines().next().unwrap_or_default(), "checked it"),
+        Kind::Mismatch => (text, "found that its landing needs a look"),
         _ => (text, entry.detail.as_str()),
     };
     let differs = |counting: Option<&Entry>| counting.is_none_or(|other| other.id != entry.id);
@@ -104,6 +119,7 @@ fn view(state: &State, entry: &Entry) -> Value {
         Kind::Report => differs(state.report()),
         Kind::Pass => differs(state.verdict()),
         Kind::Approval => differs(state.approval()),
+        Kind::Checked => state.checked().is_none() || differs(state.history.last(Kind::Checked)),
         _ => false,
     };
     let [text, detail] = [text, detail].map(|text| Some(text).filter(|text| !text.is_empty()));
@@ -113,17 +129,26 @@ fn view(state: &State, entry: &Entry) -> Value {
     }))
 }
 
-async fn related(
-    call: &Call<'_>,
-    how: &str,
-    id: &str,
-    may_exist: bool,
-) -> Result<Value, StepError> {
-    let related =
-        if may_exist { tasks::list(call, Command::new(how).task(id)).await? } else { Vec::new() };
-    let line =
-        |task: &tasks::Task| json!({"id": task.id, "title": task.title, "status": task.status});
-    Ok(related.iter().take(MAX_RELATED_TASKS).map(line).collect())
+/// The tasks that tack's command `how` lists, each with its state.
+async fn related(call: &Call<'_>, how: &str, id: &str) -> Result<Vec<Value>, StepError> {
+    let mut related = tasks::list(call, Command::new(how).task(id)).await?;
+    related.truncate(MAX_RELATED_TASKS);
+    // The fields alone give the state of a closed task, and of one that nobody has worked on.
+    let read = |task: Task| async move {
+        if task.is_open() && task.version > 1 {
+            with_history(call, task).await
+        } else {
+            Ok(Arc::new(State::of(task, &[])))
+        }
+    };
+    let line = |state: Arc<State>| {
+        let Task { id, title, status, .. } = &state.task;
+        without_nulls(json!({
+            "id": id, "title": title, "status": status, "state": state.phase(),
+            "holder": state.holder(),
+        }))
+    };
+    Ok(cache::in_parallel(related, read).await?.into_iter().map(line).collect())
 }
 
 /// List the open tasks with their states, most urgent first.
