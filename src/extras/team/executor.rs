@@ -143,8 +143,9 @@ impl<'a> Executor<'a> {
         for (step, command) in steps.into_iter().zip(commands) {
             match (step, command) {
                 (Step::Note(kind, text, refs), Some(note)) => {
-                    self.note(note, kind, &text, &refs).await?
+                    self.note(note, kind, &text, &refs).await?;
                 }
+                // tack checks the values before the claim, so this refusal means that they are good.
                 (Step::CheckEdit(_), Some(update)) => match self.change(update).await {
                     Err(error) if error.code() != Some("claim_conflict") => return Err(error),
                     _ => {}

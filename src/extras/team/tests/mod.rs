@@ -32,16 +32,18 @@ fn state(script: &str) -> State {
     let mut events = Vec::new();
     for (step, id) in script.split("; ").filter(|step| !step.is_empty()).zip(1..) {
         let mut words = step.splitn(3, ' ');
-        let [actor, verb, text] = [(); 3].map(|()| words.next().unwrap_or_default());
-        let (from, some) =
-            (task.status.to_string(), Some(text.to_owned()).filter(|t| !t.is_empty()));
+        let actor = words.next().unwrap_or_default();
+        let verb = words.next().unwrap_or_default();
+        let text = words.next().unwrap_or_default();
+        let value = (!text.is_empty()).then(|| text.to_owned());
+        let from = task.status.to_string();
         let mut moves = |to: &str, holder: Option<&str>, reason: &str| {
             task.status = serde_json::from_value(json!(to)).unwrap_or_default();
             task.claimed_by = holder.map(Into::into);
             json!({"from": from, "to": to, "reason": reason})
         };
-        let [claimed, released] =
-            ["in_progress", "ready"].map(|to| if from == "review" { &from } else { to });
+        let claimed = if from == "review" { "review" } else { "in_progress" };
+        let released = if from == "review" { "review" } else { "ready" };
         let (event_type, payload) = match verb {
             "create" => ("task.created", json!({})),
             "note" => ("note", json!({"text": text})),
@@ -53,11 +55,12 @@ fn state(script: &str) -> State {
             "reject" => ("task.rejected", moves("in_progress", Some(actor), text)),
             "edit" => ("task.updated", json!({"fields": [text]})),
             "assign" => {
-                task.assignee = some;
+                task.assignee = value;
                 ("task.updated", json!({"fields": ["assignee"]}))
             }
             "unblock_for" => {
-                (task.assignee, task.blocked_reason) = (some, None);
+                task.assignee = value;
+                task.blocked_reason = None;
                 ("task.updated", json!({"fields": ["assignee", "blocked_reason"]}))
             }
             "block" => {
@@ -67,7 +70,7 @@ fn state(script: &str) -> State {
                     ("splitting", Block::Splitting),
                 ];
                 let named = named.iter().find(|(name, _)| *name == text);
-                task.blocked_reason = named.map(|(_, block)| block.reason().into()).or(some);
+                task.blocked_reason = named.map(|(_, block)| block.reason().into()).or(value);
                 ("task.updated", json!({"fields": ["blocked_reason"]}))
             }
             "label" => {
@@ -86,13 +89,12 @@ fn state(script: &str) -> State {
                 continue;
             }
         };
-        let (actor, event_type) = (actor.into(), event_type.into());
         let timestamp = jiff::Timestamp::UNIX_EPOCH;
         events.push(Event {
             id: EventId(id),
             timestamp,
-            actor,
-            event_type,
+            actor: actor.into(),
+            event_type: event_type.into(),
             task_id: None,
             payload,
         });

@@ -75,14 +75,16 @@ pub async fn create(
     let ids: Vec<_> = tasks.iter().filter_map(|planned| ids.remove(planned.key())).collect();
     let by_key = tasks.iter().zip(&ids).map(|(planned, id)| (planned.key().into(), json!(id)));
     reply["ids"] = by_key.collect::<Map<_, _>>().into();
-    (reply["existing"], reply["warnings"]) = (existing.into(), warnings.into());
+    reply["existing"] = existing.into();
+    reply["warnings"] = warnings.into();
     Ok(ids)
 }
 
 /// Refuses a prerequisite that does not exist. A short id gets a warning, since it may have been
 /// meant as a place in the plan.
 async fn check_outside(call: &Call<'_>, outside: &[Outside]) -> Result<Vec<String>, StepError> {
-    let (mut titles, mut warnings) = (Ids::new(), Vec::new());
+    let mut titles = Ids::new();
+    let mut warnings = Vec::new();
     for Outside { key, as_typed, id } in outside {
         if !titles.contains_key(id) {
             let task = match tasks::show(call, id).await {
