@@ -33,7 +33,7 @@ function RunItem({ name, board = "", state, since, problems = [], agents = [], u
     html`<div>
       <${RunnerText} text=${why} />
       ${last_line && html`<p class="meta">The agent's last line:</p><pre>${last_line}</pre>`}
-      ${until && html`<p class="meta">It tries again at <time datetime=${until}>${new Date(until).toLocaleTimeString([], { timeStyle: "short" })}</time></p>`}
+      ${until && html`<p class="meta"><span>It tries again at <time datetime=${until}>${new Date(until).toLocaleTimeString([], { timeStyle: "short" })}</time></span></p>`}
     </div>`;
   /** @param {RunAgent} agent */
   const agent = ({ name, task_id: id, stage, since, last_wrote }) =>
