@@ -102,10 +102,13 @@ test("it says when the board is paused, the server gone or the token expired", a
   await team.serve();
   await page.getByText("The server is not answering").waitFor({ state: "detached" });
 
+  fs.writeFileSync(team.file("PAUSE"), "");
+  await shows(page, "The board is paused");
   const tokens = JSON.parse(fs.readFileSync(team.file("tokens.json"), "utf8"));
   tokens.tokens[0].expires = "2020-01-01T00:00:00Z";
   fs.writeFileSync(team.file("tokens.json"), JSON.stringify(tokens));
   await shows(page, "Your token has expired");
+  assert.equal(await page.getByText("The board is paused").count(), 0);
   await page.getByLabel("Token or link").fill(team.token("owner", "--expires=1h"));
   await button(page, "Sign in").click();
   assert.equal(await field(page, "Message").inputValue(), "Keep me.");
@@ -114,11 +117,14 @@ test("it says when the board is paused, the server gone or the token expired", a
 test("on 10,000 tasks and a full inbox, the first screen is under 200 KB", async (t) => {
   const team = await new Team(t).serve();
   const long = "Many words. ".repeat(165);
+  const files = Array.from({ length: 60 }, (_, n) => `\nmodified +10 -2 "src/file${n}.py"`);
+  const check = `Checked: commit ab12, merged into "main". The check passed.${files.join("")}`;
   for (const number of [1, 2, 3, 4, 5, 6]) {
     await team.asked(`Question ${number}`, long);
-    await team.handedIn(`Report ${number}`, long);
+    const unreviewed = await team.handedIn(`Report ${number}`, long);
     const passed = await team.handedIn(`Passed ${number}`, long);
     await team.call("reviewer", "verdict", { ...passed, verdict: "pass", reason: long });
+    for (const { task_id } of [unreviewed, passed]) team.tack("run-lander", "note", task_id, check);
     await team.call("planner", "note", { ...passed, text: long });
     await team.call("worker", "create", { title: `Filed ${number}`, description: long });
   }
@@ -128,7 +134,7 @@ test("on 10,000 tasks and a full inbox, the first screen is under 200 KB", async
   const requests = [];
   page.on("request", (request) => requests.push(request));
   await page.goto(team.link());
-  await heading(page, "Questions 6").waitFor();
+  await shows(page, "60 files changed");
   const sizes = await Promise.all(requests.map((request) => request.sizes()));
   const bytes = sizes.flatMap(Object.values).reduce((sum, size) => sum + size);
   t.diagnostic(`the first screen took ${bytes} bytes in ${requests.length} requests`);

@@ -88,4 +88,12 @@ test("the inbox tells what happened since the last visit, and which task is stuc
   assert.equal(await openAgain(), "1440m", "a reload is the same visit");
   await page.clock.setSystemTime(Number(await page.evaluate("Date.now()")) + 8 * 3_600_000);
   assert.equal(await openAgain(), "480m");
+
+  await page.clock.resume();
+  await link(page, "Read T-000001").click();
+  await field(page, "Message").fill("Use the library.");
+  await button(page, "Send a message").click();
+  await shows(region(page, "Notes"), "owner-1 sent a message");
+  await link(page, /^Inbox/).click();
+  await shows(page, "Nothing waits for you");
 });

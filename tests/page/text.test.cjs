@@ -55,9 +55,9 @@ test("a row has an answer box exactly when it shows all that was said", async (t
   }
   const noted = await team.asked("With a long note", "Deploy?");
   await team.call("reviewer", "note", { ...noted, text: `${long} 2…` });
-  for (const number of [3, 4, 5]) await team.asked(`Question ${number}`, `${long} ${number}…`);
+  for (const number of [3, 4]) await team.asked(`Question ${number}`, `${long} ${number}…`);
   const page = await open(t, team.link());
-  for (const number of [2, 3, 4, 5]) {
+  for (const number of [2, 3, 4]) {
     await shows(page, `DO NOT DEPLOY ${number}…`);
     await field(page, `Answer to T-00000${number}`).waitFor();
   }

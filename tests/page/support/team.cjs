@@ -69,6 +69,16 @@ class Team {
     this.run(TACK_CMD, "--db=board.db", ...words, `--agent=${agent}`);
   }
 
+  /** Runs a sample's lines, each an actor and a tack command. @param {string} sample */
+  replay(sample) {
+    const lines = fs.readFileSync(path.join(__dirname, "../../..", sample), "utf8").split("\n");
+    for (const line of lines.filter((line) => /^\w/.test(line))) {
+      const words = [...line.matchAll(/'([^']*)'|\S+/g)].map(([word, quoted]) => quoted ?? word);
+      const [agent, ...command] = words.map((word) => word.replaceAll("\\n", "\n"));
+      this.tack(agent, ...command);
+    }
+  }
+
   /** Makes its servers use `fixtures/newer.py`, the stand-in for tack 0.10. */
   onNewerTack() {
     const copy =

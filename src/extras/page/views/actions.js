@@ -24,7 +24,7 @@ function Actions({ board, task, actions }) {
       () => ({ verdict: "changes", reason: message.checked() }),
       thenNext,
     );
-  const tellHolder = () =>
+  const sendMessage = () =>
     amend("Sent a message on", () => ({ message: message.checked() }), { sent });
   /** @param {string} done @param {Status} status */
   const move = (done, status) => () =>
@@ -36,8 +36,7 @@ function Actions({ board, task, actions }) {
     });
 
   const isAsked = task.state === "asked";
-  // A note after the approval puts the task back among those that wait for one.
-  const isHandedIn = ["in_review", "passed"].includes(task.state) || task.section === "passed";
+  const isHandedIn = task.state === "in_review" || task.state === "passed";
   const mayAnswer = isAsked && can("answer");
   const mayApprove = isHandedIn && can("approve");
   const isFiled = task.section === "filed";
@@ -69,8 +68,13 @@ function Actions({ board, task, actions }) {
     {
       when: mayAmend && task.state === "held" && task.holder,
       label: `Message ${task.holder}`,
-      act: tellHolder,
+      act: sendMessage,
       look: "primary",
+    },
+    {
+      when: mayAmend && task.section === "stuck" && task.state !== "held",
+      label: "Send a message",
+      act: sendMessage,
     },
     {
       when: mayAnswer || (mayApprove && task.section === "passed"),
@@ -147,6 +151,7 @@ function Actions({ board, task, actions }) {
       : "A message";
   return html`<section class="card actions" aria-label="Actions" ref=${box}>
     ${task.state === "in_review" && html`<p class="notice amber">No reviewer has passed this work as it is now.</p>`}
+    ${task.state === "passed" && task.approval && html`<p class="notice amber">A note came after the approval, so nothing lands until you approve again.</p>`}
     ${task.landing_waits && html`<p class="notice amber">It cannot land yet: ${task.landing_waits}</p>`}
     ${hasMismatch && html`<p class="notice red">The board and the branch disagree about this task. Its notes say how.</p>`}
     ${task.stale && html`<p class="notice red"><span>${withWholeIds(explainStale(task.stale))}</span></p>`}

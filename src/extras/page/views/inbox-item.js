@@ -95,7 +95,7 @@ function InboxItem({ row, section, byLabel, onHandled }) {
           <span class="id">${id}</span>
           ${row.status && html`<${StateTag} status=${row.status} />`}
           <${Flags} priority=${row.priority} round=${row.round} />
-          ${by && html`<span>${byLabel} <b>${by}</b></span>`}
+          ${by && html`<span>${row.report ? "by" : byLabel} <b>${by}</b></span>`}
           ${row.reviewer && html`<span>with <b>${row.reviewer}</b></span>`}
           <${Ago} at=${row.since} />
         </p>

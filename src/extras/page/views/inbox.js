@@ -1,7 +1,7 @@
 // The first screen: what waits for a person.
 
 /** Few rows at first, so that the first screen stays small however much waits. */
-const INBOX_ROWS = { first: 5, most: 50 };
+const INBOX_ROWS = { first: 4, most: 50 };
 
 /** Each with the words in front of a row's `by`. @type {[Section, title: string, by: string][]} */
 const SECTIONS = [
