@@ -23,4 +23,7 @@ macro_rules! scripts {
     )*};
 }
 
-scripts!(access accessibility board chat deciding firefox hostile polling states steering targets text);
+scripts!(
+    access accessibility board chat deciding firefox hostile night polling results slips states
+    steering targets text
+);
