@@ -16,6 +16,8 @@ mod notify;
 mod prompts;
 mod replies;
 mod rules;
+#[allow(dead_code)]
+pub mod run_folder;
 mod state;
 mod summary;
 #[cfg(test)]
@@ -37,9 +39,9 @@ pub use self::{
     executor::{Executor, read_state, with_history},
     history::{Entry, History},
     inbox::command::{Inbox as InboxCommand, plain},
-    notes::{CHECK_LANDING, Kind, LANDER_SUFFIX, NEEDS_LANDING},
+    notes::{CHECK_LANDING, Kind, LANDER_SUFFIX, NEEDS_LANDING, SPLIT_DEPTH},
     notify::notify,
-    rules::{Action, Landing},
+    rules::{Action, Amendment, Landing},
     state::{Land, Phase, Standing, State},
     summary::{StaleCause, Summary, Viewer},
 };

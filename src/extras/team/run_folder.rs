@@ -1,0 +1,222 @@
+//! The folder in which `run` keeps what is too large, or changes too often, for the board.
+//!
+//! `run` writes these files and the team's tools only read them, so no tool has to run git or look
+//! at a process. Nothing is decided from them: without the folder, less is shown and that is all.
+
+use std::{
+    collections::BTreeMap,
+    fmt,
+    fs::{self, File, TryLockError},
+    io,
+    ops::AddAssign,
+    path::{Path, PathBuf},
+};
+
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize, de::DeserializeOwned};
+
+use crate::{
+    call::Gateway,
+    tack::{self, Board},
+};
+
+pub const RUN_FOLDER_NAME: &str = ".tackboard-run";
+pub const FORMAT_VERSION: u32 = 1;
+
+/// Runs that share a board share this folder.
+#[derive(Clone)]
+pub struct RunFolder(pub PathBuf);
+
+/// What one run is doing, in `runs/NAME.json`.
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+pub struct RunStatus {
+    pub version: u32,
+    /// The start of its agents' names.
+    pub name: String,
+    pub started: Timestamp,
+    /// Not set if it was killed, so only [`RunFolder::is_running`] says whether it runs.
+    pub stopped: Option<Timestamp>,
+    /// The tasks that it has yet to work on, review or land.
+    pub work_left: Vec<String>,
+    pub activities: Vec<Activity>,
+    pub problems: Vec<Problem>,
+    /// Since it started.
+    pub usage: Usage,
+    /// By task id, and also from earlier runs of this name.
+    pub task_usage: BTreeMap<String, Usage>,
+}
+
+/// An agent, a check or a landing that is under way.
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+pub struct Activity {
+    /// The name under which it writes on the board.
+    pub name: String,
+    pub task_id: String,
+    pub stage: ActivityKind,
+    pub since: Timestamp,
+    /// A file in [`RunFolder::logs`]. Its modification time is when this last wrote.
+    pub log: String,
+}
+
+#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum ActivityKind {
+    Work,
+    Review,
+    Check,
+    Landing,
+}
+
+/// Something that holds up the whole run, and that a person may be able to end.
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+pub struct Problem {
+    pub kind: ProblemKind,
+    pub why: String,
+    /// The next try.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub until: Option<Timestamp>,
+    /// The end of the output of what failed.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub last_line: Option<String>,
+}
+
+#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum ProblemKind {
+    BackingOff,
+    /// The check fails on the base alone.
+    RedBase,
+    /// Never stored. A reader adds it for a run that has stopped.
+    WorkLeft,
+}
+
+/// What clients have reported. A price is never estimated.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Usage {
+    pub input_tokens: u64,
+    pub output_tokens: u64,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub cost_usd: Option<f64>,
+    /// Commands and edits that the client did not allow.
+    pub refused: u64,
+}
+
+/// What one commit changes, in `diffs/TASK-COMMIT.json`.
+#[derive(Serialize, Deserialize)]
+pub struct Diff {
+    pub version: u32,
+    pub files: Vec<FileDiff>,
+    /// Whether files are left out, past [`Diff::MAX_BYTES`].
+    pub cut: bool,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct FileDiff {
+    pub path: String,
+    /// A unified diff, without the lines that only repeat the path.
+    pub text: String,
+    /// Whether its end is left out, past [`Diff::MAX_FILE_BYTES`].
+    pub cut: bool,
+}
+
+impl Diff {
+    pub const MAX_BYTES: usize = 2_000_000;
+    pub const MAX_FILE_BYTES: usize = 100_000;
+}
+
+impl RunFolder {
+    /// Beside the board's file, or in the working directory if that file cannot be seen from here.
+    pub async fn of(gateway: &Gateway, board: &Board) -> Self {
+        let file = tack::locate(&gateway.launcher, board).await;
+        match file.and_then(|file| file.path.canonicalize().ok()) {
+            Some(path) => {
+                let name = path.file_name().unwrap_or_default();
+                Self(path.with_file_name(RUN_FOLDER_NAME).join(name))
+            }
+            None => Self(gateway.settings.working_dir().join(RUN_FOLDER_NAME)),
+        }
+    }
+
+    pub fn logs(&self) -> PathBuf {
+        self.0.join("logs")
+    }
+
+    pub fn locks(&self) -> PathBuf {
+        self.0.join("locks")
+    }
+
+    pub fn runs(&self) -> PathBuf {
+        self.0.join("runs")
+    }
+
+    pub fn diffs(&self) -> PathBuf {
+        self.0.join("diffs")
+    }
+
+    /// A run holds a lock on this file for as long as it lives.
+    pub fn lock_of_run(&self, name: &str) -> PathBuf {
+        self.locks().join(format!("{name}.run"))
+    }
+
+    pub fn status_file(&self, name: &str) -> PathBuf {
+        self.runs().join(format!("{name}.json"))
+    }
+
+    /// `None` unless `commit` is a hash, since it comes from the board and goes into a path.
+    pub fn diff_file(&self, task_id: &str, commit: &str) -> Option<PathBuf> {
+        let is_hash = commit.chars().all(|c| c.is_ascii_hexdigit());
+        is_hash.then(|| self.diffs().join(format!("{task_id}-{commit}.json")))
+    }
+
+    /// Every run that has used this board, by name. A file that cannot be read is left out.
+    pub fn statuses(&self) -> Vec<RunStatus> {
+        let files = fs::read_dir(self.runs()).into_iter().flatten().flatten().map(|it| it.path());
+        let files = files.filter(|path| path.extension().is_some_and(|end| end == "json"));
+        let mut statuses: Vec<RunStatus> = files.filter_map(|path| read(&path).ok()).collect();
+        statuses.sort_by(|a, b| a.name.cmp(&b.name));
+        statuses
+    }
+
+    pub fn is_running(&self, name: &str) -> bool {
+        File::open(self.lock_of_run(name))
+            .is_ok_and(|file| matches!(file.try_lock_shared(), Err(TryLockError::WouldBlock)))
+    }
+
+    pub fn diff(&self, task_id: &str, commit: &str) -> Option<Diff> {
+        read(&self.diff_file(task_id, commit)?).ok()
+    }
+}
+
+fn read<T: DeserializeOwned>(path: &Path) -> io::Result<T> {
+    Ok(serde_json::from_slice(&fs::read(path)?)?)
+}
+
+impl Usage {
+    pub fn is_empty(&self) -> bool {
+        *self == Self::default()
+    }
+}
+
+impl AddAssign for Usage {
+    fn add_assign(&mut self, other: Self) {
+        self.input_tokens = self.input_tokens.saturating_add(other.input_tokens);
+        self.output_tokens = self.output_tokens.saturating_add(other.output_tokens);
+        self.refused = self.refused.saturating_add(other.refused);
+        if let Some(cost) = other.cost_usd {
+            *self.cost_usd.get_or_insert(0.0) += cost;
+        }
+    }
+}
+
+impl fmt::Display for Usage {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        write!(f, "{} tokens in, {} out", self.input_tokens, self.output_tokens)?;
+        if let Some(cost) = self.cost_usd {
+            write!(f, ", ${cost:.2}")?;
+        }
+        if self.refused > 0 {
+            write!(f, ", {} refused", self.refused)?;
+        }
+        Ok(())
+    }
+}
