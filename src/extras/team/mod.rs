@@ -13,6 +13,7 @@ mod history;
 mod inbox;
 mod notes;
 mod notify;
+mod plain;
 mod prompts;
 mod replies;
 mod rules;
@@ -38,9 +39,10 @@ pub use self::{
     events::EventId,
     executor::{Executor, read_state, with_history},
     history::{Entry, History},
-    inbox::command::{Inbox as InboxCommand, plain},
+    inbox::command::Inbox as InboxCommand,
     notes::{CHECK_LANDING, Kind, LANDER_SUFFIX, NEEDS_LANDING, SPLIT_DEPTH},
     notify::notify,
+    plain::plain,
     rules::{Action, Amendment, Landing},
     state::{Land, Phase, Standing, State},
     summary::{StaleCause, Summary, Viewer},

@@ -8,6 +8,7 @@ use tokio_util::sync::CancellationToken;
 use crate::{
     call::{Extras, Gateway, Request},
     error::Fatal,
+    extras::team::plain,
     settings::Settings,
 };
 
@@ -128,13 +129,4 @@ fn line(row: &Value, facts: impl IntoIterator<Item = String>) -> String {
 
 fn text_of(value: &Value) -> String {
     plain(value.as_str().unwrap_or_default())
-}
-
-/// Replaces control characters, so that text which agents wrote cannot drive the terminal.
-pub fn plain(text: &str) -> String {
-    let is_control = |c: char| {
-        (c.is_control() && c != '\n')
-            || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
-    };
-    text.replace(is_control, " ")
 }
