@@ -1,4 +1,5 @@
-//! The server's own failures, in the format of tack's errors.
+//! What can go wrong. A [`Failure`] ends one call, and has the format of tack's own errors, so that a
+//! client needs only one way to read both. A [`Fatal`] ends the program.
 
 use std::io;
 
@@ -6,6 +7,20 @@ use serde_json::{Map, Value, json};
 
 /// An error that ends the program, with a message for the person who started it.
 pub type Fatal = Box<dyn std::error::Error + Send + Sync>;
+
+/// Something wrong with a set-up, and what its operator can do about it.
+#[derive(Clone, Debug, thiserror::Error)]
+#[error("{cause}. {fix}")]
+pub struct Problem {
+    pub cause: String,
+    pub fix: String,
+}
+
+impl Problem {
+    pub fn new(cause: impl Into<String>, fix: impl Into<String>) -> Self {
+        Self { cause: cause.into(), fix: fix.into() }
+    }
+}
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum Code {
@@ -42,12 +57,26 @@ pub struct Failure {
     exit_code: Option<i32>,
     retryable: bool,
     pub details: Box<Map<String, Value>>,
+    /// The two parts of `message`, for `doctor`, if the set-up is at fault.
+    pub problem: Option<Box<Problem>>,
 }
 
 impl Failure {
     pub fn new(code: Code, message: impl Into<String>) -> Self {
         let retryable = matches!(code, Code::Busy | Code::Timeout);
-        Self { code, message: message.into(), exit_code: None, retryable, details: Box::default() }
+        Self {
+            code,
+            message: message.into(),
+            exit_code: None,
+            retryable,
+            details: Box::default(),
+            problem: None,
+        }
+    }
+
+    pub fn of_set_up(code: Code, problem: Problem) -> Self {
+        let failure = Self::new(code, problem.to_string());
+        Self { problem: Some(problem.into()), ..failure }
     }
 
     /// `problem` continues a sentence that starts with the argument's name.

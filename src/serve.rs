@@ -63,7 +63,8 @@ pub fn stop_on_signal() -> io::Result<CancellationToken> {
 
     let stop = CancellationToken::new();
     for signal in signals {
-        let (mut signal, stop) = (signal?, stop.clone());
+        let mut signal = signal?;
+        let stop = stop.clone();
         tokio::spawn(async move {
             signal.recv().await;
             stop.cancel();

@@ -275,7 +275,8 @@ pub fn seconds(text: &str) -> Result<Duration, &'static str> {
 }
 
 pub fn toolset(typed: &str, names: &[&str]) -> Result<String, String> {
-    let (valid, name) = ([names, &["all"]].concat(), typed.trim().to_lowercase());
+    let valid = [names, &["all"]].concat();
+    let name = typed.trim().to_lowercase();
     let unknown = || format!("the toolsets are {}", valid.join(", "));
     valid.contains(&name.as_str()).then_some(name).ok_or_else(unknown)
 }
@@ -298,7 +299,8 @@ pub fn agent_name(text: &str) -> Result<String, &'static str> {
 
 fn named_board(text: &str) -> Result<NamedBoard, &'static str> {
     let (name, db) = text.split_once('=').unwrap_or_default();
-    let (name, db) = (name.trim(), db.trim());
+    let name = name.trim();
+    let db = db.trim();
     (is_name(name) && name.starts_with(|c: char| c.is_ascii_alphanumeric()) && !db.is_empty())
         .then(|| NamedBoard { name: name.into(), db: db.into() })
         .ok_or("expected NAME=PATH, with a name of letters, digits, `.`, `_` and `-`")

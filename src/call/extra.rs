@@ -31,7 +31,7 @@ pub struct Extra {
     /// Adds advice to a guard's refusal.
     pub explain_denial: fn(&Gateway, &Board, &Intent, Failure) -> Failure,
 
-    /// More ways to word a step of the prompts or the instructions.
+    /// More ways to word a step of the prompts, the instructions or advice.
     pub wordings: &'static [Wording],
     /// Other steps for a prompt, for callers who have the tools that they need.
     pub prompt_variants: &'static [PromptVariant],
@@ -77,12 +77,12 @@ pub fn toolset_names(extras: &[Extra]) -> Vec<&'static str> {
     extras.iter().flat_map(|extra| extra.toolsets).filter_map(name).collect()
 }
 
-/// One way to word a step of a prompt or of the instructions. `mcp/prompts.rs` chooses among them.
+/// One way to word a step of a prompt, of the instructions or of advice.
 pub struct Wording {
-    pub step: &'static str,
-    pub needs: &'static [&'static str],
-    pub status: Option<&'static str>,
-    pub text: &'static str,
+    step: &'static str,
+    needs: &'static [&'static str],
+    status: Option<&'static str>,
+    text: &'static str,
 }
 
 impl Wording {
@@ -137,6 +137,22 @@ impl Extras {
     pub fn get<F: ExtraFlags + Clone + Default>(&self) -> F {
         let given = self.flags.iter().find_map(|flags| (&**flags as &dyn Any).downcast_ref());
         given.cloned().unwrap_or_default()
+    }
+
+    /// The first wording of `step` for which `may(tool, status)` allows all that it needs. The extras'
+    /// are tried before those of the `core`, since their tools do more.
+    pub fn wording(
+        &self,
+        step: &str,
+        core: &'static [Wording],
+        may: impl Fn(&str, Option<&str>) -> bool,
+    ) -> Option<&'static str> {
+        let is_usable = |wording: &Wording| {
+            wording.needs.iter().all(|tool| may(tool, None))
+                && wording.status.is_none_or(|status| may("status", Some(status)))
+        };
+        let mut all = self.all.iter().rev().flat_map(|extra| extra.wordings).chain(core);
+        all.find(|wording| wording.step == step && is_usable(wording)).map(|wording| wording.text)
     }
 
     /// Every flag that would start a server with these extras and `settings`.

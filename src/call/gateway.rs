@@ -5,10 +5,10 @@ use std::sync::{Arc, Mutex};
 use tokio::sync::watch;
 use tokio_util::{sync::CancellationToken, task::TaskTracker};
 
-use super::{Extras, Tool, catalogue::Catalogue};
+use super::{Extras, Tool, Wording, catalogue::Catalogue};
 use crate::{
     error::{Failure, Fatal},
-    guard::{self, Caller, Guard, Rule},
+    guard::{Caller, Guard, Rule},
     lock,
     settings::{Flag, Settings},
     tack::{Board, Intent, Launcher},
@@ -73,7 +73,7 @@ impl Gateway {
             settings: settings.clone(),
             extras: extras.clone(),
             launcher,
-            guard: guard::load(settings, &catalogue.all())?,
+            guard: Guard::new(settings, &catalogue.all())?,
             catalogue,
             boards: Mutex::new(boards),
             running: TaskTracker::new(),
@@ -100,6 +100,7 @@ impl Gateway {
         Err(denial)
     }
 
+    /// The tools that `caller` is offered.
     pub fn tools_of(&self, caller: &Caller) -> impl Iterator<Item = &Tool> {
         self.catalogue.tools().filter(|tool| self.guard.offers(caller, &tool.info, None))
     }
@@ -107,6 +108,16 @@ impl Gateway {
     /// Whether `tool` is served to `caller`, who may ask it for `status`.
     pub fn offers(&self, caller: &Caller, tool: &str, status: Option<&str>) -> bool {
         self.catalogue.tool(tool).is_some_and(|tool| self.guard.offers(caller, &tool.info, status))
+    }
+
+    /// The wording of `step` that names only what `caller` is offered.
+    pub fn wording(
+        &self,
+        caller: &Caller,
+        step: &str,
+        core: &'static [Wording],
+    ) -> Option<&'static str> {
+        self.extras.wording(step, core, |tool, status| self.offers(caller, tool, status))
     }
 
     /// The first is the caller's default.

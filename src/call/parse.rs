@@ -12,8 +12,7 @@ use crate::{
     guard::Caller,
     tack::Board,
     tools::{
-        lenient::{self, format},
-        schema, typed,
+        lenient, schema, typed,
         values::{Format, Name},
     },
 };
@@ -41,7 +40,7 @@ pub fn schema_for(gateway: &Gateway, caller: &Caller, tool: &Tool) -> Value {
     let mut schema = gateway.catalogue.schema(tool).clone();
     let max_wait = gateway.settings.max_wait;
     for property in schema["properties"].as_object_mut().into_iter().flat_map(Map::values_mut) {
-        if format(property) == Some(Format::Wait) {
+        if schema::format(property) == Some(Format::Wait) {
             let description = property["description"].as_str().unwrap_or_default();
             property["description"] = format!("{description}, at most {max_wait}").into();
             property["maximum"] = max_wait.into();

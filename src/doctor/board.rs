@@ -1,13 +1,16 @@
-//! The checks of one board: where it is, and what `tack doctor` says of it.
+//! The checks of one board: where it is, what `tack doctor` says of it, and what to do about that.
+
+use std::path::Path;
 
 use serde_json::Value;
+use shell_words::{join, quote};
 
-use super::{Level, Report, fixes::Fixes, through_tack::says};
+use super::{Level, Reader, Report, says};
 use crate::{
     call::Gateway,
     error::Failure,
     paths::holds_variable,
-    tack::{self, Board, Command, Source},
+    tack::{self, Board, Command, Installation, Program, Source},
 };
 
 impl Report {
@@ -31,7 +34,9 @@ impl Report {
                 None => "not set here, so tack looks for a .tackboard.toml where it runs".into(),
             },
         );
-        self.board = self.board.take().or(path.clone());
+        if self.board.is_none() {
+            self.board.clone_from(&path);
+        }
         path
     }
 
@@ -54,24 +59,92 @@ impl Report {
         let installed = &*gateway.launcher.installation().await?;
         let fixes = Fixes { gateway, installed, reader: self.reader, db: path };
         let listed = |key: &str| verdict[key].as_array().into_iter().flatten();
-        let errors =
-            listed("errors").chain(verdict.get("error")).map(|error| (Level::Error, error));
-        for (level, finding) in
-            errors.chain(listed("warnings").map(|found| (Level::Warning, found)))
-        {
-            let (level, fix) = match (&misplaced, finding["code"] == "missing_database") {
-                (Some(misplaced), true) => (level, misplaced.fix.clone()),
-                (None, true) if will_init => {
+        // `error` is there if tack could not even begin its checks.
+        for error in listed("errors").chain(verdict.get("error")) {
+            let is_missing = error["code"] == "missing_database";
+            let (level, fix) = match &misplaced {
+                Some(misplaced) if is_missing => (Level::Error, misplaced.fix.clone()),
+                None if is_missing && will_init => {
                     (Level::Warning, "--init creates it on start-up.".into())
                 }
-                _ => (level, fixes.of(finding)),
+                _ => (Level::Error, fixes.of(error)),
             };
-            self.problem("health", level, says(finding), &fix);
+            self.problem("health", level, says(error), &fix);
+        }
+        for warning in listed("warnings") {
+            self.problem("health", Level::Warning, says(warning), &fixes.of(warning));
         }
         if !document.failed() {
             self.pass("health", "tack doctor finds no errors");
         }
         self.verdict.get_or_insert(verdict);
         Ok(!document.failed())
+    }
+}
+
+/// Builds commands for the reader to paste into a shell, which may have no `tack` on its PATH.
+struct Fixes<'a> {
+    gateway: &'a Gateway,
+    installed: &'a Installation,
+    reader: Reader,
+    db: Option<&'a str>,
+}
+
+impl Fixes<'_> {
+    fn tack(&self, words: &[&str]) -> String {
+        let mut words = words.to_vec();
+        if let Some(db) = self.db {
+            words.extend(["--db", db]);
+        }
+        if self.reader == Reader::Agent {
+            return format!("`tack {}`", join(words));
+        }
+        let Program { path, args, quoted } = &self.installed.program;
+        let mut line = [&[path.display().to_string()], &args[..]].concat();
+        line.extend(
+            words.iter().map(|word| if *quoted { quote(word).into() } else { word.to_string() }),
+        );
+        let needs_dir = !args.is_empty() || !self.db.is_some_and(|db| Path::new(db).is_absolute());
+        match self.gateway.settings.dir.as_ref().filter(|_| needs_dir) {
+            Some(dir) => format!("`cd {} && {}`", quote(&dir.to_string_lossy()), join(line)),
+            None => format!("`{}`", join(line)),
+        }
+    }
+
+    /// What to do about one finding of `tack doctor`.
+    fn of(&self, finding: &Value) -> String {
+        let is_old = finding["found"].as_u64() < finding["supported"].as_u64();
+        let config = tack::config_file(&self.gateway.launcher)
+            .filter(|_| !self.installed.program.is_remote());
+        match (finding["code"].as_str().unwrap_or_default(), finding["task_id"].as_str()) {
+            ("missing_database", _) => {
+                format!("Run {}, or serve with --init.", self.tack(&["init"]))
+            }
+            ("not_found", _) => {
+                "Set TACKBOARD_DB, or point --dir at a folder with a .tackboard.toml.".into()
+            }
+            ("validation" | "internal", None)
+                if let Some(config) = config.as_ref().filter(|it| it.has_wrong_encoding()) =>
+            {
+                format!("Save {} as UTF-8, with no byte order mark.", config.path.display())
+            }
+            ("validation", None) if let Some(config) = config => {
+                format!("Correct {}.", config.path.display())
+            }
+            ("schema_version", _) if is_old => format!("Run {}.", self.tack(&["migrate"])),
+            ("schema_version", _) => tack::upgrade_advice(self.installed),
+            ("usage", _) => "If TACK_CMD hands its arguments to a shell, add --quote-args.".into(),
+            ("network_filesystem", _) => {
+                "Move the board to a local disk, and serve other machines with --http.".into()
+            }
+            // Not as the configured agent: that may be the holder, and tack would refuse --force.
+            ("stale_claim", Some(task)) => {
+                let release = ["release", task, "--force", "--reason", "stale claim"];
+                let release = self.tack(&[&release[..], &["--agent", "operator"]].concat());
+                format!("If its agent is gone, run {release}.")
+            }
+            (_, Some(task)) => format!("See what happened with {}.", self.tack(&["history", task])),
+            _ => format!("Check that this is the right file, and see {}.", self.tack(&["doctor"])),
+        }
     }
 }

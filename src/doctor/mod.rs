@@ -1,16 +1,20 @@
 //! Whether this set-up works, and what to do about each thing that does not.
+//!
+//! The checks run tack exactly as serving would, but only to read. The same report goes to the
+//! operator at a terminal and, with less in it, to an agent that asks a tool.
 
 mod board;
-mod fixes;
+mod installation;
 mod report;
-mod through_tack;
 
 use std::{path::Path, process::ExitCode, sync::Arc};
+
+use serde_json::Value;
 
 pub use self::report::{Level, Reader, Report};
 use crate::{
     call::{Extras, Gateway, toolset_names},
-    error::Fatal,
+    error::{Fatal, Problem},
     guard::{AuditLog, Caller},
     settings::Settings,
     tack::Board,
@@ -56,7 +60,7 @@ fn without_guards(settings: &Settings) -> Settings {
     }
 }
 
-/// Runs tack as serving does, but only to read.
+/// The report on what `caller` is served, and on these `boards`.
 pub async fn check_up(
     gateway: &Gateway,
     reader: Reader,
@@ -99,9 +103,11 @@ pub async fn check_up(
         report.audit(log);
     }
     if let Err(failure) = report.through_tack(gateway, &tools, boards).await {
-        // The adapter's own messages end with their fix.
-        let (cause, fix) = failure.message.rsplit_once(". ").unwrap_or((&failure.message, ""));
-        report.problem("tack", Level::Error, cause, fix);
+        let Problem { cause, fix } = match failure.problem {
+            Some(problem) => *problem,
+            None => Problem::new(failure.message, "Correct that, and try again."),
+        };
+        report.problem("tack", Level::Error, cause, &fix);
     }
     report
 }
@@ -109,19 +115,20 @@ pub async fn check_up(
 impl Report {
     fn pause(&mut self, file: &Path, is_paused: bool) {
         let path = file.display();
-        let (message, fix) = match (self.reader, is_paused) {
-            (Reader::Agent, false) => return,
-            (Reader::Agent, true) => ("writes are paused".into(), ASK_OPERATOR.into()),
-            (Reader::Operator, true) => ("writes are paused".into(), format!("Remove {path}.")),
-            _ if file.parent().is_some_and(Path::is_dir) => {
-                return self.pass("pause", format!("not paused; create {path} to pause"));
-            }
-            _ => (
-                format!("the folder of {path} does not exist"),
-                "Create it, or correct --pause-file.".to_owned(),
-            ),
-        };
-        self.problem("pause", Level::Warning, message, &fix);
+        if is_paused {
+            let fix = match self.reader {
+                Reader::Agent => ASK_OPERATOR.into(),
+                Reader::Operator => format!("Remove {path}."),
+            };
+            self.problem("pause", Level::Warning, "writes are paused", &fix);
+        } else if self.reader == Reader::Agent {
+            // It is not told where the file would be.
+        } else if file.parent().is_some_and(Path::is_dir) {
+            self.pass("pause", format!("not paused; create {path} to pause"));
+        } else {
+            let message = format!("the folder of {path} does not exist");
+            self.problem("pause", Level::Warning, message, "Create it, or correct --pause-file.");
+        }
     }
 
     fn audit(&mut self, log: &AuditLog) {
@@ -139,4 +146,9 @@ impl Report {
             }
         }
     }
+}
+
+/// One of tack's errors or findings, in its own words.
+fn says(finding: &Value) -> String {
+    format!("tack says: {}", finding["message"].as_str().unwrap_or_default())
 }

@@ -23,6 +23,7 @@ pub struct Report {
     pub checks: Vec<Check>,
 }
 
+/// Whom a report is for.
 #[derive(Serialize, Default, Clone, Copy, PartialEq)]
 pub enum Reader {
     #[serde(rename = "doctor")]
@@ -54,19 +55,26 @@ pub enum Level {
 }
 
 impl Report {
-    #[allow(dead_code, reason = "only extras use it")]
+    #[cfg_attr(not(feature = "oauth"), allow(dead_code, reason = "only extras use it"))]
     pub fn for_operator() -> Self {
         Self { reader: Reader::Operator, ok: true, ..Self::default() }
     }
 
     pub fn pass(&mut self, name: &'static str, message: impl Into<String>) {
-        let (level, message) = (Level::Ok, message.into());
-        self.checks.push(Check { name, board: None, level, message, fix: None });
+        self.checks.push(Check {
+            name,
+            board: None,
+            level: Level::Ok,
+            message: message.into(),
+            fix: None,
+        });
     }
 
     /// Marks the checks from `first` on as being about one of several boards.
     pub(super) fn label_board(&mut self, first: usize, board: &Board) {
-        self.checks[first..].iter_mut().for_each(|check| check.board.clone_from(&board.name));
+        for check in &mut self.checks[first..] {
+            check.board.clone_from(&board.name);
+        }
     }
 
     pub fn problem(
@@ -77,8 +85,13 @@ impl Report {
         fix: &str,
     ) {
         self.ok &= level != Level::Error;
-        let (message, fix) = (message.into(), Some(fix.into()));
-        self.checks.push(Check { name, board: None, level, message, fix });
+        self.checks.push(Check {
+            name,
+            board: None,
+            level,
+            message: message.into(),
+            fix: Some(fix.into()),
+        });
     }
 
     /// `if_ok` is the last line of a report with no error.

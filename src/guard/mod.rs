@@ -1,25 +1,26 @@
-//! Roles, the pause and the audit log. A guard can only refuse a call; tack still checks the rest.
+//! Who is calling, and what they may do: roles, read-only mode, the pause and the audit log.
+//!
+//! A guard can only refuse a call. Whatever it lets through, tack still checks by the board's own
+//! rules, and none of those is repeated here. Listing a tool and calling it share one decision, so a
+//! caller is never shown a tool that it cannot use.
 
-mod audit_entry;
-mod audit_log;
-mod caller;
-mod load;
-mod policy;
+mod audit;
 mod role;
-mod rule;
 pub mod toml_file;
 
 use std::{io::ErrorKind, path::PathBuf, sync::Arc, time::Duration};
 
 pub use self::{
-    audit_entry::AuditRecord,
-    audit_log::AuditLog,
-    caller::{Caller, Credential},
-    load::load,
+    audit::{AuditLog, AuditRecord},
     role::Role,
-    rule::Rule,
 };
-use crate::{error::Failure, tack::Intent, tools::ToolInfo};
+use crate::{
+    error::{Code, Failure, Fatal},
+    paths::holds_variable,
+    settings::Settings,
+    tack::{Board, Intent, Slot, Slots},
+    tools::ToolInfo,
+};
 
 const PAUSE_POLL_INTERVAL: Duration = Duration::from_millis(40);
 
@@ -33,6 +34,40 @@ pub struct Guard {
 }
 
 impl Guard {
+    /// `tools` are all that exist, served or not.
+    pub fn new(settings: &Settings, tools: &[ToolInfo]) -> Result<Self, Fatal> {
+        let files = [&settings.pause_file, &settings.audit_log].into_iter().flatten();
+        if let Some(path) =
+            files.map(|path| path.to_string_lossy()).find(|path| holds_variable(path))
+        {
+            return Err(
+                format!("{path} holds an unexpanded variable, so it would guard nothing").into()
+            );
+        }
+        let mut roles = role::built_in(tools);
+        if let Some(path) = &settings.policy {
+            role::add_from_policy(path, tools, &mut roles)?;
+        }
+        let mut guard = Self {
+            local: Caller {
+                agent: settings.agent.clone(),
+                role: None,
+                boards: None,
+                credential: None,
+            },
+            audit: settings.audit_log.clone().map(AuditLog),
+            roles: roles.into_iter().map(Arc::new).collect(),
+            read_only: settings.read_only,
+            pause_file: settings.pause_file.clone(),
+        };
+        guard.local.role = settings.role.as_deref().map(|name| guard.role(name)).transpose()?;
+        if settings.policy.is_some() && settings.role.is_none() && !settings.callers_have_own_roles
+        {
+            return Err("--policy only defines roles; choose one with --role".into());
+        }
+        Ok(guard)
+    }
+
     pub fn role(&self, name: &str) -> Result<Arc<Role>, String> {
         self.roles.iter().find(|role| role.name == name).cloned().ok_or_else(|| {
             let known: Vec<_> = self.roles.iter().map(|role| role.name.as_str()).collect();
@@ -85,9 +120,91 @@ impl Guard {
 
     /// If the pause file cannot be checked, as in a folder that we may not read, we count as paused.
     pub fn is_paused(&self) -> bool {
-        let is_absent = |path: &PathBuf| {
-            path.symlink_metadata().is_err_and(|error| error.kind() == ErrorKind::NotFound)
-        };
-        !self.pause_file.as_ref().is_none_or(is_absent)
+        let Some(path) = &self.pause_file else { return false };
+        !path.symlink_metadata().is_err_and(|error| error.kind() == ErrorKind::NotFound)
+    }
+}
+
+/// Who is calling. It has no `Default`, because an empty one would be unrestricted.
+#[derive(Clone)]
+pub struct Caller {
+    pub agent: Option<String>,
+    /// `None` is unrestricted.
+    pub role: Option<Arc<Role>>,
+    /// The names of the boards that it may know of; `None` is all.
+    pub boards: Option<Vec<String>>,
+    /// Set for every remote caller.
+    pub credential: Option<Arc<dyn Credential>>,
+}
+
+/// What a remote caller was authenticated with.
+pub trait Credential: Send + Sync {
+    fn still_valid(&self) -> Result<(), Failure>;
+    /// The caller's own limit on tack processes, if it has one.
+    fn slots(&self) -> Option<&Slots>;
+    /// Called when the guards refuse a call before any of it has run.
+    fn refused(&self, _tool: &ToolInfo, _intent: &Intent) {}
+}
+
+impl Caller {
+    pub fn role_name(&self) -> Option<&str> {
+        self.role.as_ref().map(|role| role.name.as_str())
+    }
+
+    pub fn is_remote(&self) -> bool {
+        self.credential.is_some()
+    }
+
+    /// If the caller has its own limit on tack processes, waits until it is under that limit.
+    pub async fn take_share(&self, writes_to: Option<&Board>) -> Result<Option<Slot>, Failure> {
+        match self.credential.as_ref().and_then(|credential| credential.slots()) {
+            Some(slots) => slots.take(writes_to).await.map(Some),
+            None => Ok(None),
+        }
+    }
+
+    pub fn sees(&self, board: &Board) -> bool {
+        self.boards
+            .as_ref()
+            .is_none_or(|names| names.iter().any(|name| board.name.as_ref() == Some(name)))
+    }
+
+    pub fn denied(&self, rule: Rule, cause: &str) -> Failure {
+        rule.denies(self.role_name(), cause)
+    }
+}
+
+/// A rule by which a guard can refuse a call. The refusal names it.
+#[derive(Clone, Copy, PartialEq, thiserror::Error, Debug)]
+pub enum Rule {
+    #[error("read_only")]
+    ReadOnly,
+    #[error("tools")]
+    Tools,
+    #[error("statuses")]
+    Statuses,
+    #[error("moves")]
+    Moves,
+    #[error("force")]
+    Force,
+    #[error("pause")]
+    Pause,
+    #[error("audit")]
+    Audit,
+    #[error("stdio_only")]
+    StdioOnly,
+    #[error("boards")]
+    Boards,
+    /// An extra's own rule.
+    #[error("{0}")]
+    Extra(&'static str),
+}
+
+impl Rule {
+    pub fn denies(self, role: Option<&str>, cause: &str) -> Failure {
+        let whom = role.map(|role| format!(" to role `{role}`")).unwrap_or_default();
+        Failure::new(Code::Denied, format!("Denied{whom} by rule `{self}`. {cause}."))
+            .detail("role", role)
+            .detail("rule", self.to_string())
     }
 }

@@ -10,9 +10,23 @@ use toml::Spanned;
 
 use crate::paths::{line_at, read_text};
 
+/// A string, with its place in the file.
 pub type Word = Spanned<String>;
-/// An offset in the file, and what is wrong there.
-pub type Mistake = (usize, String);
+
+pub struct Mistake {
+    pub offset: usize,
+    pub problem: String,
+}
+
+impl Mistake {
+    pub fn new(offset: usize, problem: impl Into<String>) -> Self {
+        Self { offset, problem: problem.into() }
+    }
+
+    pub fn at<T>(value: &Spanned<T>, problem: impl Into<String>) -> Self {
+        Self::new(value.span().start, problem)
+    }
+}
 
 #[derive(Debug, thiserror::Error)]
 pub enum FileError {
@@ -30,7 +44,7 @@ pub fn load<T>(
     interpret: impl FnOnce(&str) -> Result<T, Mistake>,
 ) -> Result<T, FileError> {
     let text = read_text(path).map_err(|error| FileError::Unreadable(kind, path.into(), error))?;
-    interpret(&text).map_err(|(offset, problem)| {
+    interpret(&text).map_err(|Mistake { offset, problem }| {
         let line = line_at(text.as_bytes(), offset);
         let written = text.lines().nth(line - 1).unwrap_or_default().into();
         FileError::Mistake { kind, path: path.into(), line, problem, written }
@@ -39,5 +53,5 @@ pub fn load<T>(
 
 pub fn parse<T: DeserializeOwned>(text: &str) -> Result<T, Mistake> {
     toml::from_str(text)
-        .map_err(|error| (error.span().unwrap_or_default().start, error.message().into()))
+        .map_err(|error| Mistake::new(error.span().unwrap_or_default().start, error.message()))
 }

@@ -1,17 +1,10 @@
-//! The MCP handler, which every transport shares.
+//! The MCP handler, which every transport shares. rmcp calls one method of it for each request.
 
-mod call;
-mod instructions;
-mod listing;
 mod prompts;
-mod reply;
 mod resources;
 pub mod stdio;
-#[cfg(test)]
-mod tests;
-mod unreadable;
+mod tools;
 pub mod wire;
-mod wording;
 
 use std::sync::Arc;
 
@@ -52,9 +45,9 @@ impl ServerHandler for Handler {
 
     async fn list_tools(&self, page: Page, context: Context) -> Reply<ListToolsResult> {
         let request = self.first_page(page, &context)?;
-        let tools = self.gateway.tools_of(&request.caller);
-        let tools = tools.map(|tool| listing::of(&self.gateway, tool, &request, &context));
-        Ok(ListToolsResult::with_all_items(tools.collect()))
+        let offered = self.gateway.tools_of(&request.caller);
+        let listings = offered.map(|tool| tools::listing(&self.gateway, tool, &request, &context));
+        Ok(ListToolsResult::with_all_items(listings.collect()))
     }
 
     async fn call_tool(
@@ -62,11 +55,11 @@ impl ServerHandler for Handler {
         asked: CallToolRequestParams,
         context: Context,
     ) -> Reply<CallToolResponse> {
-        let hides_advice = reply::hides_advice(&context);
-        let to_reply = move |document| reply::from_document(document, hides_advice);
+        let hides_advice = tools::hides_advice(&context);
+        let to_reply = move |document| tools::reply(document, hides_advice);
         let arguments = asked.arguments.unwrap_or_default();
-        let result = call::run(self, &asked.name, arguments, &context, to_reply).await?;
-        Ok(result.unwrap_or_else(reply::from_failure).into())
+        let result = tools::call(self, &asked.name, arguments, &context, to_reply).await?;
+        Ok(result.unwrap_or_else(tools::failure_reply).into())
     }
 
     async fn list_resources(&self, page: Page, context: Context) -> Reply<ListResourcesResult> {
@@ -136,7 +129,7 @@ impl Handler {
     }
 
     fn instructions(&self, context: &Context) -> Reply<String> {
-        Ok(instructions::for_caller(&self.gateway, &self.request(context)?.caller))
+        Ok(prompts::instructions(&self.gateway, &self.request(context)?.caller))
     }
 }
 

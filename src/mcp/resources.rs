@@ -3,16 +3,29 @@
 use rmcp::{ErrorData, model};
 use serde_json::{Map, Value};
 
-use super::{Context, Handler, Reply, call, prompts::Prompt, unknown};
+use super::{Context, Handler, Reply, prompts::Prompt, tools, unknown};
 use crate::{call::Gateway, error::Failure, guard::Caller, tack::Document, tools::values::task_id};
 
 const JSON: &str = "application/json";
 const TASK: &str = "tackboard://task/{id}";
 const BOARD: &str = "?board=";
-/// The URI, the name, the tool behind it, and what it holds.
-const FIXED: [[&str; 4]; 2] = [
-    ["tackboard://memo", "memo", "memo_read", "The project memo"],
-    ["tackboard://board", "board", "board_brief", "The board's counts by status"],
+
+/// A resource that every board has, and the tool that reads it.
+struct Fixed {
+    uri: &'static str,
+    name: &'static str,
+    tool: &'static str,
+    about: &'static str,
+}
+
+const FIXED: &[Fixed] = &[
+    Fixed { uri: "tackboard://memo", name: "memo", tool: "memo_read", about: "The project memo" },
+    Fixed {
+        uri: "tackboard://board",
+        name: "board",
+        tool: "board_brief",
+        about: "The board's counts by status",
+    },
 ];
 
 /// What follows a URI for each of the caller's boards: nothing for the default one.
@@ -22,17 +35,20 @@ fn board_suffixes(gateway: &Gateway, caller: &Caller) -> Vec<String> {
 }
 
 pub fn list(gateway: &Gateway, caller: &Caller, context: &Context) -> Vec<model::Resource> {
-    let readable = FIXED.into_iter().filter(|[_, _, tool, _]| gateway.offers(caller, tool, None));
-    let listing = |suffix: String| {
-        readable.clone().map(move |[uri, name, _, about]| {
-            let resource =
-                model::Resource::new(format!("{uri}{suffix}"), format!("{name}{suffix}"));
-            resource.with_description(about).with_mime_type(JSON)
-        })
-    };
-    let extras = gateway.extras.all.iter();
-    let of_extras = extras.flat_map(|extra| (extra.resources)(gateway, caller, context));
-    board_suffixes(gateway, caller).into_iter().flat_map(listing).chain(of_extras).collect()
+    let mut resources = Vec::new();
+    for suffix in board_suffixes(gateway, caller) {
+        for Fixed { uri, name, tool, about } in FIXED {
+            if gateway.offers(caller, tool, None) {
+                let resource =
+                    model::Resource::new(format!("{uri}{suffix}"), format!("{name}{suffix}"));
+                resources.push(resource.with_description(*about).with_mime_type(JSON));
+            }
+        }
+    }
+    for extra in gateway.extras.all {
+        resources.extend((extra.resources)(gateway, caller, context));
+    }
+    resources
 }
 
 pub fn templates(gateway: &Gateway, caller: &Caller) -> Vec<model::ResourceTemplate> {
@@ -50,7 +66,8 @@ pub async fn read(
     uri: &str,
     context: &Context,
 ) -> Reply<model::ResourceContents> {
-    let (gateway, caller) = (&handler.gateway, handler.request(context)?.caller);
+    let gateway = &handler.gateway;
+    let caller = handler.request(context)?.caller;
     let mut extras = gateway.extras.all.iter();
     if let Some(contents) = extras.find_map(|extra| (extra.read_resource)(gateway, &caller, uri)) {
         return Ok(contents);
@@ -59,11 +76,10 @@ pub async fn read(
     let tool = if let Some(id) = path.strip_prefix(TASK.trim_end_matches("{id}")) {
         arguments.insert("task_id".into(), decoded(id));
         "show"
+    } else if let Some(fixed) = FIXED.iter().find(|fixed| fixed.uri == path) {
+        fixed.tool
     } else {
-        let fixed = FIXED.into_iter().find(|fixed| fixed[0] == path);
-        fixed.ok_or_else(|| {
-            ErrorData::resource_not_found(format!("Unknown resource {uri:.100}."), None)
-        })?[2]
+        return Err(ErrorData::resource_not_found(format!("Unknown resource {uri:.100}."), None));
     };
     let document = read_tool(handler, tool, arguments, context).await?;
     Ok(model::ResourceContents::text(document.text, uri).with_mime_type(JSON))
@@ -76,9 +92,11 @@ pub async fn complete(
 ) -> Reply<model::CompletionInfo> {
     let (path, mut arguments) = without_board(asked.r#ref.as_resource_uri().unwrap_or_default());
     let wants_id = match asked.r#ref.as_prompt_name() {
-        Some(name) => [Prompt::named(name)?.argument[0], &asked.argument.name] == ["task_id"; 2],
+        Some(name) => {
+            Prompt::named(name)?.argument == "task_id" && asked.argument.name == "task_id"
+        }
         None if path == TASK => asked.argument.name == "id",
-        None if FIXED.iter().any(|fixed| fixed[0] == path) => false,
+        None if FIXED.iter().any(|fixed| fixed.uri == path) => false,
         None => return Err(unknown("resource", path)),
     };
     let mut ids = Vec::new();
@@ -106,7 +124,7 @@ async fn read_tool(
     arguments: Map<String, Value>,
     context: &Context,
 ) -> Reply<Document> {
-    let answer = call::run(handler, tool, arguments, context, Ok).await?;
+    let answer = tools::call(handler, tool, arguments, context, Ok).await?;
     let document = answer.map_err(refusal)?;
     if document.failed() {
         Err(protocol_error(document.parse().map_err(refusal)?))

@@ -1,9 +1,13 @@
 //! Parses incoming JSON-RPC, and repairs what rmcp would reject. Every transport uses it.
+//!
+//! A client waits for ever for a request that gets no reply. So even one that is not JSON gets an
+//! error, under its id if that can be found.
+
+use std::fmt;
 
 use rmcp::ErrorData;
+use serde::de::{Deserializer, IgnoredAny, MapAccess, Visitor};
 use serde_json::{Value, json};
-
-use super::unreadable;
 
 /// Bounds memory, since a batch's replies are all kept until the last one is ready.
 const MAX_BATCH: usize = 32;
@@ -32,7 +36,7 @@ pub fn read(bytes: &[u8]) -> Incoming {
         // JavaScript clients send invalid Unicode when they cut a string inside an emoji.
         Err(error) => {
             let cause = format!("Nothing ran: the request is not valid Unicode JSON ({error}).");
-            unreadable::refuse(bytes, ErrorData::parse_error(cause, None))
+            unreadable(bytes, ErrorData::parse_error(cause, None))
         }
     }
 }
@@ -57,4 +61,60 @@ fn normalise(mut message: Value) -> Value {
         message.retain(|key, value| key != "params" || !value.is_null());
     }
     message
+}
+
+/// `start` is as much of the message as was read.
+pub fn unreadable(start: &[u8], error: ErrorData) -> Incoming {
+    let mut head = Head::default();
+    let is_whole = serde_json::Deserializer::from_slice(start).deserialize_map(&mut head).is_ok();
+    let is_notification = is_whole && head.id.is_null();
+    if head.is_response || is_notification {
+        return Incoming::Ignored;
+    }
+    Incoming::Refused(json!({"jsonrpc": "2.0", "id": head.id, "error": error}))
+}
+
+/// The top-level keys that were seen before parsing failed.
+#[derive(Default)]
+struct Head {
+    id: Value,
+    is_response: bool,
+}
+
+impl<'de> Visitor<'de> for &mut Head {
+    type Value = ();
+
+    fn expecting(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str("a message")
+    }
+
+    fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<(), A::Error> {
+        while let Some(key) = map.next_key::<String>()? {
+            self.is_response |= key == "result" || key == "error";
+            if key == "id" {
+                self.id = map.next_value()?;
+            } else {
+                map.next_value::<IgnoredAny>()?;
+            }
+        }
+        Ok(())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_a_broken_request_is_answered() {
+        let answered_as = |line: &str| match read(line.as_bytes()) {
+            Incoming::Refused(reply) => Some(reply["id"].clone()),
+            _ => None,
+        };
+        assert_eq!(answered_as(r#"{"id": 7, "method": "ping", "#), Some(json!(7)));
+        assert_eq!(answered_as(r#"{"params": "\ud83e", "id": "a"}"#), Some(json!("a")));
+        assert_eq!(answered_as("not json"), Some(Value::Null));
+        assert_eq!(answered_as(r#"{"id": 7, "result": "\ud83e"}"#), None);
+        assert_eq!(answered_as(r#"{"method": "notifications/x", "params": "\ud83e"}"#), None);
+    }
 }

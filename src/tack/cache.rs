@@ -20,17 +20,18 @@ impl<T: Clone> Cached<T> {
     /// arrive during an attempt share its outcome, so that slow failures do not add up.
     pub async fn get(
         &self,
-        is_valid: impl FnOnce(&T) -> bool,
+        is_valid: impl Fn(&T) -> bool,
         attempt: impl Future<Output = Result<T, Failure>>,
     ) -> Result<T, Failure> {
         let asked = Instant::now();
         let mut last = self.0.lock().await;
-        if let Some((ended, outcome)) = &*last
-            && outcome.as_ref().map_or(*ended > asked, is_valid)
-        {
-            return outcome.clone();
+        match &*last {
+            Some((_, Ok(value))) if is_valid(value) => return Ok(value.clone()),
+            Some((ended, Err(failure))) if *ended > asked => return Err(failure.clone()),
+            _ => {}
         }
         let outcome = attempt.await;
-        last.insert((Instant::now(), outcome)).1.clone()
+        *last = Some((Instant::now(), outcome.clone()));
+        outcome
     }
 }

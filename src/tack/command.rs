@@ -1,8 +1,12 @@
-//! A tack command as data: its arguments, and what the guards need to know about it.
+//! A tack command as data, and the command line that is made from it.
+//!
+//! A [`Command`] keeps fixed words apart from users' text, and carries an [`Intent`] so that the
+//! guards never have to read arguments. A [`CommandLine`] puts the text where Python's argparse
+//! cannot take it for an option: after `=` in `--flag=value`, or after `--`.
 
 use std::fmt::Display;
 
-use super::{Document, command_line::CommandLine};
+use super::{Document, program::quote};
 use crate::error::Failure;
 
 /// What a call or a command is about to do, as guards and the audit log need to know it.
@@ -21,21 +25,22 @@ pub struct Intent {
 #[derive(Clone, Default)]
 pub struct Command {
     pub intent: Intent,
+    /// Whether the caller's name is added as `--agent`.
     pub takes_agent: bool,
     /// Gives a sentence to send beside a document that could be misread.
     pub advice: Option<fn(&Document) -> Option<String>>,
-    pub(super) words: Vec<String>,
-    pub(super) options: Vec<(String, Text)>,
-    pub(super) operands: Vec<Text>,
-    pub(super) stdin: Option<String>,
-    pub(super) output_limit: Option<usize>,
+    words: Vec<String>,
+    options: Vec<(String, Text)>,
+    operands: Vec<Text>,
+    stdin: Option<String>,
+    output_limit: Option<usize>,
 }
 
 /// A value, and the name of the tool's argument that it came from, for error messages.
 #[derive(Clone)]
-pub(super) struct Text {
-    pub argument: &'static str,
-    pub value: String,
+struct Text {
+    argument: &'static str,
+    value: String,
 }
 
 impl Command {
@@ -49,7 +54,8 @@ impl Command {
     }
 
     pub fn writing(mut self) -> Self {
-        (self.intent.writes, self.takes_agent) = (true, true);
+        self.intent.writes = true;
+        self.takes_agent = true;
         self
     }
 
@@ -97,6 +103,7 @@ impl Command {
         self.operand("task_id", id)
     }
 
+    /// Tells the guards which status the task is moved to. It adds no argument.
     pub fn target_status(mut self, status: Option<impl Display>) -> Self {
         self.intent.to = status.map(|status| status.to_string());
         self
@@ -118,6 +125,7 @@ impl Command {
         Self { stdin: Some(text.into()), ..self }
     }
 
+    /// Replaces [`MAX_REPLY_BYTES`], for output that is not passed on to a client.
     pub fn output_limit(self, bytes: usize) -> Self {
         Self { output_limit: Some(bytes), ..self }
     }
@@ -133,5 +141,108 @@ impl Command {
     /// Lets a recipe refuse a later step's text before its first step runs.
     pub fn ensure_it_fits(&self) -> Result<(), Failure> {
         CommandLine::of(self, None, false).map(drop)
+    }
+}
+
+/// TypeScript clients drop the connection at a line of 10 MiB.
+pub const MAX_REPLY_BYTES: usize = 8 << 20;
+/// Linux takes 128 KiB in one argument, and Windows 32,767 characters in a whole command line.
+const MAX_LINE_BYTES: usize = if cfg!(windows) { 30_000 } else { 120 * 1024 };
+
+/// What one tack process is given.
+pub(super) struct CommandLine {
+    pub args: Vec<String>,
+    pub stdin: Option<String>,
+    pub output_limit: usize,
+}
+
+impl CommandLine {
+    pub fn new(args: Vec<String>) -> Self {
+        Self { args, stdin: None, output_limit: MAX_REPLY_BYTES }
+    }
+
+    /// `quoted` is for a wrapper that hands the arguments to a shell.
+    ///
+    /// Uses stdin only for a description that no argument can carry, since some wrappers drop it.
+    pub fn of(command: &Command, db: Option<&str>, quoted: bool) -> Result<Self, Failure> {
+        build(command, db, quoted).or_else(|refusal| match with_description_on_stdin(command) {
+            Some(command) => build(&command, db, quoted),
+            None => Err(refusal),
+        })
+    }
+}
+
+fn with_description_on_stdin(command: &Command) -> Option<Command> {
+    let at = command.options.iter().position(|(flag, _)| flag == "--description")?;
+    let mut command = command.clone();
+    let (_, description) = command.options.remove(at);
+    Some(command.words("--description-file=-").stdin(description.value))
+}
+
+fn build(command: &Command, db: Option<&str>, quoted: bool) -> Result<CommandLine, Failure> {
+    let Command { words, options, operands, .. } = command;
+    let refuse = |text: &Text, problem: &str| Err(Failure::argument(text.argument, problem));
+    let texts = || options.iter().map(|(_, text)| text).chain(operands);
+    if let Some(text) = texts().find(|text| text.value.contains('\0')) {
+        return refuse(text, "holds a NUL character, which no command line can carry");
+    }
+    if let Some((_, text)) = options.iter().find(|(_, text)| text.value == "--") {
+        return refuse(text, "is exactly `--`, which tack would lose; add any other text");
+    }
+
+    let mut args = vec!["--json".to_owned()];
+    args.extend(db.map(|db| format!("--db={db}")));
+    args.extend(words.iter().cloned());
+    args.extend(options.iter().map(|(flag, text)| format!("{flag}={}", text.value)));
+    let mut operands = operands.as_slice();
+    if let [first, last] = operands
+        && last.value == "--"
+    {
+        // Python 3.12.1 loses the last word of `-- ID --`, but not of `ID --json -- --`.
+        if first.value.starts_with('-') {
+            return refuse(first, "starts with `-`, so tack would read it as an option");
+        }
+        args.extend([first.value.clone(), "--json".into()]);
+        operands = &operands[1..];
+    }
+    if !operands.is_empty() {
+        args.push("--".into());
+        args.extend(operands.iter().map(|text| text.value.clone()));
+    }
+
+    if quoted {
+        args = args.iter().map(|arg| quote(arg)).collect();
+    }
+    if args.iter().map(|arg| arg.len() + 1).sum::<usize>() > MAX_LINE_BYTES
+        && let Some(text) = texts().max_by_key(|text| text.value.len())
+    {
+        let problem = format!("is too long: a command line takes {MAX_LINE_BYTES} bytes in all");
+        return refuse(text, &problem);
+    }
+    let output_limit = command.output_limit.unwrap_or(MAX_REPLY_BYTES);
+    Ok(CommandLine { args, stdin: command.stdin.clone(), output_limit })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn built(command: Command) -> Option<(String, Option<String>)> {
+        CommandLine::of(&command, None, false).ok().map(|line| (line.args.join(" "), line.stdin))
+    }
+
+    #[test]
+    fn text_is_never_where_an_option_could_be() {
+        let note = |text| built(Command::new("note").task("T-1").operand("text", text));
+        assert_eq!(note("--help"), Some(("--json note -- T-1 --help".into(), None)));
+        assert_eq!(note("--"), Some(("--json note T-1 --json -- --".into(), None)));
+        assert_eq!(note("a\0"), None);
+    }
+
+    #[test]
+    fn only_a_description_moves_to_stdin() {
+        let update = |field| built(Command::new("update").option(field, ["--"]));
+        let piped = ("--json update --description-file=-".into(), Some("--".into()));
+        assert_eq!((update("description"), update("title")), (Some(piped), None));
     }
 }

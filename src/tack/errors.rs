@@ -2,20 +2,18 @@
 
 use std::{io, time::Duration};
 
-use super::{console_script, process::Output};
-use crate::error::{Code, Failure};
+use super::{process::Output, program};
+use crate::error::{Code, Failure, Problem};
 
 const EXCERPT_BYTES: usize = 600;
 /// What Python prints when tack's script, or `python -m tackboard`, cannot import tack.
 const IMPORT_FAILURES: [&str; 3] =
-    [console_script::IMPORT, "No module named 'tackboard'", "No module named tackboard"];
+    [program::IMPORT, "No module named 'tackboard'", "No module named tackboard"];
 
 pub fn not_found(cause: &str) -> Failure {
-    let message = format!(
-        "{cause}. Install tack with `uv tool install tackboard --python 3.12`, or set TACK_CMD to \
-         the command that runs it."
-    );
-    Failure::new(Code::TackNotFound, message)
+    let fix = "Install tack with `uv tool install tackboard --python 3.12`, or set TACK_CMD to the \
+               command that runs it.";
+    Failure::of_set_up(Code::TackNotFound, Problem::new(cause, fix))
 }
 
 /// The process ended without printing a JSON document.
@@ -28,13 +26,13 @@ pub fn no_document(output: &Output) -> Failure {
              reinstalled, send the call again shortly"
         ))
     } else {
-        let message = format!(
-            "The command did not answer as tack does ({}; stdout {stdout:?}; stderr {stderr:?}). \
-             Check that TACK_CMD runs tackboard's tack and that nothing else prints to its \
-             stdout; `tackboard-mcp doctor` tries it.",
-            output.status.map_or("no exit status".into(), |status| status.to_string())
+        let status = output.status.map_or("no exit status".into(), |status| status.to_string());
+        let cause = format!(
+            "The command did not answer as tack does ({status}; stdout {stdout:?}; stderr {stderr:?})"
         );
-        Failure::new(Code::BadOutput, message)
+        let fix = "Check that TACK_CMD runs tackboard's tack and that nothing else prints to its \
+                   stdout; `tackboard-mcp doctor` tries it.";
+        Failure::of_set_up(Code::BadOutput, Problem::new(cause, fix))
     };
     failure.exited(output.exit_code()).detail("stdout", stdout).detail("stderr", stderr)
 }
@@ -61,12 +59,10 @@ pub fn broken_pipe(error: io::Error) -> Failure {
 
 /// `verb` is what tack did not do in time: "start" or "finish".
 pub fn timed_out(verb: &str, timeout: Duration) -> Failure {
-    let message = format!(
-        "tack did not {verb} in {} s and was stopped. Look for a process that holds the board's \
-         lock or a TACK_CMD that hangs, or raise --timeout.",
-        timeout.as_secs_f64()
-    );
-    Failure::new(Code::Timeout, message)
+    let cause = format!("tack did not {verb} in {} s and was stopped", timeout.as_secs_f64());
+    let fix = "Look for a process that holds the board's lock or a TACK_CMD that hangs, or raise \
+               --timeout.";
+    Failure::of_set_up(Code::Timeout, Problem::new(cause, fix))
 }
 
 /// `Busy` if the system is short of processes, memory or file handles, and otherwise no failure.

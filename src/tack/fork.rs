@@ -1,20 +1,31 @@
 //! The server's side of the warm parent: a Python process that has imported tack, and forks a child
-//! for each call. `preload.rs` starts it, and `parent.py` describes the protocol.
+//! for each call.
+//!
+//! Nearly all of a run of tack is spent starting Python and importing. The parent pays for that once.
+//! It never runs a command itself, so each call still has a process of its own. After a call, the
+//! next child is forked ahead of time, and is called the spare.
+//!
+//! The parent is only a short cut. If it is outdated, dead or stuck, it is retired and replaced before
+//! any command is sent, and if none can be started, tack is spawned as usual.
+//!
+//! `preload.py` is the parent's start-up, and `parent.py` describes the protocol.
 
 use std::{
+    ffi::OsStr,
     io::{self, IoSlice},
     mem::MaybeUninit,
     os::{
         fd::{AsFd, OwnedFd},
-        unix::process::ExitStatusExt,
+        unix::{ffi::OsStrExt, fs::MetadataExt, process::ExitStatusExt},
     },
-    path::Path,
-    process::ExitStatus,
+    path::{Path, PathBuf},
+    process::{ExitStatus, Stdio},
     sync::{Arc, Mutex, Weak},
     time::{Duration, Instant},
 };
 
 use futures_util::future::BoxFuture;
+use jiff::Timestamp;
 use rustix::{
     event::{PollFd, PollFlags, Timespec, poll},
     net::{SendAncillaryBuffer, SendAncillaryMessage, SendFlags, sendmsg},
@@ -23,56 +34,59 @@ use rustix::{
 use tokio::{
     io::AsyncReadExt,
     net::{UnixStream, unix::OwnedReadHalf, unix::pipe},
+    process::Command,
     sync::Notify,
     time::{sleep, timeout},
 };
 use tokio_util::sync::{CancellationToken, DropGuard};
 
 use super::{
-    Cached,
-    console_script::Python,
-    errors, preload,
-    process::{Ending, Process},
+    Cached, errors,
+    process::{Ending, Process, set_environment},
+    program::Python,
 };
-use crate::{error::Failure, lock};
+use crate::{child::Child, error::Failure, lock, time_limit};
 
 /// A fork takes a few milliseconds, so a parent that needs this long is taken to hang.
-pub const HANG_TIMEOUT: Duration = Duration::from_secs(3);
+const HANG_TIMEOUT: Duration = Duration::from_secs(3);
 /// Most calls end within this time.
 const USUAL_CALL: Duration = Duration::from_millis(20);
+/// `python -c` takes one program, so the two files are joined.
+const PROGRAM: &str = concat!(include_str!("parent.py"), include_str!("preload.py"));
+const IDLE_TIMEOUT: Duration = Duration::from_secs(180);
+/// A tack that cannot be forked must not pay for two starts of Python on every call.
+const RETRY_INTERVAL: Duration = Duration::from_secs(60);
 
+/// Keeps a parent running while it is needed.
 #[derive(Default)]
 pub struct Forker(Cached<State>);
 
 #[derive(Clone)]
-pub enum State {
+enum State {
     Started(Weak<Parent>),
     /// tack is spawned until this time, and then a parent is tried again.
     FailedUntil(Instant),
 }
 
 /// Its `keep_spare` task and its running children own it. The process ends when all have let go.
-pub struct Parent {
-    pub requests: UnixStream,
+struct Parent {
+    requests: UnixStream,
     /// The files that it has loaded tack from, as they were then.
-    pub sources: Vec<(std::path::PathBuf, FileStamp)>,
+    sources: Vec<(PathBuf, FileStamp)>,
     /// Cancelled once it must fork no more: it has died, hangs, is outdated, or was idle.
-    pub retired: CancellationToken,
-    pub spare: Mutex<Option<Streams>>,
-    pub called: Notify,
-    pub _stop: DropGuard,
+    retired: CancellationToken,
+    spare: Mutex<Option<Streams>>,
+    /// Notified when a child is taken, so that the next spare is forked.
+    called: Notify,
+    _stop: DropGuard,
 }
 
 /// The server's ends of a child's channel, stdout and stderr. A child that has no command yet
 /// exits when they are dropped.
-pub struct Streams(UnixStream, pipe::Receiver, pipe::Receiver);
-
-/// A file's inode, size and modification time, if it exists.
-type FileStamp = Option<(u64, u64, i64, i64)>;
-
-pub fn file_stamp(file: &Path) -> FileStamp {
-    use std::os::unix::fs::MetadataExt;
-    file.metadata().ok().map(|file| (file.ino(), file.size(), file.mtime(), file.mtime_nsec()))
+struct Streams {
+    channel: UnixStream,
+    stdout: pipe::Receiver,
+    stderr: pipe::Receiver,
 }
 
 impl Forker {
@@ -90,14 +104,13 @@ impl Forker {
         };
         // A parent that turns out to be dead or to hang is replaced once.
         for _ in 0..2 {
-            let start = async { preload::start(python, script, dir).await };
-            let state = self.0.get(is_valid, start).await?;
+            let state = self.0.get(is_valid, start_parent(python, script, dir)).await?;
             let State::Started(parent) = state else { break };
             let Some(parent) = parent.upgrade() else { continue };
             match timeout(HANG_TIMEOUT.min(call_timeout / 2), parent.take_child()).await {
                 Ok(Ok(child)) => return Ok(Some(child)),
                 Ok(Err(error)) => errors::fail_on_shortage(&error)?,
-                Err(_) => {}
+                Err(_timed_out) => {}
             }
             parent.retired.cancel();
         }
@@ -116,10 +129,10 @@ impl Parent {
 
     async fn take_child(self: &Arc<Self>) -> io::Result<Process> {
         // A waiting child prints nothing, so an event on its stdout means that it has died.
-        let spare = lock(&self.spare).take().filter(|Streams(_, stdout, _)| {
+        let spare = lock(&self.spare).take().filter(|Streams { stdout, .. }| {
             poll(&mut [PollFd::new(stdout, PollFlags::IN)], Some(&Timespec::default())) == Ok(0)
         });
-        let Streams(channel, stdout, stderr) = spare.map_or_else(|| self.fork(), Ok)?;
+        let Streams { channel, stdout, stderr } = spare.map_or_else(|| self.fork(), Ok)?;
         let (mut reports, stdin) = channel.into_split();
         let id = Pid::from_raw(-reports.read_i32().await?.min(0)).ok_or(io::ErrorKind::Other)?;
         self.called.notify_one();
@@ -130,18 +143,19 @@ impl Parent {
     /// Asks for a child, and does not wait for it.
     fn fork(&self) -> io::Result<Streams> {
         let (channel, their_channel) = socket_pair()?;
-        let ((stdout, their_stdout), (stderr, their_stderr)) = (io::pipe()?, io::pipe()?);
+        let (stdout, their_stdout) = io::pipe()?;
+        let (stderr, their_stderr) = io::pipe()?;
         let theirs = [their_channel.as_fd(), their_stdout.as_fd(), their_stderr.as_fd()];
         let mut space = [MaybeUninit::uninit(); rustix::cmsg_space!(ScmRights(3))];
         let mut attached = SendAncillaryBuffer::new(&mut space);
         attached.push(SendAncillaryMessage::ScmRights(&theirs));
         sendmsg(&self.requests, &[IoSlice::new(b"f")], &mut attached, SendFlags::empty())?;
         let receiver = |pipe: io::PipeReader| pipe::Receiver::from_owned_fd(pipe.into());
-        Ok(Streams(channel, receiver(stdout)?, receiver(stderr)?))
+        Ok(Streams { channel, stdout: receiver(stdout)?, stderr: receiver(stderr)? })
     }
 
     /// After each call, forks the child for the next one. Ends when the parent is retired or idle.
-    pub async fn keep_spare(self: Arc<Self>, idle_timeout: Duration) {
+    async fn keep_spare(self: Arc<Self>, idle_timeout: Duration) {
         let refill = async {
             let mut last_fork = Instant::now();
             while timeout(idle_timeout, self.called.notified()).await.is_ok() {
@@ -151,7 +165,9 @@ impl Parent {
                     sleep(USUAL_CALL).await;
                 }
                 let mut spare = lock(&self.spare);
-                *spare = spare.take().or_else(|| self.fork().ok());
+                if spare.is_none() {
+                    *spare = self.fork().ok();
+                }
                 last_fork = Instant::now();
             }
         };
@@ -162,7 +178,7 @@ impl Parent {
 }
 
 /// The server's end, and a blocking one for Python.
-pub fn socket_pair() -> io::Result<(UnixStream, OwnedFd)> {
+fn socket_pair() -> io::Result<(UnixStream, OwnedFd)> {
     let (ours, theirs) = std::os::unix::net::UnixStream::pair()?;
     ours.set_nonblocking(true)?;
     Ok((UnixStream::from_std(ours)?, theirs.into()))
@@ -192,4 +208,93 @@ impl Drop for Forked {
             let _ = kill_process_group(self.id, Signal::KILL);
         }
     }
+}
+
+async fn start_parent(python: &Python, script: &Path, dir: &Path) -> Result<State, Failure> {
+    match start_process(python, script, dir).await {
+        Ok(parent) => {
+            let idle = time_limit(IDLE_TIMEOUT, "TACKBOARD_MCP_TEST_IDLE_MS");
+            let parent = Arc::new(parent);
+            let state = State::Started(Arc::downgrade(&parent));
+            tokio::spawn(parent.keep_spare(idle));
+            Ok(state)
+        }
+        // tack or its Python is missing, as during a reinstall, so the next call tries again.
+        Err(error) if error.kind() == io::ErrorKind::NotFound => {
+            Ok(State::FailedUntil(Instant::now()))
+        }
+        Err(error) => {
+            errors::fail_on_shortage(&error)?;
+            Ok(State::FailedUntil(Instant::now() + RETRY_INTERVAL))
+        }
+    }
+}
+
+async fn start_process(python: &Python, script: &Path, dir: &Path) -> io::Result<Parent> {
+    let (mut requests, theirs) = socket_pair()?;
+    let mut command = Command::new(&python.path);
+    // `-P` keeps the working directory off the import path.
+    command.args(&python.options).args(["-P", "-c", PROGRAM]).arg(script);
+    // Python notes at start-up what kind of file each stream is, and the children inherit that.
+    command.stdin(theirs).stdout(Stdio::piped()).stderr(Stdio::piped());
+    command.current_dir(dir);
+    set_environment(&mut command);
+    let started = Timestamp::now();
+    let exit = Child::start(command)?.output();
+
+    let stop = CancellationToken::new();
+    let retired = CancellationToken::new();
+    let stop_guard = stop.clone().drop_guard();
+    let retire_on_exit = retired.clone().drop_guard();
+    tokio::spawn(async move {
+        // When its socket closes, the parent reaps its children and exits. If it does not do so
+        // in time, dropping `exit` kills it.
+        tokio::select! {
+            _ = exit => {}
+            () = async { stop.cancelled().await; sleep(HANG_TIMEOUT).await } => {}
+        }
+        drop(retire_on_exit);
+    });
+
+    let files = read_sources(&mut requests).await?;
+    // A file that changed during the import may have been loaded as it was before. It gets no
+    // stamp, so that the next call finds it changed.
+    let stamp = |file: &Path| file_stamp(file).filter(|_| !changed_since(file, started));
+    let sources = files.into_iter().map(|file| (file.clone(), stamp(&file))).collect();
+    Ok(Parent {
+        requests,
+        sources,
+        retired,
+        spare: Mutex::default(),
+        called: Notify::new(),
+        _stop: stop_guard,
+    })
+}
+
+/// The parent's only message, which `preload.py` describes.
+async fn read_sources(socket: &mut UnixStream) -> io::Result<Vec<PathBuf>> {
+    let mut list = vec![0; socket.read_u32().await? as usize];
+    if list.is_empty() {
+        return Err(io::ErrorKind::NotFound.into());
+    }
+    socket.read_exact(&mut list).await?;
+    Ok(list.split(|byte| *byte == 0).map(|name| OsStr::from_bytes(name).into()).collect())
+}
+
+/// By the inode's change time, since an installer may keep a file's modification time. A time in the
+/// future comes from another machine's clock, and does not count.
+fn changed_since(file: &Path, start: Timestamp) -> bool {
+    let time =
+        |file: std::fs::Metadata| Timestamp::new(file.ctime(), file.ctime_nsec() as i32).ok();
+    file.metadata()
+        .ok()
+        .and_then(time)
+        .is_some_and(|time| (start..Timestamp::now()).contains(&time))
+}
+
+/// A file's inode, size and modification time, if it exists.
+type FileStamp = Option<(u64, u64, i64, i64)>;
+
+fn file_stamp(file: &Path) -> FileStamp {
+    file.metadata().ok().map(|file| (file.ino(), file.size(), file.mtime(), file.mtime_nsec()))
 }

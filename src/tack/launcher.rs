@@ -1,29 +1,40 @@
-//! Running tack in two steps: get a process ready, and then send it the command. Between the two,
-//! the caller can still check its guards and give up.
+//! Running tack in two steps: get a process ready, and then send it the command.
+//!
+//! The first step can take long, since it may queue for a slot or start Python. It leaves the board
+//! untouched, so between the two the caller can still check its guards and give up. From the second
+//! step on, a write may have happened, whatever becomes of the process.
 
 use std::{
+    collections::HashMap,
     path::{Path, PathBuf},
-    sync::Arc,
+    sync::{Arc, Mutex},
     time::Duration,
 };
 
-use tokio::time::timeout;
+use tokio::{
+    sync::{OwnedSemaphorePermit, Semaphore},
+    time::timeout,
+};
+use tokio_util::sync::CancellationToken;
 
 use super::{
-    Board, Cached, Command, Document, Installation, Program, Slot, Slots, Version,
-    command_line::CommandLine,
-    discovery, errors, probe,
+    Board, Cached, Command, Document, Installation, Program, Version,
+    command::CommandLine,
+    errors, probe,
     process::{Output, Process},
-    spawn, version_of,
+    version_of,
 };
 use crate::{
-    error::{Code, Failure},
+    error::{Code, Failure, Problem},
+    lock,
     paths::expand_home,
     settings::Settings,
 };
 
 /// How many reads run at once, and how many writes to each board.
 const MAX_RUNNING: usize = 16;
+/// How many more calls may wait for each of those pools.
+const MAX_QUEUED: usize = 256;
 
 /// The server has one, however many boards it serves.
 #[derive(Clone)]
@@ -41,12 +52,18 @@ pub struct Launcher {
 
 /// A command that is about to run. Dropping it leaves the board unchanged.
 pub struct Ready {
-    /// A forked child, or else the program that `send` will spawn, since that needs the arguments.
-    forked: Result<Process, Program>,
+    runner: Runner,
     line: CommandLine,
     dir: PathBuf,
     timeout: Duration,
     slot: Slot,
+}
+
+enum Runner {
+    /// A child of the warm parent, which waits for its command.
+    Forked(Process),
+    /// It starts only when the command is sent, since it needs the arguments.
+    ToSpawn(Program),
 }
 
 /// A process that has its command, and may have changed the board. Dropping it kills it.
@@ -80,7 +97,7 @@ impl Launcher {
 
     /// A failure is not cached, so tack may be installed while the server runs.
     pub async fn installation(&self) -> Result<Arc<Installation>, Failure> {
-        self.installed.get(|tack| tack.is_current(), async { discovery::find(self).await }).await
+        self.installed.get(|tack| tack.is_current(), async { Installation::find(self).await }).await
     }
 
     pub async fn version(&self) -> Result<Version, Failure> {
@@ -127,9 +144,11 @@ impl Launcher {
         let dir = self.directory(board)?;
         let slot = self.slots.take(board.filter(|_| writes)).await?;
         let forked = timeout(self.timeout, self.fork(tack, &dir)).await;
-        let forked = forked.map_err(|_| errors::timed_out("start", self.timeout))??;
-        let forked = forked.ok_or_else(|| tack.program.clone());
-        Ok(Ready { forked, line, dir, timeout: self.timeout, slot })
+        let runner = match forked.map_err(|_| errors::timed_out("start", self.timeout))?? {
+            Some(process) => Runner::Forked(process),
+            None => Runner::ToSpawn(tack.program.clone()),
+        };
+        Ok(Ready { runner, line, dir, timeout: self.timeout, slot })
     }
 
     /// A child of the warm parent, or `None` if tack has to be spawned.
@@ -153,25 +172,32 @@ impl Launcher {
     pub(super) fn directory(&self, board: Option<&Board>) -> Result<PathBuf, Failure> {
         let is_absolute = |db: &str| expand_home(db).is_absolute();
         let any_will_do = || board.is_none_or(|board| board.db.as_deref().is_some_and(is_absolute));
-        let cause = match (&self.dir, std::env::current_dir()) {
+        let (place, fix) = match (&self.dir, std::env::current_dir()) {
             (Some(dir), _) if dir.is_dir() => return Ok(dir.clone()),
-            (Some(dir), _) => format!("{}, which is no directory. Correct --dir", dir.display()),
+            (Some(dir), _) => {
+                (format!("{}, which is no directory", dir.display()), "Correct --dir.")
+            }
             (None, Ok(dir)) => return Ok(dir),
             (None, Err(_)) if any_will_do() => return Ok(std::path::MAIN_SEPARATOR_STR.into()),
-            (None, Err(_)) => "a directory that was deleted. Give --db an absolute path".into(),
+            (None, Err(_)) => {
+                ("a directory that was deleted".into(), "Give --db an absolute path.")
+            }
         };
-        Err(Failure::new(Code::TackNotFound, format!("tack cannot run in {cause}.")))
+        let problem = Problem::new(format!("tack cannot run in {place}"), fix);
+        Err(Failure::of_set_up(Code::TackNotFound, problem))
     }
 }
 
 impl Ready {
     /// If this fails, tack has done nothing.
     pub fn send(self) -> Result<Running, Failure> {
-        let Self { forked, line, dir, timeout, slot } = self;
+        let Self { runner, line, dir, timeout, slot } = self;
         let stdin = line.stdin.unwrap_or_default();
-        let (process, input) = match forked {
-            Ok(process) => (process, format!("{}\n{stdin}", serde_json::json!([dir, line.args]))),
-            Err(program) => (spawn::spawn(&program, &line.args, &dir)?, stdin),
+        let (process, input) = match runner {
+            Runner::Forked(process) => {
+                (process, format!("{}\n{stdin}", serde_json::json!([dir, line.args])))
+            }
+            Runner::ToSpawn(program) => (Process::spawn(&program, &line.args, &dir)?, stdin),
         };
         Ok(Running { process, input, output_limit: line.output_limit, timeout, _slot: slot })
     }
@@ -188,5 +214,64 @@ impl Running {
         timeout(self.timeout, finish)
             .await
             .map_err(|_| errors::timed_out("finish", self.timeout))?
+    }
+}
+
+/// The limit on running tack processes, and the queue of calls that wait for one.
+///
+/// Reads have one pool and each board's writes have another, so that writes which wait on a locked
+/// board hold up no other call.
+pub struct Slots {
+    per_pool: usize,
+    pools: Mutex<HashMap<Purpose, Pool>>,
+    stopping: CancellationToken,
+}
+
+#[derive(PartialEq, Eq, Hash)]
+enum Purpose {
+    Reads,
+    Writes { board: Option<String> },
+}
+
+#[derive(Clone)]
+struct Pool {
+    running_or_queued: Arc<Semaphore>,
+    running: Arc<Semaphore>,
+}
+
+/// The right to run one process, until it is dropped.
+pub struct Slot {
+    _permits: [OwnedSemaphorePermit; 2],
+}
+
+impl Slots {
+    pub fn new(per_pool: usize) -> Self {
+        Self { per_pool, pools: Mutex::default(), stopping: CancellationToken::new() }
+    }
+
+    /// Running processes go on. Queued and later calls are refused.
+    #[cfg_attr(not(feature = "http"), allow(dead_code, reason = "only extras use it"))]
+    pub fn stop(&self) {
+        self.stopping.cancel();
+    }
+
+    pub async fn take(&self, writes_to: Option<&Board>) -> Result<Slot, Failure> {
+        let size = self.per_pool;
+        let purpose = match writes_to {
+            Some(board) => Purpose::Writes { board: board.name.clone() },
+            None => Purpose::Reads,
+        };
+        let new_pool = || Pool {
+            running_or_queued: Semaphore::new(size + MAX_QUEUED).into(),
+            running: Semaphore::new(size).into(),
+        };
+        let pool = lock(&self.pools).entry(purpose).or_insert_with(new_pool).clone();
+        let place = pool.running_or_queued.try_acquire_owned().map_err(|_| {
+            Failure::busy(&format!("{size} calls are running and {MAX_QUEUED} more are queued"))
+        })?;
+        match self.stopping.run_until_cancelled(pool.running.acquire_owned()).await {
+            Some(Ok(running)) => Ok(Slot { _permits: [place, running] }),
+            _ => Err(Failure::busy("The server is stopping")),
+        }
     }
 }

@@ -1,19 +1,24 @@
-//! Where tack will find a board. This is only for reports and for watching the file: tack is given
-//! the path as the user wrote it, and the server never opens the board.
+//! Where tack will find a board, and whether that place looks like a mistake.
+//!
+//! This is only for messages and for watching the file. tack is given the path as the user wrote it,
+//! and the server never opens the board.
 
 use std::path::{Path, PathBuf};
 
 use super::{Board, Launcher};
-use crate::paths::{expand_home, holds_variable, read_text};
+use crate::{
+    error::Problem,
+    paths::{expand_home, holds_variable, read_text},
+};
 
 pub struct BoardFile {
     pub path: PathBuf,
     /// The `.tackboard.toml` that named it, unless a flag did.
     pub config: Option<PathBuf>,
     /// The path as the user wrote it.
-    pub(super) written: String,
+    written: String,
     /// The directory that `written` is relative to.
-    pub(super) base: PathBuf,
+    base: PathBuf,
 }
 
 /// tack's own `.tackboard.toml`.
@@ -37,7 +42,7 @@ pub async fn board_exists(launcher: &Launcher, board: &Board) -> bool {
 }
 
 /// Where the board is, assuming that tack and the server share a file system.
-pub(super) fn local_file(launcher: &Launcher, board: &Board) -> Option<BoardFile> {
+fn local_file(launcher: &Launcher, board: &Board) -> Option<BoardFile> {
     let (written, base, config) = match &board.db {
         Some(db) if holds_variable(db) => return None,
         Some(db) => (db.clone(), launcher.directory(Some(board)).ok()?, None),
@@ -72,5 +77,79 @@ impl ConfigFile {
     pub fn has_wrong_encoding(&self) -> bool {
         let bytes = std::fs::read(&self.path).unwrap_or_default();
         !str::from_utf8(&bytes).is_ok_and(|text| !text.starts_with('\u{feff}'))
+    }
+}
+
+/// `Some` if a new board at this path would be a mistake.
+pub async fn misplaced(launcher: &Launcher, board: &Board) -> Option<Problem> {
+    if launcher.installation().await.is_ok_and(|tack| tack.program.is_remote()) {
+        return None;
+    }
+    let file = local_file(launcher, board)?;
+    let db = &file.written;
+    if let Some(kind) = foreign_kind(db) {
+        return Some(Problem {
+            cause: format!("`{db}` is {kind}, and here it means {}", file.path.display()),
+            fix: "Write the board's path as this system does, with nothing around it.".into(),
+        });
+    }
+    let shared = in_main_worktree(&file)?;
+    let named_by = file.config.as_deref().unwrap_or(Path::new("--db")).display();
+    Some(Problem {
+        cause: format!(
+            "{named_by} has the relative path `{db}`, so this git worktree gets a board of its \
+             own, which agents in other worktrees never see"
+        ),
+        fix: format!("Give every worktree one absolute path, such as --db {}.", shared.display()),
+    })
+}
+
+/// What `db` looks like, if it is no ordinary path of this system.
+fn foreign_kind(db: &str) -> Option<&'static str> {
+    let has_drive =
+        matches!(db.as_bytes(), [letter, b':', b'\\' | b'/', ..] if letter.is_ascii_alphabetic());
+    let is_windows_path =
+        has_drive || [r"\\", r".\", r"..\", r"~\"].iter().any(|start| db.starts_with(start));
+    Some(match db {
+        _ if cfg!(not(windows)) && is_windows_path => "a Windows path",
+        _ if cfg!(windows) && db.starts_with('/') && !db.starts_with("//") => "a Unix path",
+        _ if db.contains("://") => "a URL",
+        _ if db.starts_with(['"', '\'']) || db.trim() != db => "wrapped in quotes or spaces",
+        _ => return None,
+    })
+}
+
+/// In a linked git worktree: the other file that the same path names in the main worktree.
+fn in_main_worktree(file: &BoardFile) -> Option<PathBuf> {
+    let db = expand_home(&file.written);
+    let base = &file.base;
+    let root = base.ancestors().find(|dir| dir.join(".git").exists())?;
+    let link = std::fs::read_to_string(root.join(".git")).ok()?;
+    let git_dir = root.join(link.strip_prefix("gitdir:")?.trim());
+    // A submodule has no such file.
+    let common = std::fs::read_to_string(git_dir.join("commondir")).ok()?;
+    let common = git_dir.join(common.trim()).canonicalize().ok()?;
+    let shared = common.parent()?.join(base.strip_prefix(root).ok()?).join(db);
+    let resolved = |path: &Path| {
+        let existing = path.ancestors().find(|dir| dir.exists())?;
+        Some(existing.canonicalize().ok()?.join(path.strip_prefix(existing).ok()?))
+    };
+    (resolved(&shared) != resolved(&file.path)).then_some(shared)
+}
+
+#[cfg(all(test, unix))]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_the_start_of_a_path_makes_it_foreign() {
+        for db in
+            [r"C:\boards\a.db", "d:/a.db", r"\\host\a.db", "sqlite:///a.db", "\"/a.db\"", "a.db "]
+        {
+            assert!(foreign_kind(db).is_some(), "{db}");
+        }
+        for db in ["/boards/a.db", r"odd\name/a.db", "ab:/c.db", "~/it's.db"] {
+            assert_eq!(foreign_kind(db), None, "{db}");
+        }
     }
 }

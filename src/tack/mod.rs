@@ -1,52 +1,37 @@
 //! The only place that runs tack.
+//!
+//! A [`Command`] goes to the [`Launcher`], which finds the [`Installation`], forks or spawns a
+//! process, and returns the [`Document`] that it prints.
 
 // What every call passes through.
 mod board;
 mod cache;
 mod command;
-mod command_line;
 mod document;
 #[cfg(unix)]
 mod fork;
-mod installation;
 mod launcher;
 mod process;
-mod slots;
-mod watcher;
 
-// Finding and starting tack.
-mod console_script;
-mod discovery;
-#[cfg(unix)]
-mod preload;
-mod program;
-mod spawn;
-
-// Error messages, advice and checks.
-mod errors;
+// Finding tack, and the board's file.
+mod installation;
 mod location;
-mod misplaced;
-mod probe;
-mod upgrade;
-mod version;
+mod program;
 
-#[cfg(test)]
-mod tests;
+// Everything else.
+mod errors;
+mod probe;
+mod watcher;
 
 pub use self::{
     board::{Board, Source},
     cache::Cached,
-    command::{Command, Intent},
-    command_line::MAX_REPLY_BYTES,
+    command::{Command, Intent, MAX_REPLY_BYTES},
     document::Document,
-    installation::Installation,
-    launcher::Launcher,
-    location::{BoardFile, ConfigFile, board_exists, config_file, locate},
-    misplaced::misplaced,
-    probe::{keeps_text, prestart_status},
+    installation::{Installation, Version, upgrade_advice, version_of},
+    launcher::{Launcher, Slot, Slots},
+    location::{BoardFile, ConfigFile, board_exists, config_file, locate, misplaced},
+    probe::{Echo, echo, prestart_status},
     program::Program,
-    slots::{Slot, Slots},
-    upgrade::upgrade_advice,
-    version::{Version, version_of},
     watcher::{Look, Watcher},
 };

@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 use super::{
-    Board, Command, Document, Installation, Launcher, command_line::CommandLine, process::Output,
+    Board, Command, Document, Installation, Launcher, command::CommandLine, process::Output,
 };
 use crate::error::Failure;
 
@@ -27,19 +27,28 @@ pub async fn prestart_status(launcher: &Launcher, tack: &Installation) -> Result
     })
 }
 
-/// Whether awkward text reaches tack unchanged. The inner error is tack's, if it refused the test.
-pub async fn keeps_text(
-    launcher: &Launcher,
-    tack: &Installation,
-    board: &Board,
-) -> Result<Result<bool, Value>, Failure> {
+/// What became of awkward text that tack was asked to print.
+pub enum Echo {
+    Intact,
+    Altered,
+    /// tack refused the test for another reason, with this error.
+    Untried(Value),
+}
+
+pub async fn echo(launcher: &Launcher, tack: &Installation, board: &Board) -> Echo {
     let echo = Command::new("memo --dry-run").option("append", [AWKWARD]);
-    let document = Document::read(run(launcher, tack, board, echo).await?)?;
+    // A shell that chokes on the text prints its own error, and no document.
+    let Ok(document) = run(launcher, tack, board, echo).await.and_then(Document::read) else {
+        return Echo::Altered;
+    };
     if document.failed() && document.error_code() != Some("usage") {
-        return Ok(Err(document.error));
+        return Echo::Untried(document.error);
     }
-    let echoed = document.parse::<Value>()?;
-    Ok(Ok(echoed["memo"]["text"].as_str().is_some_and(|memo| memo.ends_with(AWKWARD))))
+    let echoed: Value = document.parse().unwrap_or_default();
+    match echoed["memo"]["text"].as_str() {
+        Some(memo) if memo.ends_with(AWKWARD) => Echo::Intact,
+        _ => Echo::Altered,
+    }
 }
 
 /// Fails if the wrapper drops stdin. `Some` is tack's refusal of the test for another reason.

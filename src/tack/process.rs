@@ -1,12 +1,27 @@
-//! One tack process, forked or spawned: its pipes, the limit on its output, and its end.
+//! One tack process, forked or spawned: its environment, its pipes, and the limit on its output.
+//!
+//! Stdin is fed while stdout and stderr are read, since a process that blocks on one full pipe would
+//! never get to the others. Output over the limit is an error and is never cut, because half a
+//! document could be taken for a whole one.
 
-use std::{process::ExitStatus, time::Duration};
+use std::{
+    env, io,
+    path::Path,
+    process::{ExitStatus, Stdio},
+    time::Duration,
+};
 
 use futures_util::future::BoxFuture;
-use tokio::io::{AsyncRead, AsyncReadExt, AsyncWrite, AsyncWriteExt};
+use tokio::{
+    io::{AsyncRead, AsyncReadExt, AsyncWrite, AsyncWriteExt},
+    process::Command,
+};
 
-use super::errors::broken_pipe;
-use crate::error::Failure;
+use super::{
+    Program,
+    errors::{broken_pipe, not_found},
+};
+use crate::{child::Child, error::Failure};
 
 const STDERR_BYTES: usize = 8 * 1024;
 /// How long to keep reading after the exit. A process that a wrapper left may hold the pipes open.
@@ -27,6 +42,16 @@ pub(super) trait Ending: Send {
     fn let_live(&mut self);
 }
 
+impl Ending for Child {
+    fn wait(&mut self) -> BoxFuture<'_, Option<ExitStatus>> {
+        Box::pin(async { Child::wait(self).await.ok() })
+    }
+
+    fn let_live(&mut self) {
+        Child::let_live(self);
+    }
+}
+
 pub struct Output {
     pub status: Option<ExitStatus>,
     pub stdout: Vec<u8>,
@@ -43,20 +68,45 @@ impl Process {
         Self { stdin: Box::new(stdin), stdout: Box::new(stdout), stderr: Box::new(stderr), end }
     }
 
+    pub fn spawn(program: &Program, args: &[String], dir: &Path) -> Result<Self, Failure> {
+        let mut command = Command::new(&program.path);
+        command.args(&program.args).args(args).current_dir(dir);
+        command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
+        set_environment(&mut command);
+        let mut child = Child::start(command).map_err(|error| {
+            let doing = format!("{} cannot start", program.path.display());
+            Failure::shortage(&doing, &error).unwrap_or(not_found(&format!("{doing}: {error}")))
+        })?;
+        match (child.stdin.take(), child.stdout.take(), child.stderr.take()) {
+            (Some(stdin), Some(stdout), Some(stderr)) => {
+                Ok(Self::new(stdin, stdout, stderr, Box::new(child)))
+            }
+            _ => Err(broken_pipe(io::ErrorKind::BrokenPipe.into())),
+        }
+    }
+
     /// Sends `input`, closes stdin, and collects at most `limit` bytes of stdout.
     pub async fn finish(self, input: &[u8], limit: usize) -> Result<Output, Failure> {
-        let Self { mut stdin, stdout: out, stderr: err, mut end } = self;
-        let (mut stdout, mut stderr, mut status) = (Vec::new(), Vec::new(), None);
+        let Self { mut stdin, stdout: stdout_pipe, stderr: stderr_pipe, mut end } = self;
+        let mut stdout = Vec::new();
+        let mut stderr = Vec::new();
+        let mut status = None;
         let feed = async move {
             // A tack that refuses early closes the pipe, and still prints why.
             let _ = stdin.write_all(input).await;
             Ok(())
         };
         let collect = async {
-            out.take(limit as u64 + 1).read_to_end(&mut stdout).await.map_err(broken_pipe)?;
+            stdout_pipe
+                .take(limit as u64 + 1)
+                .read_to_end(&mut stdout)
+                .await
+                .map_err(broken_pipe)?;
             if stdout.len() > limit { Err(Failure::too_large(limit)) } else { Ok(()) }
         };
-        let drained = async { tokio::try_join!(feed, collect, keep_tail(err, &mut stderr)) };
+        // The exchange is over when the pipes close, or soon after the process has exited.
+        let drained =
+            async { tokio::try_join!(feed, collect, keep_tail(stderr_pipe, &mut stderr)) };
         let grace_ended = async {
             status = end.wait().await;
             tokio::time::sleep(PIPE_GRACE).await;
@@ -87,4 +137,31 @@ async fn keep_tail(mut pipe: impl AsyncRead + Unpin, tail: &mut Vec<u8>) -> Resu
         tail.drain(..tail.len().saturating_sub(STDERR_BYTES));
     }
     Ok(())
+}
+
+/// The board and the actor are passed only as flags, because some wrappers drop variables.
+const PASSED_AS_FLAGS: [&str; 2] = ["TACKBOARD_DB", "TACKBOARD_AGENT"];
+/// A client that bundles its own Python sets these, and they break any other Python.
+const BUNDLED_PYTHON: [&str; 5] =
+    ["PYTHONHOME", "PYTHONEXECUTABLE", "PYTHONPLATLIBDIR", "PYTHONINSPECT", "__PYVENV_LAUNCHER__"];
+
+/// The server's own environment, less the variables that would break or redirect tack.
+pub fn set_environment(command: &mut Command) {
+    // Under another locale tack would store garbled text, and exit 0. pipx runs Python with `-E`,
+    // which ignores PYTHONUTF8, so the locale is set too.
+    command.env("PYTHONUTF8", "1").env("LC_ALL", "C.UTF-8");
+    for name in PASSED_AS_FLAGS.into_iter().chain(BUNDLED_PYTHON) {
+        command.env_remove(name);
+    }
+    for name in ["PYTHONPATH", "LD_LIBRARY_PATH"] {
+        let Some(list) = env::var_os(name) else { continue };
+        // An AppImage also leaves an empty entry, which means the working directory.
+        let kept = env::split_paths(&list).filter(|dir| dir != "" && !is_in_app_image(dir));
+        command.env(name, env::join_paths(kept).unwrap_or(list.clone()));
+    }
+}
+
+fn is_in_app_image(dir: &Path) -> bool {
+    env::var_os("APPDIR").is_some_and(|root| !root.is_empty() && dir.starts_with(root))
+        || dir.iter().any(|part| part.as_encoded_bytes().starts_with(b".mount_"))
 }

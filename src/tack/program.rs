@@ -1,7 +1,13 @@
-//! Which program is tack, and where to look for it.
+//! The program that is run as tack: where to look for it, and what kind it is.
+//!
+//! It is either tackboard's own Python script, as pip, pipx and uv write it, or a wrapper, such as
+//! `ssh host tack` or `uv run tack`. Only the script can be forked from a warm parent. A wrapper may
+//! see another file system, drop stdin, or hand its arguments to a shell.
 
 use std::{
     env,
+    fs::File,
+    io::Read,
     path::{Path, PathBuf},
 };
 
@@ -88,8 +94,62 @@ fn search(name: &Path, places: impl Iterator<Item = PathBuf>) -> impl Iterator<I
 /// Quotes a word for any remote shell. `shell_words::quote` would leave `{a,b}` for bash to expand.
 /// Backslashes go outside the quotes, because fish interprets them inside quotes too.
 pub(super) fn quote(word: &str) -> String {
-    format!(
-        "'{}'",
-        word.split('\'').map(|part| part.replace('\\', r"'\\'")).collect::<Vec<_>>().join(r"'\''")
-    )
+    let parts: Vec<_> = word.split('\'').map(|part| part.replace('\\', r"'\\'")).collect();
+    format!("'{}'", parts.join(r"'\''"))
+}
+
+/// The line by which tackboard's own script is known.
+pub const IMPORT: &str = "from tackboard.cli import main";
+/// How the script's other lines start. A script that does anything more counts as a wrapper.
+const BOILERPLATE: &[&str] =
+    &["#", "if __name__ ==", "if sys.argv[0].", "elif sys.argv[0].", "sys.argv[0] ="];
+/// How uv names the script's folder in a relocatable environment.
+const OWN_FOLDER: &str = r#""$(dirname -- "$(realpath -- "$0")")"/"#;
+
+pub struct Python {
+    pub path: PathBuf,
+    #[cfg_attr(not(unix), expect(dead_code, reason = "only a fork starts this Python"))]
+    pub options: Vec<String>,
+}
+
+/// The Python that would run `program`, if that is tackboard's own script.
+pub fn interpreter(program: &Program) -> Option<Python> {
+    if !program.args.is_empty() || program.quoted {
+        return None;
+    }
+    let mut text = String::new();
+    File::open(&program.path).ok()?.take(16 * 1024).read_to_string(&mut text).ok()?;
+    let mut lines = text.lines().map(str::trim);
+    let mut words: Vec<String> = match lines.next()?.strip_prefix("#!")? {
+        // Installers go through sh for a path that is long or holds a space.
+        "/bin/sh" => {
+            let exec = lines.next()?.strip_prefix("'''exec' ")?.strip_suffix(r#" "$0" "$@""#)?;
+            lines.next().filter(|line| *line == "' '''")?;
+            shell_words::split(exec.trim_start_matches(OWN_FOLDER)).ok()?
+        }
+        shebang => shebang.split_whitespace().map(String::from).collect(),
+    };
+    let usual = |line: &str| {
+        ["", "import re", "import sys", IMPORT, "sys.exit(main())"].contains(&line)
+            || BOILERPLATE.iter().any(|start| line.starts_with(start))
+    };
+    if words.is_empty() || !text.contains(IMPORT) || !lines.all(usual) {
+        return None;
+    }
+    let name = PathBuf::from(words.remove(0));
+    let path = program.path.canonicalize().ok()?.parent()?.join(&name);
+    // A bare name that is not beside the script is one that sh would look up on PATH.
+    (name.is_absolute() || path.exists()).then_some(Python { path, options: words })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_shell_reads_a_quoted_word_back() {
+        for word in ["", "it's", r"a\'b", "{a,b} $x\n"] {
+            assert_eq!(shell_words::split(&quote(word)).ok(), Some(vec![word.to_owned()]));
+        }
+    }
 }

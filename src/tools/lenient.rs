@@ -1,10 +1,12 @@
 //! Converts loosely typed arguments, such as `"5"` for 5, to what their schema expects.
+//!
+//! Models quote numbers, send one item for a list, and fill what they do not need with `""`, 0 or
+//! null. Where the meaning is plain it is taken. Where it is not, the refusal names the argument.
 
-use serde::Deserialize;
 use serde_json::{Map, Value};
 
 use super::{
-    schema::{properties, when_absent},
+    schema::{format, properties, when_absent},
     values::{self, Format, STATUSES, is_blank},
 };
 use crate::{error::Failure, settings::is_name};
@@ -40,12 +42,17 @@ pub fn object(
     for (name, property) in properties(schema) {
         let required =
             schema["required"].as_array().is_some_and(|all| all.iter().any(|n| n == name));
-        let given = sent.get(name).filter(|sent| !sent.is_null() && (required || *sent != ""));
         let path = format!("{path}{name}");
-        match given.map(|sent| value(property, sent, &path)).transpose()?.flatten() {
-            Some(value) => _ = clean.insert(name.clone(), value),
-            None if required => return Err(Failure::argument(&path, "is required")),
-            None => clean.extend(when_absent(property).map(|value| (name.clone(), value))),
+        let given = match sent.get(name) {
+            None | Some(Value::Null) => None,
+            Some(sent) if sent == "" && !required => None,
+            Some(sent) => value(property, sent, &path)?,
+        };
+        if given.is_none() && required {
+            return Err(Failure::argument(&path, "is required"));
+        }
+        if let Some(value) = given.or_else(|| when_absent(property)) {
+            clean.insert(name.clone(), value);
         }
     }
     Ok(clean.into())
@@ -74,10 +81,6 @@ fn value(schema: &Value, sent: &Value, path: &str) -> Result<Option<Value>, Fail
     })
 }
 
-pub fn format(schema: &Value) -> Option<Format> {
-    Format::deserialize(&schema["format"]).ok()
-}
-
 // Each error below continues a sentence that starts with the argument's name.
 
 fn text(schema: &Value, sent: &Value) -> Result<String, String> {
@@ -98,6 +101,7 @@ fn text(schema: &Value, sent: &Value) -> Result<String, String> {
 fn number(schema: &Value, sent: &Value) -> Result<Option<i64>, String> {
     let number = sent.as_f64().or_else(|| sent.as_str()?.trim().parse().ok());
     let whole = number.filter(|number: &f64| number.fract() == 0.0 && number.abs() <= MAX_EXACT);
+    // This is how schemars describes Rust's `NonZero` types.
     let is_non_zero = schema["not"]["const"] == 0 || schema["minimum"] == 1;
     match (whole.ok_or("must be a whole number")? as i64, schema["maximum"].as_i64()) {
         (0, _) if is_non_zero => Ok(None),

@@ -1,10 +1,9 @@
 //! How a tool is declared. It is one struct: the fields are its arguments, and the comments
-//! describe them. The schema and the parser are both derived from that struct.
+//! describe them. The schema and the parser are both derived from that struct. A tool knows nothing
+//! of processes, roles' rules or transports.
 
 pub mod lenient;
 pub mod schema;
-#[cfg(test)]
-mod tests;
 pub mod twelve;
 pub mod values;
 
@@ -24,6 +23,7 @@ pub trait OneCommand: DeserializeOwned + JsonSchema {
     fn command(self) -> Result<Command, Failure>;
 }
 
+/// It gives a tool's hints to clients, and decides what read-only mode and the pause refuse.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Effect {
     Read,
@@ -70,19 +70,17 @@ impl ToolInfo {
 
     /// Only the owner role has it, unless [`Self::for_roles`] adds others.
     pub const fn write(name: &'static str, title: &'static str, effect: Effect) -> Self {
-        let (asks_for, since, replaces) = (None, None, None);
-        let [waits, local_only, callable_when_off] = [false; 3];
         Self {
             name,
             title,
             effect,
             roles: &[],
-            asks_for,
-            since,
-            replaces,
-            waits,
-            local_only,
-            callable_when_off,
+            asks_for: None,
+            since: None,
+            replaces: None,
+            waits: false,
+            local_only: false,
+            callable_when_off: false,
         }
     }
 
@@ -129,6 +127,7 @@ impl ToolInfo {
     }
 }
 
+/// Reads JSON as a `T`.
 pub fn typed<T: DeserializeOwned>(arguments: &Value) -> Result<T, Failure> {
     T::deserialize(arguments).map_err(|error| {
         Failure::new(Code::InvalidArguments, format!("The arguments cannot be read: {error}."))

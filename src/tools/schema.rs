@@ -1,7 +1,10 @@
-//! A tool's full schema, which the parser reads. Clients get less of it: see `mcp/listing.rs`.
+//! A tool's full schema, which the parser reads. Clients get less of it: see `mcp/tools.rs`.
 
 use schemars::{JsonSchema, generate::SchemaSettings};
+use serde::Deserialize;
 use serde_json::Value;
+
+use super::values::Format;
 
 pub fn of<T: JsonSchema>() -> Value {
     let settings = SchemaSettings::default().with(|settings| settings.inline_subschemas = true);
@@ -13,6 +16,7 @@ pub fn of<T: JsonSchema>() -> Value {
 /// Removes null as a type, since an optional argument is simply left out. Makes booleans optional,
 /// and also lists that may be empty.
 fn simplify(schema: &mut Value) {
+    // An `Option` has the type `["string", "null"]`.
     if let Some(first) = schema["type"].get(0).cloned() {
         schema["type"] = first;
     }
@@ -22,7 +26,9 @@ fn simplify(schema: &mut Value) {
     if let Some(Value::String(description)) = schema.get_mut("description") {
         *description = description.replace('\n', " ");
     }
-    schema.get_mut("items").into_iter().for_each(simplify);
+    if let Some(items) = schema.get_mut("items") {
+        simplify(items);
+    }
     if schema["type"] == "object" {
         let mut properties = schema["properties"].as_object().cloned().unwrap_or_default();
         properties.values_mut().for_each(simplify);
@@ -46,4 +52,8 @@ pub fn when_absent(schema: &Value) -> Option<Value> {
 
 pub fn properties(schema: &Value) -> impl Iterator<Item = (&String, &Value)> {
     schema["properties"].as_object().into_iter().flatten()
+}
+
+pub fn format(schema: &Value) -> Option<Format> {
+    Format::deserialize(&schema["format"]).ok()
 }

@@ -1,4 +1,7 @@
 //! `config`: the current settings as a client's registration.
+//!
+//! `registration` and `rules` each make a snippet in the client's own format. It is printed, or
+//! `write` merges it into a file that the user also edits, and so changes as little there as it can.
 
 pub mod client;
 mod registration;
@@ -72,11 +75,10 @@ impl Config {
                 Some(self.stdio(&settings, extras.flags_with(&settings))?)
             }
         };
-        let snippets: Vec<_> = registration.into_iter().chain(rules).collect();
         if self.write {
-            self.write(&snippets)?;
+            self.write(registration.as_ref(), rules.as_ref()).await?;
         } else {
-            for snippet in &snippets {
+            for snippet in registration.iter().chain(&rules) {
                 crate::print(snippet.text()?.trim_end())?;
                 say!("merge this into {}, or add --write", snippet.file.display());
             }
@@ -91,17 +93,26 @@ impl Config {
         Ok(ExitCode::SUCCESS)
     }
 
-    /// The registration is the first snippet, and any rules are the second.
-    fn write(&self, snippets: &[Snippet]) -> Result<(), Fatal> {
+    async fn write(
+        &self,
+        registration: Option<&Snippet>,
+        rules: Option<&Snippet>,
+    ) -> Result<(), Fatal> {
         let old_agent = warnings::registered_agent(self.client);
-        write::all(snippets)?;
+        write::all(&Vec::from_iter(registration.into_iter().chain(rules)))?;
         warnings::if_replaced(self.client, old_agent);
-        let registration = snippets.first().filter(|_| self.url.is_none());
-        registration
-            .inspect(|it| warnings::if_shared(self.client, it, "your paths and agent name"));
-        let rules = snippets.get(1).filter(|_| self.unattended);
-        let rules = rules.filter(|rules| registration.is_none_or(|it| it.file != rules.file));
-        rules.inspect(|it| warnings::if_shared(self.client, it, "rules that never ask"));
+
+        // A remote server's registration holds nothing personal. A file gets one warning at most.
+        let personal = registration.filter(|_| self.url.is_none());
+        if let Some(registration) = personal {
+            warnings::if_shared(self.client, registration, "your paths and agent name").await;
+        }
+        if let Some(rules) = rules
+            && self.unattended
+            && personal.is_none_or(|registration| registration.file != rules.file)
+        {
+            warnings::if_shared(self.client, rules, "rules that never ask").await;
+        }
         Ok(())
     }
 
@@ -171,7 +182,8 @@ impl Config {
     }
 
     fn rules(&self, tools: served::ToolNames) -> Result<Snippet, Fatal> {
-        let (mut allowed, mut asked) = (tools.reads, tools.writes);
+        let mut allowed = tools.reads;
+        let mut asked = tools.writes;
         if self.unattended {
             allowed.append(&mut asked);
         }

@@ -77,7 +77,9 @@ fn give_way(rules: &[UserRule], allowed: &mut Vec<String>, asked: &mut Vec<Strin
             lists.flat_map(|tools| tools.extract_if(.., |tool| decides(tool))).collect()
         };
         if !tools.is_empty() {
-            let (pattern, file, tools) = (&rule.pattern, rule.file.display(), tools.join(", "));
+            let pattern = &rule.pattern;
+            let file = rule.file.display();
+            let tools = tools.join(", ");
             say!("your {kind} rule {pattern:?} in {file} {result} {tools}");
         }
     }
@@ -125,7 +127,9 @@ fn clear_lists(settings: &mut Value, wanted: &Value, known: &[String]) {
             rules.retain(|rule| wanted.contains(rule) || !is_ours(rule, known));
         }
         (Value::Object(settings), _) => {
-            settings.iter_mut().for_each(|(key, inner)| clear_lists(inner, &wanted[key], known));
+            for (key, inner) in settings {
+                clear_lists(inner, &wanted[key], known);
+            }
         }
         _ => {}
     }

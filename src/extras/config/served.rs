@@ -23,10 +23,12 @@ pub struct ToolNames {
 pub fn tool_names(
     settings: &Settings,
     extras: &Extras,
-    is_remote: bool,
+    registers_url: bool,
 ) -> Result<ToolNames, Fatal> {
-    let gateway =
-        Gateway::new(&Settings { callers_have_own_roles: is_remote, ..settings.clone() }, extras)?;
+    let gateway = Gateway::new(
+        &Settings { callers_have_own_roles: registers_url, ..settings.clone() },
+        extras,
+    )?;
     let names = |writes| {
         let tools = gateway.tools_of(&gateway.guard.local).map(|tool| tool.info);
         tools.filter(|tool| tool.writes() == writes).map(|tool| tool.name).collect()
@@ -58,7 +60,9 @@ pub async fn made_absolute(settings: &Settings, client: &str) -> Settings {
         match (misplaced, tack::locate(&launcher, &board).await) {
             (None, Some(file)) => *db = file.path.display().to_string(),
             (misplaced, _) => {
-                misplaced.inspect(|misplaced| say!("{misplaced}"));
+                if let Some(misplaced) = misplaced {
+                    say!("{misplaced}");
+                }
                 needs_dir = true;
             }
         }

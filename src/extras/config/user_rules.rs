@@ -82,9 +82,8 @@ pub fn read(client: Client, own_file: &Path, known: &[String]) -> Vec<UserRule> 
 
 fn opencode(files: &[PathBuf], is_replaced: impl Fn(&UserRule) -> bool) -> Vec<UserRule> {
     let mut rules: Vec<UserRule> = Vec::new();
-    for (key, file) in
-        ["tools", "permission"].iter().flat_map(|key| files.iter().map(move |file| (key, file)))
-    {
+    let sections = ["tools", "permission"].iter();
+    for (key, file) in sections.flat_map(|key| files.iter().map(move |file| (key, file))) {
         let mut section = read_or_null(file).get(key).cloned().unwrap_or_default();
         if section.is_string() {
             section = serde_json::json!({"*": section});
@@ -110,7 +109,9 @@ fn opencode(files: &[PathBuf], is_replaced: impl Fn(&UserRule) -> bool) -> Vec<U
     if let Some(default) = rules.iter().position(is_default) {
         rules.remove(default);
         let denies = rules[..default].iter_mut().filter(|rule| rule.effect == Effect::Denies);
-        denies.for_each(|rule| rule.effect = Effect::OverriddenDeny);
+        for rule in denies {
+            rule.effect = Effect::OverriddenDeny;
+        }
     }
     rules
 }

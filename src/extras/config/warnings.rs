@@ -1,8 +1,9 @@
 //! Two surprises that `--write` can hold: the file is shared, or it had another agent in it.
 
-use std::process::{Command, Stdio};
+use std::process::Stdio;
 
 use serde_json::Value;
+use tokio::process::Command;
 
 use super::{
     client::Client::{self, *},
@@ -11,24 +12,26 @@ use super::{
     user_rules::strings,
     write::read_or_null,
 };
+use crate::child::Child;
 
 /// Warns if git would pass a project's file on to other people. `what` is personal in it.
-pub fn if_shared(client: Client, snippet: &Snippet, what: &str) {
-    let git = |words: &[&str]| {
+pub async fn if_shared(client: Client, snippet: &Snippet, what: &str) {
+    let git = async |words: &[&str]| {
         let mut git = Command::new("git");
-        git.args(words).arg(&snippet.file).stdout(Stdio::null()).stderr(Stdio::null());
-        git.status().ok()?.code()
+        git.args(words).arg(&snippet.file);
+        git.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null());
+        Child::start(git).ok()?.wait().await.ok()?.code()
     };
     let file = snippet.file.display();
     if snippet.file.is_absolute() {
         // It is in the user's home.
-    } else if git(&["ls-files", "--error-unmatch"]) == Some(0) {
+    } else if git(&["ls-files", "--error-unmatch"]).await == Some(0) {
         say!(
             "warning: git tracks {file}, so a commit would share {what}. To keep that to yourself, \
              undo the change (`git restore -p {file}`) and {}",
             private_way(client, snippet)
         );
-    } else if git(&["check-ignore"]) == Some(1) {
+    } else if git(&["check-ignore"]).await == Some(1) {
         say!("{file} holds {what}; to keep it out of commits, add it to .git/info/exclude");
     }
 }

@@ -153,7 +153,8 @@ impl Auth {
     }
 
     fn by_token_file(&self, file: &TokenFile, secret: &str) -> Result<SignedIn, Failure> {
-        let (file, hash) = (file.clone(), tokens::hash(secret));
+        let file = file.clone();
+        let hash = tokens::hash(secret);
         let Token { agent, role, boards, .. } = valid_token(&file, &hash)?;
         let role = self.gateway.guard.role(&role).map_err(|_| {
             let cause = format!("This token's role `{role}` is not in the server's --policy");

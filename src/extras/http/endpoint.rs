@@ -124,7 +124,10 @@ impl Endpoint {
         parts.headers.remove(header::CONTENT_LENGTH);
         let request = Request::from_parts(parts, Body::from(message.to_string()));
         let response = self.rmcp.handle(request).await;
-        lock(&step_up).take().map_or(Ok(response.into_response()), Err)
+        match lock(&step_up).take() {
+            Some(refusal) => Err(refusal),
+            None => Ok(response.into_response()),
+        }
     }
 
     async fn batch(&self, sender: &SignedIn, parts: &Parts, messages: Vec<Value>) -> Response {

@@ -12,8 +12,10 @@ use axum::{
 use super::{HttpFlags, refusal::Refusal};
 use crate::{
     call::Gateway,
-    extras::links::Links,
-    extras::urls::{self, Url},
+    extras::{
+        links::Links,
+        urls::{self, Url},
+    },
     guard::Rule,
 };
 
@@ -47,25 +49,32 @@ impl Hosts {
         request: Request,
         next: Next,
     ) -> Result<Response, Refusal> {
-        if allowed.admit(request.headers()).is_some() {
+        if allowed.admit(request.headers()) {
             return Ok(next.run(request).await);
         }
         let cause = "The Host or Origin header is not allowed; see --allow-host and --allow-origin";
         Err(Refusal::new(StatusCode::FORBIDDEN, Rule::Extra("host").denies(None, cause)))
     }
 
-    fn admit(&self, headers: &HeaderMap) -> Option<()> {
-        let host: Authority = headers.get(header::HOST)?.to_str().ok()?.parse().ok()?;
-        self.hosts.iter().find(|allowed| {
+    fn admit(&self, headers: &HeaderMap) -> bool {
+        let host = headers.get(header::HOST).and_then(|host| host.to_str().ok()?.parse().ok());
+        let Some(host) = host else { return false };
+        let mut origins = headers.get_all(header::ORIGIN).iter();
+        self.admit_host(&host)
+            && origins.all(|sent| sent.to_str().is_ok_and(|sent| self.admit_origin(sent, &host)))
+    }
+
+    fn admit_host(&self, host: &Authority) -> bool {
+        self.hosts.iter().any(|allowed| {
             allowed.host().eq_ignore_ascii_case(host.host())
                 && allowed.port_u16().is_none_or(|port| host.port_u16() == Some(port))
-        })?;
-        for sent in headers.get_all(header::ORIGIN) {
-            let sent = sent.to_str().ok()?;
-            let is_our_page = self.serves_page && sent.split_once("://")?.1 == host;
-            (is_our_page || self.origins.contains(&origin(sent).ok()?)).then_some(())?;
-        }
-        Some(())
+        })
+    }
+
+    fn admit_origin(&self, sent: &str, host: &Authority) -> bool {
+        let is_our_page =
+            self.serves_page && sent.split_once("://").is_some_and(|(_, rest)| rest == *host);
+        is_our_page || origin(sent).is_ok_and(|sent| self.origins.contains(&sent))
     }
 }
 
@@ -74,6 +83,7 @@ pub fn origin(text: &str) -> Result<String, &'static str> {
     urls::refuse_secret(text)?;
     let url = Url::parse(&text.to_lowercase()).ok().filter(Url::has_host);
     let url = url.ok_or("expected an origin, such as https://app.example.com")?;
-    let (host, port) = (url.host_str().unwrap_or_default(), url.port_or_known_default());
+    let host = url.host_str().unwrap_or_default();
+    let port = url.port_or_known_default();
     Ok(format!("{}://{host}:{}", url.scheme(), port.unwrap_or_default()))
 }

@@ -62,7 +62,8 @@ impl InFlight {
         }
         let shared = others.first().map(|other| other.slots.clone());
         let slots = shared.unwrap_or_else(|| Arc::new(Slots::new(PROCESSES_PER_TOKEN)));
-        let (signed_in, step_up) = (signed_in.clone(), Arc::default());
+        let signed_in = signed_in.clone();
+        let step_up = Arc::default();
         let request = Arc::new(OpenRequest { signed_in, id, slots, stop, step_up });
         lock(&self.0).push(Arc::downgrade(&request));
         Ok(request)

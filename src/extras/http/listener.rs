@@ -55,8 +55,13 @@ impl Connection {
         self.phase.send_replace((phase, Instant::now()));
     }
 
-    fn phase(&self) -> (Phase, Instant) {
-        *self.phase.borrow()
+    fn phase(&self) -> Phase {
+        self.phase.borrow().0
+    }
+
+    /// When it entered its phase.
+    fn since(&self) -> Instant {
+        self.phase.borrow().1
     }
 
     async fn times_out(&self) {
@@ -83,18 +88,23 @@ impl Drop for Serving {
     }
 }
 
-/// Leaves enough file handles for every tack process, the token file and the audit log.
+/// The file handles of every tack process, the token file and the audit log.
+#[cfg(unix)]
+const OTHER_HANDLES: u64 = 176;
+
 fn max_connections() -> usize {
     #[cfg(unix)]
     if let Some(handles) = rustix::process::getrlimit(rustix::process::Resource::Nofile).current {
-        return handles.saturating_sub(176).max(handles / 4).min(MAX_CONNECTIONS as u64) as usize;
+        return handles.saturating_sub(OTHER_HANDLES).max(handles / 4).min(MAX_CONNECTIONS as u64)
+            as usize;
     }
     MAX_CONNECTIONS
 }
 
 /// Accepts until `stop`, and returns the connections that are then still finishing a request.
 pub async fn accept(listener: TcpListener, app: Router, stop: CancellationToken) -> TaskTracker {
-    let (limit, tasks) = (max_connections(), TaskTracker::new());
+    let limit = max_connections();
+    let tasks = TaskTracker::new();
     let sockets = Arc::new(Semaphore::new(limit + SPARE_SOCKETS));
     let full = Router::new().fallback(async move || {
         let busy = Failure::busy(&format!("The server is busy with {limit} connections"));
@@ -112,9 +122,12 @@ pub async fn accept(listener: TcpListener, app: Router, stop: CancellationToken)
         let has_place = open.len() < limit || evict_one(&open);
         let phase = watch::Sender::new((Phase::Reading, Instant::now()));
         let connection = Arc::new(Connection { phase, evicted: CancellationToken::new() });
-        open.extend(has_place.then(|| Arc::downgrade(&connection)));
-        let (app, task, stop) =
-            (if has_place { &app } else { &full }.clone(), tasks.token(), stop.clone());
+        if has_place {
+            open.push(Arc::downgrade(&connection));
+        }
+        let app = if has_place { &app } else { &full }.clone();
+        let task = tasks.token();
+        let stop = stop.clone();
         tokio::spawn(async move {
             let has_replied = serve_connection(&mut stream, app, connection, stop).await;
             drop(task);
@@ -132,8 +145,10 @@ pub async fn accept(listener: TcpListener, app: Router, stop: CancellationToken)
 /// Ends the connection that has gone longest without a request, if any has none now.
 fn evict_one(open: &[Weak<Connection>]) -> bool {
     let unused =
-        open.iter().filter_map(Weak::upgrade).filter(|other| other.phase().0 != Phase::Serving);
-    unused.min_by_key(|other| other.phase().1).inspect(|oldest| oldest.evicted.cancel()).is_some()
+        open.iter().filter_map(Weak::upgrade).filter(|other| other.phase() != Phase::Serving);
+    let Some(oldest) = unused.min_by_key(|other| other.since()) else { return false };
+    oldest.evicted.cancel();
+    true
 }
 
 /// Returns whether a reply may still be on its way to the client.
@@ -145,7 +160,7 @@ async fn serve_connection(
 ) -> bool {
     let _ = stream.set_nodelay(true);
     let stream = InspectReader::new(stream, |bytes: &[u8]| {
-        if !bytes.is_empty() && connection.phase().0 == Phase::Idle {
+        if !bytes.is_empty() && connection.phase() == Phase::Idle {
             connection.enter(Phase::Reading);
         }
     });
@@ -156,7 +171,10 @@ async fn serve_connection(
         connection.enter(Phase::Serving);
         let serving = Serving(connection.clone());
         // This closure changes nothing. It makes the body own `serving`.
-        let keep = move |error| (&serving, error).1;
+        let keep = move |error| {
+            let _owned = &serving;
+            error
+        };
         app.call(request).map_ok(|response| response.map(|body| body.map_err(keep)))
     });
     let mut http =
@@ -167,7 +185,7 @@ async fn serve_connection(
         () = connection.evicted.cancelled() => {}
         () = stop.cancelled() => {}
     }
-    let phase = connection.phase().0;
+    let phase = connection.phase();
     if phase != Phase::Reading {
         // This lets a reply finish, and ends an idle connection at once.
         http.as_mut().graceful_shutdown();

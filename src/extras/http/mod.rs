@@ -1,4 +1,7 @@
 //! Streamable HTTP: the same handler, with a caller for each token.
+//!
+//! A request passes `listener`, `hosts`, `auth` and `endpoint`, in that order. There are no sessions,
+//! so a restart loses nothing, and a revoked token stops working with its next request.
 
 mod accept;
 mod auth;

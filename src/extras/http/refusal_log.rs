@@ -47,11 +47,11 @@ impl RefusalLog {
         let status = response.status().as_u16();
         if let (401 | 403 | 429, Some(failure)) = (status, response.extensions().get::<Failure>()) {
             let caller = response.extensions().get::<Caller>();
-            let mut entry = AuditRecord::new(caller);
-            entry.set_failure(failure);
-            entry.http_status = Some(status);
+            let mut record = AuditRecord::new(caller);
+            record.set_failure(failure);
+            record.http_status = Some(status);
             let limit = if caller.is_some() { &log.signed_in } else { &log.anonymous };
-            let due = lock(limit).spend(entry);
+            let due = lock(limit).spend(record);
             log.write(due).await;
         }
         response
@@ -64,9 +64,9 @@ impl RefusalLog {
         }
     }
 
-    async fn write(&self, entry: Option<AuditRecord>) {
-        if let Some((audit, entry)) = self.gateway.guard.audit.as_ref().zip(entry) {
-            audit.record_end(&entry).await;
+    async fn write(&self, record: Option<AuditRecord>) {
+        if let (Some(audit), Some(record)) = (&self.gateway.guard.audit, record) {
+            audit.record_end(&record).await;
         }
     }
 }
@@ -74,22 +74,22 @@ impl RefusalLog {
 #[derive(Default)]
 struct RateLimit {
     spent: u32,
-    /// The latest entry that was over the limit. It holds the count of those before it.
+    /// The latest record that was over the limit. It holds the count of those before it.
     held_back: Option<AuditRecord>,
 }
 
 impl RateLimit {
-    fn spend(&mut self, mut entry: AuditRecord) -> Option<AuditRecord> {
+    fn spend(&mut self, mut record: AuditRecord) -> Option<AuditRecord> {
         if self.spent < BURST {
             self.spent += 1;
-            return Some(entry);
+            return Some(record);
         }
-        entry.unrecorded = self.held_back.take().map(|last| last.unrecorded.unwrap_or(0) + 1);
-        self.held_back = Some(entry);
+        record.unrecorded = self.held_back.take().map(|last| last.unrecorded.unwrap_or(0) + 1);
+        self.held_back = Some(record);
         None
     }
 
-    /// Allows one more entry. If one was held back, that is the one, and it is returned.
+    /// Allows one more record. If one was held back, that is the one, and it is returned.
     fn earn(&mut self) -> Option<AuditRecord> {
         if self.held_back.is_none() {
             self.spent = self.spent.saturating_sub(1);
@@ -105,7 +105,7 @@ fn a_flood_gets_one_record_a_period_and_quiet_earns_them_back() {
     let flood = |limit: &mut RateLimit| {
         (0..100).filter_map(|_| limit.spend(AuditRecord::new(None))).count()
     };
-    let earn = |limit: &mut RateLimit| limit.earn().and_then(|entry| entry.unrecorded);
+    let earn = |limit: &mut RateLimit| limit.earn().and_then(|record| record.unrecorded);
     assert_eq!((flood(&mut limit), earn(&mut limit)), (20, Some(79)));
     assert_eq!((flood(&mut limit), earn(&mut limit)), (0, Some(99)));
     assert_eq!([earn(&mut limit), earn(&mut limit)], [None, None]);

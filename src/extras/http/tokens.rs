@@ -15,8 +15,9 @@ use crate::{
     paths::read_text,
 };
 
-/// Version 2 adds `boards`. It is written only when needed, and an older server then refuses it.
-const VERSIONS: [u32; 2] = [1, 2];
+const FIRST_VERSION: u32 = 1;
+/// It is written only when needed, and a server that would ignore `boards` then refuses the file.
+const VERSION_WITH_BOARDS: u32 = 2;
 
 #[derive(Serialize, Deserialize)]
 struct Stored {
@@ -45,7 +46,8 @@ impl Token {
         boards: Option<Vec<String>>,
         expires: Option<Timestamp>,
     ) -> Result<(Self, String), Fatal> {
-        let (secret, created) = (new_secret()?, Timestamp::now());
+        let secret = new_secret()?;
+        let created = Timestamp::now();
         Ok((Self { agent, role, boards, sha256: hash(&secret), created, expires }, secret))
     }
 
@@ -88,8 +90,10 @@ impl TokenFile {
         let Stored { version, tokens } = serde_json::from_str(&text).map_err(|error| {
             unreadable(format!("line {} is not as `token new` writes it", error.line()))
         })?;
-        let too_new = || unreadable(format!("format {version} needs a newer tackboard-mcp"));
-        VERSIONS.contains(&version).then_some(Some(tokens)).ok_or_else(too_new)
+        match version {
+            FIRST_VERSION | VERSION_WITH_BOARDS => Ok(Some(tokens)),
+            _ => Err(unreadable(format!("format {version} needs a newer tackboard-mcp"))),
+        }
     }
 
     pub fn update(
@@ -108,7 +112,8 @@ impl TokenFile {
 
         let mut tokens = if path.try_exists()? { self.read()? } else { Vec::new() };
         change(&mut tokens)?;
-        let version = VERSIONS[usize::from(tokens.iter().any(|token| token.boards.is_some()))];
+        let has_boards = tokens.iter().any(|token| token.boards.is_some());
+        let version = if has_boards { VERSION_WITH_BOARDS } else { FIRST_VERSION };
         let text = serde_json::to_string_pretty(&Stored { version, tokens })?;
         Ok(atomic::write(&path, &(text + "\n"), Readers::OwnerOnly).map_err(unwritable)?)
     }

@@ -40,7 +40,9 @@ static SCRIPT: LazyLock<String> = joined!(
 
 pub fn html() -> &'static str {
     static HTML: LazyLock<String> = LazyLock::new(|| {
-        let (style, libraries, script) = (&*STYLE, &*LIBRARIES, &*SCRIPT);
+        let style = &*STYLE;
+        let libraries = &*LIBRARIES;
+        let script = &*SCRIPT;
         format!(include_str!("page.html"), style = style, libraries = libraries, script = script)
     });
     &HTML

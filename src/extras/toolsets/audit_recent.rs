@@ -36,10 +36,12 @@ impl Recipe for AuditRecent {
                 && boards.as_ref().is_none_or(|all| all.iter().any(|one| record["board"] == *one))
         };
         let limit = self.limit.map_or(DEFAULT_LIMIT, Into::into);
-        let recent = call.gateway.guard.audit.as_ref().map(|audit| audit.recent(limit, wanted));
         let unreadable =
             |error| caller.denied(Rule::Audit, &format!("The audit log cannot be read: {error}"));
-        let records = recent.transpose().map_err(unreadable)?.unwrap_or_default();
+        let records = match &call.gateway.guard.audit {
+            Some(audit) => audit.recent(limit, wanted).map_err(unreadable)?,
+            None => Vec::new(),
+        };
         Ok(Document::own(json!({"document": "audit_recent", "records": records})))
     }
 }

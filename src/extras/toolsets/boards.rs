@@ -19,13 +19,20 @@ impl Recipe for Boards {
     const INFO: ToolInfo = ToolInfo::read("boards", "List boards");
 
     async fn run(self, call: Call<'_>) -> Result<Document, StepError> {
-        let rows = call.on_each_board().into_iter().map(|call| async move {
-            let brief = async { Ok(call.step(Command::new("board --brief")).await?.parse::<Value>()?) };
-            match brief.await {
-                Ok(brief) => json!({"name": call.board.name, "project": brief["project"], "counts": brief["counts"]}),
-                Err(error) => json!({"name": call.board.name, "error": StepError::error(&error)}),
-            }
-        });
-        Ok(Document::own(json!({"document": "boards", "boards": join_all(rows).await})))
+        let rows = join_all(call.on_each_board().into_iter().map(row)).await;
+        Ok(Document::own(json!({"document": "boards", "boards": rows})))
     }
+}
+
+/// One board that is broken does not hide the others.
+async fn row(call: Call<'_>) -> Value {
+    let name = &call.board.name;
+    match brief(&call).await {
+        Ok(brief) => json!({"name": name, "project": brief["project"], "counts": brief["counts"]}),
+        Err(error) => json!({"name": name, "error": error.error()}),
+    }
+}
+
+async fn brief(call: &Call<'_>) -> Result<Value, StepError> {
+    Ok(call.step(Command::new("board --brief")).await?.parse()?)
 }

@@ -26,6 +26,14 @@ pub fn tools() -> Vec<Tool> {
     ]
 }
 
+/// With no task, the command is about the whole board.
+fn about(task: Option<TaskId>, command: Command) -> Command {
+    match task {
+        Some(id) => command.task(id),
+        None => command,
+    }
+}
+
 /// Read events, newest first, with every note: of one task, or of the whole board.
 #[derive(Deserialize, JsonSchema)]
 struct History {
@@ -41,7 +49,7 @@ impl OneCommand for History {
     const INFO: ToolInfo = ToolInfo::read("history", "Read the history");
 
     fn command(self) -> Result<Command, Failure> {
-        let history = self.task_id.into_iter().fold(Command::new("history"), Command::task);
+        let history = about(self.task_id, Command::new("history"));
         Ok(history.option("limit", self.limit).option("since", self.since).with_advice(may_be_cut))
     }
 }
@@ -117,7 +125,7 @@ impl OneCommand for Graph {
     const INFO: ToolInfo = ToolInfo::read("graph", "Read the dependency graph");
 
     fn command(self) -> Result<Command, Failure> {
-        Ok(self.task_id.into_iter().fold(Command::new("graph"), Command::task))
+        Ok(about(self.task_id, Command::new("graph")))
     }
 }
 

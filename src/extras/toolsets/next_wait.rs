@@ -38,7 +38,9 @@ impl Recipe for NextWait {
     async fn run(self, call: Call<'_>) -> Result<Document, StepError> {
         let default = DEFAULT_SECONDS.min(call.gateway.settings.max_wait);
         let seconds = self.timeout_s.map_or(default, |wait| wait.0);
-        let (claim, next, actor) = (self.next.claim(), self.next, call.actor.map(String::from));
+        let claim = self.next.claim();
+        let next = self.next;
+        let actor = call.actor.map(String::from);
         let is_review = next.stage.as_ref().is_some_and(|stage| stage.0 == "review");
         let rank = |priority: &str| PRIORITIES.iter().position(|known| *known == priority);
         let may_suit = move |task: &Task| {

@@ -17,7 +17,7 @@ use crate::{
 const BOM: &str = "\u{feff}";
 
 /// No file is touched unless each of them can be read and merged.
-pub fn all(snippets: &[Snippet]) -> Result<(), Fatal> {
+pub fn all(snippets: &[&Snippet]) -> Result<(), Fatal> {
     let mut edits = Vec::new();
     for snippets in snippets.chunk_by(|one, next| one.file == next.file) {
         let file = std::path::absolute(&snippets[0].file)?;
@@ -52,7 +52,7 @@ fn parse(file: &Path, text: &str) -> Result<Value, Fatal> {
 }
 
 /// The file's new text, or `None` if it already says all this.
-fn merged(file: &Path, snippets: &[Snippet]) -> Result<Option<String>, Fatal> {
+fn merged(file: &Path, snippets: &[&Snippet]) -> Result<Option<String>, Fatal> {
     let bytes = match std::fs::read(file) {
         Err(error) if error.kind() == ErrorKind::NotFound => Vec::new(),
         read => read?,
@@ -61,14 +61,19 @@ fn merged(file: &Path, snippets: &[Snippet]) -> Result<Option<String>, Fatal> {
         .map_err(|error| format!("line {} is not UTF-8", line_at(&bytes, error.valid_up_to())))?;
     let (bom, text) = whole.strip_prefix(BOM).map_or(("", whole), |text| (BOM, text));
     let edit = if is_toml(file) { toml::edit } else { json::edit };
-    let merge = |mut settings: Value| {
-        snippets.iter().try_for_each(|snippet| snippet.merge_into(&mut settings)).map(|()| settings)
+    let merge = |mut settings: Value| -> Result<Value, String> {
+        for snippet in snippets {
+            snippet.merge_into(&mut settings)?;
+        }
+        Ok(settings)
     };
 
     let old = parse(file, text)?;
     // An edit leaves each key in its place, so keys that move are deleted by an edit of their own.
     let mut kept = old.clone();
-    snippets.iter().flat_map(|snippet| &snippet.moved).for_each(|key| remove(&mut kept, key));
+    for key in snippets.iter().flat_map(|snippet| &snippet.moved) {
+        remove(&mut kept, key);
+    }
     let new = merge(kept.clone())?;
     if new == old && kept == old {
         return Ok(None);
@@ -78,6 +83,7 @@ fn merged(file: &Path, snippets: &[Snippet]) -> Result<Option<String>, Fatal> {
     }
     let text = if kept == old { text.into() } else { edit(text, &old, &kept)? };
     let text = edit(&text, &kept, &new)?;
+    // If the edit has worked, merging once more changes nothing.
     if !parse(file, &text).is_ok_and(|written| merge(written.clone()) == Ok(written)) {
         return Err("its layout cannot be kept, so merge by hand what `config` prints".into());
     }

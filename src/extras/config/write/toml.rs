@@ -38,7 +38,9 @@ fn edit_table(table: &mut dyn TableLike, old: &Value, new: &Value) -> Result<(),
     for (key, value) in fields(new).filter(|(key, value)| old.get(key) != Some(value)) {
         match table.get_mut(key) {
             Some(item) => edit_item(item, &old[key], value)?,
-            None => _ = table.insert(key, item_of(value)?),
+            None => {
+                table.insert(key, item_of(value)?);
+            }
         }
     }
     Ok(())

@@ -45,12 +45,12 @@ struct Written {
     #[serde(rename = "version")]
     _version: i64,
     #[serde(default)]
-    people: Vec<Spanned<Entry>>,
+    people: Vec<Spanned<WrittenPerson>>,
 }
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
-struct Entry {
+struct WrittenPerson {
     sub: Option<Word>,
     email: Option<Word>,
     client: Option<Word>,
@@ -107,10 +107,12 @@ impl fmt::Display for Person {
 fn people(text: &str, guard: &Guard) -> Result<Vec<Person>, Mistake> {
     // The version is checked first, or a newer format would be refused for its unknown keys.
     match toml_file::parse::<Versioned>(text)?.version {
-        None => return Err((0, format!("the file must begin with `version = {VERSION}`"))),
+        None => {
+            return Err(Mistake::new(0, format!("the file must begin with `version = {VERSION}`")));
+        }
         Some(version) if *version.get_ref() != VERSION => {
             let cause = format!("this tackboard-mcp reads only version {VERSION}");
-            return Err((version.span().start, cause));
+            return Err(Mistake::at(&version, cause));
         }
         Some(_) => {}
     }
@@ -120,26 +122,26 @@ fn people(text: &str, guard: &Guard) -> Result<Vec<Person>, Mistake> {
         let new = entry.into_inner().person(start, guard)?;
         if people.iter().any(|old| old.account == new.account && old.client == new.client) {
             let cause = "this person is listed already; only `client` tells entries apart";
-            return Err((start, cause.into()));
+            return Err(Mistake::new(start, cause));
         }
         people.push(new);
     }
     Ok(people)
 }
 
-impl Entry {
+impl WrittenPerson {
     fn person(self, start: usize, guard: &Guard) -> Result<Person, Mistake> {
         let account = match (&self.sub, &self.email) {
             (Some(sub), None) => Account::Sub(id(sub)?),
             (None, Some(email)) => Account::Email(address(email)?),
-            _ => return Err((start, "a person needs `sub` or `email`, and not both".into())),
+            _ => return Err(Mistake::new(start, "a person needs `sub` or `email`, and not both")),
         };
         let role = guard.role(self.role.get_ref().trim());
         Ok(Person {
             account,
             client: self.client.as_ref().map(id).transpose()?,
             agent: agent(&self.agent)?,
-            role: role.map_err(|unknown| (self.role.span().start, unknown.to_string()))?,
+            role: role.map_err(|unknown| Mistake::at(&self.role, unknown))?,
             boards: self.boards.map(|boards| boards.iter().map(board).collect()).transpose()?,
         })
     }
@@ -164,8 +166,7 @@ fn address(word: &Word) -> Result<String, Mistake> {
 }
 
 fn agent(word: &Word) -> Result<String, Mistake> {
-    let name =
-        agent_name(word.get_ref().trim()).map_err(|rule| (word.span().start, rule.into()))?;
+    let name = agent_name(word.get_ref().trim()).map_err(|rule| Mistake::at(word, rule))?;
     // `a` could act as `a:b`.
     checked(word, |name| !name.contains(':'), "no `:`, which marks a sub-agent").and(Ok(name))
 }
@@ -178,5 +179,5 @@ fn checked(word: &Word, is_valid: fn(&str) -> bool, expected: &str) -> Result<St
     let text = word.get_ref().trim();
     is_valid(text)
         .then(|| text.into())
-        .ok_or_else(|| (word.span().start, format!("expected {expected}")))
+        .ok_or_else(|| Mistake::at(word, format!("expected {expected}")))
 }

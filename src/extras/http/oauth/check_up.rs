@@ -44,8 +44,10 @@ impl AccessList {
 impl Provider {
     /// Whether this server could check its tokens, and an MCP client could get one.
     pub fn check_up(issuer: &Url, report: &mut Report) {
-        let provider =
-            Self::fetch(issuer).and_then(|provider| provider.no_keys().map_or(Ok(provider), Err));
+        let provider = Self::fetch(issuer).and_then(|provider| match provider.no_keys() {
+            Some(problem) => Err(problem),
+            None => Ok(provider),
+        });
         let Self { issuer, metadata, keys } = match provider {
             Ok(provider) => provider,
             Err(problem) => {

@@ -9,8 +9,10 @@ use serde_json::{Map, Value};
 use super::{keys::Keys, provider::Provider, signature};
 use crate::{
     error::Failure,
-    extras::http::AUTH_REQUIRED,
-    extras::urls::{self, Url},
+    extras::{
+        http::AUTH_REQUIRED,
+        urls::{self, Url},
+    },
 };
 
 pub const HOW_TO_SIGN_IN: &str = "Sign in through the browser with a client that speaks OAuth; the \
@@ -32,6 +34,7 @@ impl Claims {
         let header = header
             .filter(|header| signature::is_accepted(header.alg))
             .ok_or_else(|| invalid_token("is not a JWT signed with RSA, ECDSA or Ed25519"))?;
+        // `None` while we have no keys.
         let attempt = || keys.cached().map(|provider| decode(token, &header, &provider));
         let mut outcome = attempt();
         // The provider may have a new key, or be back.
@@ -110,8 +113,10 @@ fn decode(token: &str, header: &Header, provider: &Provider) -> Result<Claims, E
     rules.set_required_spec_claims(&["iss", "aud"]);
     rules.set_issuer(&[&provider.issuer]);
     // `verify` checks the audience. `unexpired` checks expiry, which a wait must do repeatedly.
-    (rules.validate_aud, rules.validate_exp) = (false, false);
-    (rules.validate_nbf, rules.leeway) = (true, CLOCK_LEEWAY_SECONDS);
+    rules.validate_aud = false;
+    rules.validate_exp = false;
+    rules.validate_nbf = true;
+    rules.leeway = CLOCK_LEEWAY_SECONDS;
     let candidates = provider.keys.iter().filter(|key| {
         (header.kid.is_none() || key.id == header.kid)
             && key.only_for.is_none_or(|algorithm| algorithm == header.alg.into())

@@ -8,23 +8,13 @@ use ureq::{
     tls::{Certificate, TlsConfig},
 };
 
-use crate::extras::urls::{self, Url};
+use crate::{
+    error::Problem,
+    extras::urls::{self, Url},
+};
 
 const TIMEOUT: Duration = Duration::from_secs(5);
 const MAX_BYTES: u64 = 256 * 1024;
-
-#[derive(Debug, thiserror::Error)]
-#[error("{cause}")]
-pub struct Problem {
-    pub cause: String,
-    pub fix: String,
-}
-
-impl Problem {
-    pub fn new(cause: impl Into<String>, fix: impl Into<String>) -> Self {
-        Self { cause: cause.into(), fix: fix.into() }
-    }
-}
 
 pub fn get(url: &str) -> Result<Response<String>, Problem> {
     send(Request::get(url).header("Accept", "application/json").body(""))

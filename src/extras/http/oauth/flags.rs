@@ -38,18 +38,19 @@ impl OAuthFlags {
 
     /// Why these would not start. A provider that is down is no reason, since it may come back.
     pub fn check(&self, guard: &Guard) -> Result<(), Fatal> {
-        Err(match (&self.oauth_issuer, &self.public_url, &self.access_list) {
+        let mistake = match (&self.oauth_issuer, &self.public_url, &self.access_list) {
             (None, None, None) => return Ok(()),
             (Some(_), Some(_), Some(path)) => {
-                return Ok(AccessList(path.clone()).read(guard).map(drop)?);
+                AccessList(path.clone()).read(guard)?;
+                return Ok(());
             }
             (None, ..) => "--public-url and --access-list apply only with --oauth-issuer URL",
             (_, None, _) => "--oauth-issuer needs --public-url URL, for which tokens must be meant",
             (.., None) => {
                 "--oauth-issuer needs --access-list FILE: anyone may have an account there"
             }
-        }
-        .into())
+        };
+        Err(mistake.into())
     }
 }
 

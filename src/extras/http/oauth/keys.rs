@@ -63,11 +63,13 @@ impl Keys {
         let fetch = move || {
             let error = match Provider::fetch(&keys.issuer) {
                 Ok(provider) => {
-                    lock(&keys.cached).insert((Instant::now(), provider.into())).1.no_keys()
+                    let problem = provider.no_keys();
+                    *lock(&keys.cached) = Some((Instant::now(), provider.into()));
+                    problem
                 }
                 Err(problem) => Some(problem),
             };
-            let error = error.map(|problem| format!("{problem}. {}", problem.fix));
+            let error = error.map(|problem| problem.to_string());
             if let Some(new) = error.as_ref().filter(|_| error != last.error) {
                 say!("the provider's keys cannot be fetched: {new}");
             }

@@ -7,8 +7,11 @@ use jsonwebtoken::{
 use serde::Deserialize;
 use serde_json::Value;
 
-use super::fetch::{self, Problem};
-use crate::extras::urls::{self, Url};
+use super::fetch;
+use crate::{
+    error::Problem,
+    extras::urls::{self, Url},
+};
 
 pub struct Provider {
     /// Exactly as its metadata and its tokens spell it.
@@ -45,7 +48,8 @@ impl Provider {
 
 /// RFC 8414 puts `/.well-known/NAME` between the host and the path.
 pub fn well_known(url: &Url, name: &str) -> String {
-    let (origin, path) = (url.origin().ascii_serialization(), url.path().trim_end_matches('/'));
+    let origin = url.origin().ascii_serialization();
+    let path = url.path().trim_end_matches('/');
     format!("{origin}/.well-known/{name}{path}")
 }
 

@@ -4,15 +4,17 @@ use axum::http::{Request, Response, header};
 use serde_json::{Value, json};
 
 use super::{
-    fetch::{self, Problem},
-    flags,
+    fetch, flags,
     provider::{Provider, well_known},
     server::METADATA,
 };
 use crate::{
     doctor::{Level, Report},
-    extras::http::AUTH_REQUIRED,
-    extras::urls::{self, Url},
+    error::Problem,
+    extras::{
+        http::AUTH_REQUIRED,
+        urls::{self, Url},
+    },
     settings::TOKEN_VARIABLE,
 };
 
@@ -26,16 +28,17 @@ pub fn check_up(url: &Url) -> Report {
         report.problem(name, Level::Error, problem.cause, &problem.fix);
     }
     // These quote another machine, which could echo the token or send terminal codes.
-    for text in report
-        .checks
-        .iter_mut()
-        .flat_map(|check| [Some(&mut check.message), check.fix.as_mut()])
-        .flatten()
-    {
+    let make_safe = |text: &mut String| {
         if !token.is_empty() {
             *text = text.replace(token, "[token]");
         }
         text.retain(|c| !c.is_control());
+    };
+    for check in &mut report.checks {
+        make_safe(&mut check.message);
+        if let Some(fix) = &mut check.fix {
+            make_safe(fix);
+        }
     }
     report
 }
@@ -53,7 +56,8 @@ fn check_server(url: &Url, report: &mut Report) -> Result<Response<String>, Fail
         let fix = "Put a TLS proxy in front, and use its https URL.";
         report.problem("tls", Level::Warning, "tokens cross the network in the clear", fix);
     }
-    let (body, host) = (json_of(&response), url.host_str().unwrap_or_default());
+    let body = json_of(&response);
+    let host = url.host_str().unwrap_or_default();
     if body["error"]["details"]["rule"] == "host" {
         let fix = format!("Start it with --allow-host {host}, and have any proxy pass Host on.");
         return Err(("host", Problem::new("the server refuses the Host that reaches it", fix)));

@@ -66,7 +66,8 @@ impl OAuth {
     }
 
     fn challenge_for(&self, scope: Scope) -> String {
-        let (scopes, metadata) = (scope.with_narrower(), well_known(&self.resource, METADATA));
+        let scopes = scope.with_narrower();
+        let metadata = well_known(&self.resource, METADATA);
         format!(r#"scope="{}", resource_metadata="{metadata}""#, scopes.join(" "))
     }
 
@@ -77,7 +78,8 @@ impl OAuth {
         if self.gateway.boards_of(&as_listed).is_empty() {
             return Err(as_listed.denied(Rule::Boards, "None of your boards is served here"));
         }
-        let (scope, key) = (Scope::widest(claims.scopes()), Some(format!("sub {}", claims.sub)));
+        let scope = Scope::widest(claims.scopes());
+        let key = Some(format!("sub {}", claims.sub));
         let caller = Scope::narrow(scope, &as_listed, &self.gateway.guard);
         let grant = Arc::new(Grant { oauth: self.clone(), scope, as_listed });
         let still_valid = Arc::new(move || {

@@ -1,6 +1,5 @@
 //! The algorithms that are accepted, verified by ring, which TLS needs anyway. jsonwebtoken's own
-//! back ends each add a second cryptography library. With `rust_crypto`, an unused server misses
-//! its memory target.
+//! back ends each add a second cryptography library. That costs even an unused server memory.
 
 use ::ring::signature as ring;
 use jsonwebtoken::{

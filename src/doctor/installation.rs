@@ -3,13 +3,12 @@
 use std::sync::Arc;
 
 use jiff::{Span, SpanRelativeTo};
-use serde_json::Value;
 
-use super::{Level, Reader, Report};
+use super::{Level, Reader, Report, says};
 use crate::{
     call::{Gateway, Tool, newer_parts},
     error::Failure,
-    tack::{self, Board, Command, ConfigFile, Installation, Launcher, Program, Version},
+    tack::{self, Board, Command, ConfigFile, Echo, Installation, Launcher, Program, Version},
 };
 
 impl Report {
@@ -32,6 +31,7 @@ impl Report {
             Reader::Agent => tack.program.path.display().to_string(),
         };
         self.tack = Some(shown.clone());
+        // The same tack with --quote-args the other way, to see whether that would mend a fault.
         let requoted =
             Installation::of(Program { quoted: !tack.program.quoted, ..tack.program.clone() });
         let version = match tack::version_of(launcher, &tack).await {
@@ -80,22 +80,24 @@ impl Report {
     ) {
         self.tack_version = Some(version.to_string());
         self.pass("tack", format!("{program}, version {version}"));
-        // An optional argument is not needed, nor is a tool whose job another served tool does.
-        let is_needed = |tool: &&Tool| {
-            tool.info.since > Some(version)
-                && tools.iter().all(|other| other.info.replaces != Some(tool.info.name))
-        };
-        let needed = tools.iter().copied().filter(|tool| is_needed(tool));
-        let Some(needed) = needed.filter_map(|tool| tool.info.since).max() else { return };
+        // A missing argument is no reason to warn, nor is a tool whose job another served tool does.
+        let is_too_new = |tool: &Tool| tool.info.since > Some(version);
+        let is_replaced =
+            |tool: &Tool| tools.iter().any(|other| other.info.replaces == Some(tool.info.name));
+        let relevant: Vec<_> =
+            tools.iter().filter(|tool| !(is_too_new(tool) && is_replaced(tool))).collect();
+        let needed = relevant.iter().filter_map(|tool| tool.info.since).max();
+        let Some(needed) = needed.filter(|needed| *needed > version) else { return };
+
+        // Name all that an upgrade to the needed version would bring.
         let mut lacking = Vec::new();
-        for tool in tools.iter().filter(|tool| is_needed(tool) || tool.info.since <= Some(version))
-        {
-            let too_new = newer_parts(gateway, tool)
-                .filter(|(_, since)| version < *since && *since <= needed);
-            lacking.extend(too_new.map(|(argument, since)| {
-                let argument = argument.map(|name| format!("'s {name}")).unwrap_or_default();
-                format!("{}{argument} (needs {since})", tool.info.name)
-            }));
+        for tool in relevant {
+            for (argument, since) in newer_parts(gateway, tool) {
+                if version < since && since <= needed {
+                    let argument = argument.map(|name| format!("'s {name}")).unwrap_or_default();
+                    lacking.push(format!("{}{argument} (needs {since})", tool.info.name));
+                }
+            }
         }
         let message = format!("tack {version} cannot serve {}", lacking.join(", "));
         self.problem("tools", Level::Warning, message, &tack::upgrade_advice(tack));
@@ -146,16 +148,15 @@ impl Report {
         tack: &Installation,
         requoted: &Installation,
     ) {
-        match tack::keeps_text(launcher, tack, board).await {
-            Ok(Ok(true)) => self.pass("text", "awkward text reaches tack intact"),
-            Ok(Err(error)) => {
+        match tack::echo(launcher, tack, board).await {
+            Echo::Intact => self.pass("text", "awkward text reaches tack intact"),
+            Echo::Untried(error) => {
                 let message = format!("could not be tried. {}", says(&error));
                 self.problem("text", Level::Warning, message, "Correct that, and try again.");
             }
-            // `Err` if a shell choked on the text, and printed its own error in place of JSON.
-            Ok(Ok(false)) | Err(_) => {
-                let fix = match tack::keeps_text(launcher, requoted, board).await {
-                    Ok(Ok(true)) if requoted.program.quoted => {
+            Echo::Altered => {
+                let fix = match tack::echo(launcher, requoted, board).await {
+                    Echo::Intact if requoted.program.quoted => {
                         "Add --quote-args: a shell reads the arguments again, and a note could run as a command."
                     }
                     _ => {
@@ -175,8 +176,4 @@ fn respelled(duration: &str) -> Option<String> {
     let mut units = [(86_400, 'd'), (3_600, 'h'), (60, 'm'), (1, 's')].into_iter();
     let (length, unit) = units.find(|(length, _)| seconds > 0 && seconds % length == 0)?;
     Some(format!("{}{unit}", seconds / length))
-}
-
-pub fn says(finding: &Value) -> String {
-    format!("tack says: {}", finding["message"].as_str().unwrap_or_default())
 }
