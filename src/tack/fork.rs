@@ -29,7 +29,7 @@ use jiff::Timestamp;
 use rustix::{
     event::{PollFd, PollFlags, Timespec, poll},
     net::{SendAncillaryBuffer, SendAncillaryMessage, SendFlags, sendmsg},
-    process::{Pid, Signal, kill_process_group},
+    process::{Pid, Signal, kill_process, kill_process_group},
 };
 use tokio::{
     io::AsyncReadExt,
@@ -128,16 +128,37 @@ impl Parent {
     }
 
     async fn take_child(self: &Arc<Self>) -> io::Result<Process> {
-        // A waiting child prints nothing, so an event on its stdout means that it has died.
-        let spare = lock(&self.spare).take().filter(|Streams { stdout, .. }| {
-            poll(&mut [PollFd::new(stdout, PollFlags::IN)], Some(&Timespec::default())) == Ok(0)
-        });
-        let Streams { channel, stdout, stderr } = spare.map_or_else(|| self.fork(), Ok)?;
+        let spare = lock(&self.spare).take();
+        if let Some(spare) = spare
+            && let Ok(child) = self.adopt(spare).await
+        {
+            return Ok(child);
+        }
+        self.adopt(self.fork()?).await
+    }
+
+    /// Fails, and kills the child, unless it is waiting for its command.
+    async fn adopt(self: &Arc<Self>, streams: Streams) -> io::Result<Process> {
+        let Streams { channel, stdout, stderr } = streams;
         let (mut reports, stdin) = channel.into_split();
-        let id = Pid::from_raw(-reports.read_i32().await?.min(0)).ok_or(io::ErrorKind::Other)?;
+        // A positive number is the status of a child that never got as far as to send its id.
+        let negated_id = reports.read_i32().await?.min(0);
+        let id = Pid::from_raw(-negated_id).ok_or(io::ErrorKind::Other)?;
+        let child = Forked { id, reports, kill_on_drop: true, _parent: self.clone() };
+
+        // A waiting child is silent. Its stdout closes if it dies, and the parent reports if it is
+        // stopped. Looking for those is quicker than asking the child.
+        let channel = child.reports.as_ref();
+        let mut streams =
+            [PollFd::new(&stdout, PollFlags::IN), PollFd::new(channel, PollFlags::IN)];
+        if poll(&mut streams, Some(&Timespec::default())).is_ok_and(|events| events > 0) {
+            return Err(io::ErrorKind::BrokenPipe.into());
+        }
+        // A parent that was stopped along with it has reported nothing.
+        let _ = kill_process(id, Signal::CONT);
+
         self.called.notify_one();
-        let forked = Forked { id, reports, kill_on_drop: true, _parent: self.clone() };
-        Ok(Process::new(stdin, stdout, stderr, Box::new(forked)))
+        Ok(Process::new(stdin, stdout, stderr, Box::new(child)))
     }
 
     /// Asks for a child, and does not wait for it.
@@ -194,7 +215,15 @@ struct Forked {
 
 impl Ending for Forked {
     fn wait(&mut self) -> BoxFuture<'_, Option<ExitStatus>> {
-        Box::pin(async { self.reports.read_i32().await.ok().map(ExitStatus::from_raw) })
+        Box::pin(async {
+            loop {
+                let status = ExitStatus::from_raw(self.reports.read_i32().await.ok()?);
+                // One that is stopped during its command may be continued.
+                if status.stopped_signal().is_none() {
+                    return Some(status);
+                }
+            }
+        })
     }
 
     fn let_live(&mut self) {

@@ -6,6 +6,8 @@ descriptors: a channel, a stdout and a stderr. The channel carries, in this orde
 1. from the child, its process id, negated so that it is never taken for a wait status;
 2. to the child, a line of JSON with its directory and arguments, and then tack's stdin;
 3. the wait status, from the child if it can tell, and otherwise from the parent.
+
+The parent also sends a wait status whenever the child is stopped by a signal.
 """
 
 import atexit
@@ -26,6 +28,18 @@ def report(channel: int, number: int) -> None:
         os.write(channel, number.to_bytes(4, signed=True))
 
 
+def report_statuses(channels: dict[int, int]) -> None:
+    """Tells the server of each child that has ended or is stopped."""
+    while channels:
+        child, status = os.waitpid(-1, os.WNOHANG | os.WUNTRACED)
+        if not child:
+            return
+        if child in channels:
+            report(channels[child], status)
+            if not os.WIFSTOPPED(status):
+                os.close(channels.pop(child))
+
+
 def serve(server: socket.socket) -> list[int]:
     """Forks on each request. Returns only in a child, with that child's descriptors."""
     channels: dict[int, int] = {}
@@ -37,10 +51,7 @@ def serve(server: socket.socket) -> list[int]:
         ready = select.select([server.fileno(), exits], [], [])[0]
         if exits in ready:
             os.read(exits, 4096)
-        while channels and (ended := os.waitpid(-1, os.WNOHANG))[0]:
-            if (channel := channels.pop(ended[0], None)) is not None:
-                report(channel, ended[1])
-                os.close(channel)
+        report_statuses(channels)
         if server.fileno() not in ready:
             continue
         request, streams, _, _ = socket.recv_fds(server, 1, 3)

@@ -1,6 +1,6 @@
 //! The child that is forked ahead of a call.
 
-use std::{collections::HashSet, fs};
+use std::{collections::HashSet, fs, process::Command};
 
 use serde_json::json;
 
@@ -124,4 +124,54 @@ fn a_spare_that_has_died_costs_no_call() {
     let call = note(&mut client);
     client.finish(call).ok();
     assert_eq!((parent(&mut client), board.history().len()), (first, 2));
+}
+
+#[test]
+fn a_spare_that_is_stopped_is_replaced_before_the_call_is_sent() {
+    let board = Board::with_tasks(1);
+    let mut client = Client::start(&mut board.server_of_copy(RECORD, &[]));
+    let (first, spare) = (parent(&mut client), spare(&client, &board));
+    stop(spare);
+    // The parent has told the server once it sleeps again.
+    eventually("the parent sleeps", || state(first).starts_with('S'));
+    let call = note(&mut client);
+    client.finish(call).ok();
+    assert!(!board.lines("runs").contains(&format!("{spare} :memory:")));
+    eventually("it is killed", || all_dead(&[spare]));
+    assert_eq!((parent(&mut client), board.history().len()), (first, 2));
+}
+
+#[test]
+fn a_spare_that_is_stopped_along_with_its_parent_costs_no_call() {
+    let board = Board::with_tasks(1);
+    let mut client = Client::start(&mut board.server_of_copy(RECORD, &[]));
+    for id in [parent(&mut client), spare(&client, &board)] {
+        stop(id);
+    }
+    let call = note(&mut client);
+    client.finish(call).ok();
+    assert_eq!(board.history().len(), 2);
+}
+
+#[test]
+fn a_child_that_is_stopped_during_its_command_answers_once_it_is_continued() {
+    let board = Board::with_tasks(1);
+    let stops = "real = main\ndef main():\n os.kill(os.getpid(), __import__('signal').SIGSTOP)\n return real()";
+    let mut client = Client::start(&mut board.server_of_copy(stops, &[]));
+    let call = note(&mut client);
+    let stopped = wait_for("it stops", || {
+        descendants(client.child.id()).into_iter().find(|id| state(*id).starts_with('T'))
+    });
+    signal(stopped, "CONT");
+    client.finish(call).ok();
+}
+
+fn state(id: u32) -> String {
+    let ps = Command::new("ps").args(["-o", "stat=", "-p", &id.to_string()]).output().unwrap();
+    String::from_utf8(ps.stdout).unwrap().trim().into()
+}
+
+fn stop(id: u32) {
+    signal(id, "STOP");
+    eventually("it stops", || state(id).starts_with('T'));
 }
