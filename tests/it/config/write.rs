@@ -278,3 +278,16 @@ fn links_and_modes_stay_and_the_file_is_replaced_whole() {
     set_mode(0o440).unwrap();
     assert_stops(&mut home.config("claude-code", &[URL, "--write"]), &["read-only"]);
 }
+
+#[test]
+fn the_readmes_command_allows_the_reads_and_no_write() {
+    let readme = std::fs::read_to_string(in_repo("README.md")).unwrap();
+    let command = readme.lines().find_map(|line| line.strip_prefix("tackboard-mcp config "));
+    let words: Vec<_> = command.unwrap().split(' ').collect();
+    let board = Board::missing();
+    let home = Home::new(&board);
+    passes(&mut home.config(words[0], &words[1..]));
+    let reads =
+        ["memo_read", "list", "show", "board_brief"].map(|it| format!("mcp__tackboard__{it}"));
+    assert_eq!(home.settings(".claude/settings.json")["permissions"]["allow"], json!(reads));
+}
