@@ -1,14 +1,45 @@
-//! Advice that explains two of tack's errors: a missing board, and a tack that is too old.
+//! Advice: a sentence beside tack's document, where the document alone would be a dead end.
+//!
+//! It says where to look, or names a way out. It never changes the document, and decides nothing. At
+//! worst it is missing, as when another tack words an error differently.
 
 use serde::Deserialize;
 use serde_json::Value;
 
-use super::{Call, Gateway, Tool};
+use super::{Call, Gateway, Tool, Wording};
 use crate::{
     paths::holds_variable,
     tack::{self, Document, Intent, Version},
-    tools::schema,
+    tools::{OneCommand, schema, twelve::NextClaim},
 };
+
+const WORDINGS: &[Wording] = &[
+    Wording::new(
+        "advice.held_work",
+        &["list"],
+        "This skips what you already hold. To find that, as after a restart, call `list` with \
+         status=in_progress, and look for your name in claimed_by.",
+    ),
+    Wording::new(
+        "advice.held_review",
+        &["list"],
+        "This skips what you already hold. To find that, as after a restart, call `list` with \
+         status=review, and look for your name in claimed_by.",
+    ),
+    Wording::new(
+        "advice.blockers",
+        &["show"],
+        "`show` lists what this task waits for, in its blockers.",
+    ),
+    Wording::new(
+        "advice.remove_dependency",
+        &[],
+        "If that one is not needed, have the user run `tack depend remove TASK --on PREREQUISITE`.",
+    ),
+];
+
+/// How tack says that a task waits for another. These errors have no details that would.
+const WAITS_FOR_ANOTHER: [&str; 3] = ["is not eligible", "is not reviewable", "is not done"];
 
 pub(super) async fn add(
     call: &Call<'_>,
@@ -20,6 +51,12 @@ pub(super) async fn add(
     let advice = match document.error_code() {
         Some("not_found") => on_missing_board(call).await,
         Some("usage") => on_older_tack(call, tool, arguments).await,
+        Some("internal") => on_read_only_board(call).await,
+        Some("validation") if waits_for_another(document) => Some(on_prerequisites(call)),
+        None if intent.forced && needs_a_cancelled_task(document) => Some(on_prerequisites(call)),
+        None if tool.info.name == NextClaim::INFO.name => {
+            on_no_task(call, document, arguments["stage"] == "review").map(Into::into)
+        }
         _ => None,
     };
     if let Some(advice) = advice {
@@ -71,4 +108,39 @@ async fn on_older_tack(call: &Call<'_>, tool: &Tool, arguments: &Value) -> Optio
         call.gateway.launcher.version().await.ok().filter(|installed| *installed < needed)?;
     let upgrade = tack::upgrade_advice(&*call.gateway.launcher.installation().await.ok()?);
     Some(format!("`{name}` needs tack {needed} or later, and {installed} is installed. {upgrade}"))
+}
+
+async fn on_read_only_board(Call { gateway, board, .. }: &Call<'_>) -> Option<String> {
+    Some(tack::unwritable(&gateway.launcher, board).await?.to_string())
+}
+
+/// For the document of `next --claim`. An agent that was restarted has forgotten its own task.
+pub fn on_no_task(call: &Call<'_>, document: &Document, is_review: bool) -> Option<&'static str> {
+    if document.failed() || !document.task.is_null() {
+        return None;
+    }
+    wording(call, if is_review { "advice.held_review" } else { "advice.held_work" })
+}
+
+fn waits_for_another(refusal: &Document) -> bool {
+    let message = refusal.error["message"].as_str().unwrap_or_default();
+    WAITS_FOR_ANOTHER.iter().any(|words| message.contains(words))
+}
+
+fn needs_a_cancelled_task(document: &Document) -> bool {
+    let mut blockers = document.task["blockers"].as_array().into_iter().flatten();
+    blockers.any(|blocker| blocker["code"] == "prerequisite_cancelled")
+}
+
+fn on_prerequisites(call: &Call<'_>) -> String {
+    let sentences = [
+        wording(call, "advice.blockers"),
+        Some("While a prerequisite is cancelled, the task cannot be finished, even with force."),
+        wording(call, "advice.remove_dependency"),
+    ];
+    sentences.into_iter().flatten().collect::<Vec<_>>().join(" ")
+}
+
+fn wording(call: &Call<'_>, step: &str) -> Option<&'static str> {
+    call.gateway.wording(&call.request.caller, step, WORDINGS)
 }

@@ -76,7 +76,10 @@ async fn create(gateway: &Arc<Gateway>, board: &Board) -> Result<(), Failure> {
         return Ok(());
     }
     if let Some(misplaced) = tack::misplaced(&gateway.launcher, board).await {
-        return Err(Failure::new(Code::BadOutput, misplaced.to_string()));
+        return Err(Failure::of_set_up(Code::BadOutput, misplaced));
+    }
+    if let Some(unwritable) = tack::unwritable(&gateway.launcher, board).await {
+        return Err(Failure::of_set_up(Code::BadOutput, unwritable));
     }
     // In a task of its own, so that it is still recorded if our caller is stopped.
     let request = Request::new(server(board), CancellationToken::new());

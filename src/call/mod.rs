@@ -24,7 +24,7 @@ use std::sync::Arc;
 use serde_json::{Map, Value};
 
 pub use self::{
-    advice::newer_parts,
+    advice::{newer_parts, on_no_task},
     catalogue::how_to_serve,
     extra::{
         Context, Extra, ExtraFlags, Extras, PromptVariant, Switch, Toolset, Wording, toolset_names,

@@ -8,9 +8,9 @@ use shell_words::{join, quote};
 use super::{Level, Reader, Report, says};
 use crate::{
     call::Gateway,
-    error::Failure,
+    error::{Failure, Problem},
     paths::holds_variable,
-    tack::{self, Board, Command, Installation, Program, Source},
+    tack::{self, Board, Command, Document, Installation, Launcher, Program, Source},
 };
 
 impl Report {
@@ -79,6 +79,46 @@ impl Report {
         }
         self.verdict.get_or_insert(verdict);
         Ok(!document.failed())
+    }
+
+    /// A server that only reads may do without the right to write.
+    pub(super) async fn access(&mut self, launcher: &Launcher, board: &Board, writes: bool) {
+        if let Some(Problem { cause, fix }) = tack::unwritable(launcher, board).await {
+            self.problem("board", if writes { Level::Error } else { Level::Warning }, cause, &fix);
+        }
+    }
+
+    /// `tack doctor` reads only some of the board's tables, so it can miss damage that fails `show`.
+    pub(super) async fn first_task(
+        &mut self,
+        launcher: &Launcher,
+        board: &Board,
+    ) -> Result<(), Failure> {
+        let listing = launcher.read(board, &Command::new("list --sort=id --limit=1")).await?;
+        if self.is_damaged("list", &listing) {
+            return Ok(());
+        }
+        let listing: Value = listing.parse()?;
+        let Some(id) = listing["tasks"][0]["id"].as_str() else { return Ok(()) };
+        for words in ["show", "history --limit=100"] {
+            let command = Command::new(words).task(id);
+            if self.is_damaged(command.name(), &launcher.read(board, &command).await?) {
+                return Ok(());
+            }
+        }
+        self.pass("health", format!("tack reads {id} and its history"));
+        Ok(())
+    }
+
+    /// Reports a read that failed.
+    fn is_damaged(&mut self, command: &str, document: &Document) -> bool {
+        if document.failed() {
+            let message = format!("`tack {command}` fails. {}", says(&document.error));
+            let fix =
+                "If the board's file is damaged, restore a backup, or try `.recover` in sqlite3.";
+            self.problem("health", Level::Error, message, fix);
+        }
+        document.failed()
     }
 }
 

@@ -53,15 +53,18 @@ impl Report {
             return Ok(());
         }
         self.pass("prestart", tack::prestart_status(launcher, &tack).await?);
+        let writes = tools.iter().any(|tool| tool.info.writes());
         let mut healthy = None;
         for (board, path) in boards.iter().zip(paths) {
             let first = self.checks.len();
-            let opens = self.health(gateway, board, path.as_deref()).await?;
-            healthy = healthy.or(opens.then_some(board));
+            self.access(launcher, board, writes).await;
+            if self.health(gateway, board, path.as_deref()).await? {
+                self.first_task(launcher, board).await?;
+                healthy.get_or_insert(board);
+            }
             self.label_board(first, board);
         }
-        if let Some(board) = boards.first().filter(|_| tools.iter().any(|tool| tool.info.writes()))
-        {
+        if writes && let Some(board) = boards.first() {
             self.actor(launcher, board).await?;
         }
         if let Some(board) = healthy {

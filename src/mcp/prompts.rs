@@ -22,6 +22,13 @@ const INSTRUCTION_STEPS: &[&str] =
 const INSTRUCTION_WORDINGS: &[Wording] = &[
     Wording::new(
         "intro.work",
+        &["next_claim", "note", "list"],
+        "Work: `next_claim` with full=true, do it, `note` the result, `status review`. Restarted? \
+         Find your claim first: `list` with status=in_progress.",
+    )
+    .setting("review"),
+    Wording::new(
+        "intro.work",
         &["next_claim", "note"],
         "Work: `next_claim` with full=true, do it, `note` the result, `status review`.",
     )

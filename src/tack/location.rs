@@ -80,6 +80,40 @@ impl ConfigFile {
     }
 }
 
+/// `Some` if this user cannot write where tack must. SQLite's own error names neither file nor cause.
+pub async fn unwritable(launcher: &Launcher, board: &Board) -> Option<Problem> {
+    let file = locate(launcher, board).await?.path;
+    let file = file.canonicalize().unwrap_or(file);
+    let folder = file.ancestors().skip(1).find(|folder| folder.exists())?;
+    if is_read_only(folder) {
+        let cause = format!(
+            "The folder {} is read-only for this user, and even to read {}, tack makes files there",
+            folder.display(),
+            file.display()
+        );
+        return Some(Problem::new(cause, "Make that folder writable, or move the board."));
+    }
+    let mut files = ["", "-wal", "-shm"].into_iter().map(|suffix| with_suffix(&file, suffix));
+    let file = files.find(|file| file.exists() && is_read_only(file))?;
+    let cause = format!("{} is read-only for this user", file.display());
+    Some(Problem::new(cause, "Make it writable, and any -wal and -shm file beside the board."))
+}
+
+/// SQLite names the files that it keeps beside a board in this way.
+pub(super) fn with_suffix(board: &Path, suffix: &str) -> PathBuf {
+    let mut name = board.as_os_str().to_owned();
+    name.push(suffix);
+    name.into()
+}
+
+fn is_read_only(path: &Path) -> bool {
+    #[cfg(unix)]
+    return rustix::fs::access(path, rustix::fs::Access::WRITE_OK).is_err();
+    // On Windows a folder's read-only mark forbids nothing.
+    #[cfg(not(unix))]
+    return path.metadata().is_ok_and(|file| file.is_file() && file.permissions().readonly());
+}
+
 /// `Some` if a new board at this path would be a mistake.
 pub async fn misplaced(launcher: &Launcher, board: &Board) -> Option<Problem> {
     if launcher.installation().await.is_ok_and(|tack| tack.program.is_remote()) {

@@ -22,7 +22,7 @@ use tokio::{
     time::{Instant, sleep, timeout_at},
 };
 
-use super::BoardFile;
+use super::{BoardFile, location::with_suffix};
 
 const LOOK_INTERVAL: Duration = Duration::from_millis(40);
 /// Even an unchanged file is read now and then: it may not be the one that tack uses, and a claim
@@ -93,9 +93,8 @@ impl Look {
 /// or else waiting calls would keep waking each other with their reads.
 fn stamp(file: &BoardFile) -> Option<Stamp> {
     let board = file.path.canonicalize().ok()?;
-    let mut log = board.clone().into_os_string();
-    log.push("-wal");
-    Some([board, log.into()].map(|file| {
+    let log = with_suffix(&board, "-wal");
+    Some([board, log].map(|file| {
         let file = file.metadata().ok().filter(|file| file.len() > 0)?;
         Some((file.len(), file.modified().ok()?))
     }))

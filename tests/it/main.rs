@@ -11,6 +11,7 @@ mod catalogue;
 mod command_line;
 mod concurrency;
 mod config;
+mod dead_ends;
 mod docs;
 mod doctor;
 mod environment;

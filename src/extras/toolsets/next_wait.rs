@@ -8,7 +8,7 @@ use super::{
     wait::{Wanted, wait},
 };
 use crate::{
-    call::{Call, Recipe, StepError},
+    call::{Call, Recipe, StepError, on_no_task},
     tack::Document,
     tools::{
         BuiltInRole::{Reviewer, Worker},
@@ -63,6 +63,10 @@ impl Recipe for NextWait {
         };
         let wanted = Wanted { is_review, may_suit: Box::new(may_suit) };
         let attempt = |_| async { Ok(call.attempt(claim.clone()).await?) };
-        wait(&call, seconds, Some(wanted), attempt).await
+        let mut document = wait(&call, seconds, Some(wanted), attempt).await?;
+        if let Some(advice) = on_no_task(&call, &document, is_review) {
+            document.advise(advice);
+        }
+        Ok(document)
     }
 }

@@ -1,8 +1,13 @@
-//! Wordings of the prompts' steps, for callers who have these tools.
+//! Wordings for the prompts, the instructions and advice, for callers who have these tools.
 
 use crate::call::Wording;
 
 pub const WORDINGS: &[Wording] = &[
+    Wording::new(
+        "advice.remove_dependency",
+        &["depend_remove"],
+        "If that one is not needed, take it off with `depend_remove`.",
+    ),
     Wording::new("intro.plan", &["update", "create"], "Plan: `create` with status=ready."),
     Wording::new(
         "read",
