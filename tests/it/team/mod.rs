@@ -19,6 +19,13 @@ use serde_json::{Value, json};
 
 use crate::support::*;
 
+/// A board with so many ready tasks, and a client for each name.
+pub fn team<const N: usize>(tasks: usize, names: [&str; N]) -> (Team, [Client; N]) {
+    let team = Team::on(Board::with_tasks(tasks), None);
+    let agents = names.map(|name| team.join(name, &[]));
+    (team, agents)
+}
+
 pub fn take(client: &mut Client) -> Value {
     client.call("take", json!({})).ok()["task"].take()
 }

@@ -184,6 +184,13 @@ impl World {
                 ("filed", "amend", json!({"status": "ready"})),
             ] {
                 for row in items(&inbox[section]) {
+                    // Work that failed to land shows there too, and is its author's to mend.
+                    if section == "landing" {
+                        let state = self.observer.call("task_state", json!({"task_id": row["id"]}));
+                        if state.ok().get("land").is_none() {
+                            continue;
+                        }
+                    }
                     (arguments["task_id"], arguments["seen"]) =
                         (row["id"].clone(), row["seen"].clone());
                     let reply = self.agents[OWNER].call(tool, arguments.clone());

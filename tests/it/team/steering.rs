@@ -2,14 +2,8 @@
 
 use serde_json::{Value, json};
 
-use super::{hand_in, judge, on, tack, take};
+use super::{hand_in, judge, on, tack, take, team};
 use crate::support::*;
-
-fn team<const N: usize>(tasks: usize, names: [&str; N]) -> (Team, [Client; N]) {
-    let team = Team::on(Board::with_tasks(tasks), None);
-    let agents = names.map(|name| team.join(name, &[]));
-    (team, agents)
-}
 
 #[test]
 fn every_way_of_letting_a_task_go_brings_up_a_message() {

@@ -2,14 +2,8 @@
 
 use serde_json::{Value, json};
 
-use super::{hand_in, judge, on, sections, tack, take};
+use super::{hand_in, judge, on, sections, tack, take, team};
 use crate::support::*;
-
-fn team<const N: usize>(tasks: usize, names: [&str; N]) -> (Team, [Client; N]) {
-    let team = Team::on(Board::with_tasks(tasks), None);
-    let agents = names.map(|name| team.join(name, &[]));
-    (team, agents)
-}
 
 #[test]
 fn only_an_answer_that_lifted_the_block_counts_and_it_names_who_gave_it() {
