@@ -61,7 +61,8 @@ fn each_role_lists_its_own_tools_and_prompts_name_no_others() {
     for (at, (role, writes, ..)) in ROLES.into_iter().enumerate() {
         let mut client = client(&board, role);
         assert_eq!(names(&mut client, false), writes);
-        assert_eq!(names(&mut client, true) == READS, at < 5, "{role}");
+        let reads = if role == "owner" { format!("{READS} task_diff") } else { READS.into() };
+        assert_eq!(names(&mut client, true) == reads, at < 5, "{role}");
         ["plan", "work", "review"].into_iter().for_each(|name| _ = prompt(&mut client, name));
     }
     assert_mentions(

@@ -19,6 +19,7 @@ mod replies;
 mod rules;
 #[allow(dead_code)]
 pub mod run_folder;
+mod runs;
 mod state;
 mod summary;
 #[cfg(test)]

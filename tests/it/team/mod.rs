@@ -9,6 +9,7 @@ mod person;
 mod plans;
 mod property;
 mod refs;
+mod runs;
 mod size;
 mod steering;
 mod truth;

@@ -3,17 +3,21 @@
 use std::{cmp::Reverse, collections::HashMap, sync::Arc};
 
 use jiff::{Span, SpanRelativeTo, Timestamp, civil, tz::TimeZone};
+use serde::Serialize;
 use serde_json::json;
 
-use super::List;
+use super::{List, Order};
 use crate::{
     call::{Call, StepError},
     error::Failure,
     extras::team::{
-        cache, events,
+        cache,
+        events::{self, EventId},
+        history::Entry,
         notes::Kind,
+        runs::Runs,
         state::{Phase, State},
-        summary::held_since,
+        summary::{Section, Viewer, held_since},
         without_nulls,
     },
 };
@@ -23,22 +27,27 @@ const WINDOWS: [u64; 3] = [500, 5_000, 25_000];
 
 /// A duration back from now, or a time. A time with no offset is the server's local time.
 pub fn parse_since(text: &str) -> Result<Timestamp, Failure> {
-    let (text, now, zone) = (text.trim(), Timestamp::now(), TimeZone::system());
-    let local = |time: civil::DateTime| zone.to_timestamp(time).ok();
-    let ago = || {
-        let span = text.to_lowercase().parse::<Span>().ok()?.abs();
-        let duration = span.to_duration(SpanRelativeTo::days_are_24_hours()).ok()?;
-        now.checked_sub(duration).ok()
-    };
+    let text = text.trim();
+    let now = Timestamp::now();
+    let zone = TimeZone::system();
+    let with_offset = || text.parse::<Timestamp>().ok();
+    let local = || zone.to_timestamp(text.parse().ok()?).ok();
     let time_of_day = || {
         let time = civil::Time::strptime("%H:%M", text).ok()?;
         let now = zone.to_datetime(now);
         let day = if time <= now.time() { now.date() } else { now.date().yesterday().ok()? };
-        local(day.to_datetime(time))
+        zone.to_timestamp(day.to_datetime(time)).ok()
     };
-    // A time of day comes before a duration, which could also be written 22:00:00.
-    let since = text.parse().ok().or_else(|| local(text.parse().ok()?)).or_else(time_of_day);
-    let since = since.or_else(|| ago().filter(|_| !text.contains(':')));
+    let ago = || {
+        // 22:00:00 could be read as a duration, but nobody means it so.
+        if text.contains(':') {
+            return None;
+        }
+        let span = text.to_lowercase().parse::<Span>().ok()?.abs();
+        let duration = span.to_duration(SpanRelativeTo::days_are_24_hours()).ok()?;
+        now.checked_sub(duration).ok()
+    };
+    let since = with_offset().or_else(local).or_else(time_of_day).or_else(ago);
     // tack's times are whole seconds.
     since.and_then(|since| Timestamp::from_second(since.as_second()).ok()).ok_or_else(|| {
         let examples = "8h, 90m, 2d, 22:00, 2026-01-31 or 2026-01-31T22:00:00Z";
@@ -46,58 +55,112 @@ pub fn parse_since(text: &str) -> Result<Timestamp, Failure> {
     })
 }
 
+/// What has become of a task, in the terms of somebody who was away.
+#[derive(Serialize)]
+#[serde(rename_all = "snake_case")]
+enum Outcome {
+    Landed,
+    WaitsForPerson,
+    Failed,
+    InProgress,
+}
+
+impl Outcome {
+    fn of(state: &State, viewer: &Viewer) -> Self {
+        if state.mismatch().is_some() {
+            return Self::Failed;
+        }
+        match (state.phase(), viewer.section(state)) {
+            (Phase::Done, _) => Self::Landed,
+            (Phase::Cancelled | Phase::SentBack, _) | (_, Some(Section::Stuck)) => Self::Failed,
+            (_, Some(Section::Unreviewed)) if state.holder().is_some() => Self::InProgress,
+            // Its author is mending an approval that failed to land.
+            (Phase::Held, Some(Section::Landing)) => Self::InProgress,
+            (_, Some(_)) => Self::WaitsForPerson,
+            (_, None) => Self::InProgress,
+        }
+    }
+}
+
 /// One line for each task, newest first.
 pub(super) async fn changed(
     call: &Call<'_>,
     open: &[Arc<State>],
+    runs: &Runs,
     since: Timestamp,
     lines: usize,
 ) -> Result<List, StepError> {
-    let mut recent = Vec::new();
-    for count in WINDOWS {
-        recent = events::newest(call, count).await?;
-        if (recent.len() as u64) < count || recent[0].timestamp < since {
-            break;
-        }
-    }
-    let later = recent.into_iter().filter(|event| event.timestamp >= since);
-    let newest: HashMap<_, _> =
-        later.filter_map(|event| Some((event.task_id?, event.id))).collect();
-    let mut newest = Vec::from_iter(newest);
-    newest.sort_by_key(|(_, event)| Reverse(*event));
-    let total = newest.len();
-    newest.truncate(lines);
+    let mut tasks = tasks_with_events(call, since).await?;
+    let total = tasks.len();
+    tasks.truncate(lines);
 
     let with_history = open.iter().filter(|state| !state.history.entries.is_empty());
-    let open: HashMap<_, _> = with_history.map(|state| (&state.task.id, state)).collect();
-    let others = newest.iter().filter(|(id, _)| !open.contains_key(id)).cloned().collect();
-    let others = cache::other_tasks(call, others).await?;
+    let known: HashMap<_, _> = with_history.map(|state| (&state.task.id, state)).collect();
+    let unknown = tasks.iter().filter(|(id, _)| !known.contains_key(id)).cloned().collect();
+    let others = cache::other_tasks(call, unknown).await?;
+
+    let viewer = Viewer::of(call);
     let line = |state: &Arc<State>| {
-        let entries = || state.history.entries.iter().filter(|entry| entry.at >= since);
-        let last = entries().rfind(|entry| !entry.is_any(&[Kind::Note, Kind::HandedBack]));
-        let last = last.or(entries().next_back())?;
+        let last = last_step(state, since)?;
         let line = json!({
             "board": call.board.name, "id": state.task.id, "title": state.task.title,
-            "state": state.phase(), "by": last.by, "author": state.history.author, "at": last.at,
-            "round": state.round(),
+            "state": state.phase(), "outcome": Outcome::of(state, &viewer), "by": last.by,
+            "author": state.history.author, "at": last.at, "round": state.round(),
+            "usage": runs.usage_of(&state.task.id),
         });
-        Some(((0, -last.at.as_second()), without_nulls(line)))
+        Some((Order::newest_first(last.at), without_nulls(line)))
     };
-    let states = newest.iter().filter_map(|(id, _)| open.get(id).copied().or(others.get(id)));
+    let states = tasks.iter().filter_map(|(id, _)| known.get(id).copied().or(others.get(id)));
     Ok(List { total, rows: states.filter_map(line).collect() })
 }
 
+/// The id of each task that has an event since then, with its newest event. Newest first.
+async fn tasks_with_events(
+    call: &Call<'_>,
+    since: Timestamp,
+) -> Result<Vec<(String, EventId)>, StepError> {
+    let mut recent = Vec::new();
+    for count in WINDOWS {
+        recent = events::newest(call, count).await?;
+        let is_all = (recent.len() as u64) < count;
+        if is_all || recent.first().is_some_and(|oldest| oldest.timestamp < since) {
+            break;
+        }
+    }
+    let mut newest_of_task = HashMap::new();
+    for event in recent.into_iter().filter(|event| event.timestamp >= since) {
+        if let Some(id) = event.task_id {
+            newest_of_task.insert(id, event.id);
+        }
+    }
+    let mut tasks = Vec::from_iter(newest_of_task);
+    tasks.sort_by_key(|(_, event)| Reverse(*event));
+    Ok(tasks)
+}
+
+/// The last thing that was done to it. A plain note counts only if there is nothing else.
+fn last_step(state: &State, since: Timestamp) -> Option<&Entry> {
+    let entries = || state.history.entries.iter().filter(|entry| entry.at >= since);
+    let step = entries().rfind(|entry| !entry.is_any(&[Kind::Note, Kind::HandedBack]));
+    step.or(entries().next_back())
+}
+
 /// Longest at work first.
-pub(super) fn working(call: &Call<'_>, open: &[Arc<State>]) -> List {
+pub(super) fn working(call: &Call<'_>, open: &[Arc<State>], runs: &Runs) -> List {
     let line = |state: &Arc<State>| {
-        let (by, since) = (state.holder()?, held_since(state)?);
-        let stage = if state.phase() == Phase::Held { "work" } else { "review" };
+        let stage = match state.phase() {
+            Phase::Held => "work",
+            Phase::InReview => "review",
+            _ => return None,
+        };
+        let holder = state.holder().filter(|holder| !runs.has_stopped(holder))?;
+        let since = held_since(state)?;
         let line = json!({
-            "board": call.board.name, "id": state.task.id, "title": state.task.title, "by": by,
+            "board": call.board.name, "id": state.task.id, "title": state.task.title, "by": holder,
             "since": since, "stage": stage,
         });
-        Some(((0, since.as_second()), without_nulls(line)))
+        Some((Order::oldest_first(since), without_nulls(line)))
     };
-    let busy = open.iter().filter(|state| matches!(state.phase(), Phase::Held | Phase::InReview));
-    List { total: 0, rows: busy.filter_map(line).collect() }
+    let rows: Vec<_> = open.iter().filter_map(line).collect();
+    List { total: rows.len(), rows }
 }

@@ -2,42 +2,64 @@
 
 use serde_json::Value;
 
-use super::SECTIONS;
+use super::{RUNS, SECTIONS, row_count};
 use crate::extras::team::{DEFAULT_REPLY_BYTES, clip};
 
-const TEXTS: [&str; 7] = ["question", "verdict", "report", "notes", "title", "description", "why"];
+/// The keys of a row, or of a run's problem, whose texts may be cut.
+const TEXTS: [&str; 8] =
+    ["question", "verdict", "report", "notes", "title", "description", "why", "last_line"];
+const TEXT_BYTES: [usize; 4] = [800, 400, 200, 100];
+/// Room for the sentence that says what is left out.
+const LEFT_OUT_BYTES: usize = 100;
 
-pub fn rows(inbox: &Value, section: &str) -> usize {
-    inbox[section].as_array().map_or(0, Vec::len)
-}
-
-/// Cuts texts, and then rows, until the reply fits. True if it had to.
+/// Cuts texts, then drops the runs' agents, and then rows, until the reply fits. True if it had to.
 pub fn shorten(inbox: &mut Value) -> bool {
-    let fits = |inbox: &Value| inbox.to_string().len() + 100 <= DEFAULT_REPLY_BYTES;
-    let did_fit = fits(inbox);
-    let mut sizes = [800, 400, 200, 100].into_iter();
-    while !fits(inbox) {
-        let fullest = SECTIONS
-            .iter()
-            .map(|(_, name, _)| *name)
-            .max_by_key(|name| rows(inbox, name))
-            .unwrap_or_default();
-        let Some(bytes) = sizes.next() else {
-            if inbox.get_mut(fullest).and_then(Value::as_array_mut).and_then(Vec::pop).is_none() {
-                break;
-            }
-            continue;
-        };
-        for (_, name, _) in SECTIONS {
-            let rows = inbox.get_mut(name).and_then(Value::as_array_mut).into_iter().flatten();
-            for row in rows {
-                for key in TEXTS {
-                    if let Some(text) = row[key].as_str().filter(|text| text.len() > bytes) {
-                        (row[key], row["cut"]) = (clip(text, bytes).into(), true.into());
-                    }
-                }
-            }
+    if fits(inbox) {
+        return false;
+    }
+    for bytes in TEXT_BYTES {
+        cut_texts(inbox, bytes);
+        if fits(inbox) {
+            return true;
         }
     }
-    !did_fit
+    for run in items(inbox, RUNS) {
+        if run.as_object_mut().and_then(|run| run.shift_remove("agents")).is_some() {
+            run["cut"] = true.into();
+        }
+    }
+    while !fits(inbox) && drop_a_row(inbox).is_some() {}
+    true
+}
+
+fn fits(inbox: &Value) -> bool {
+    inbox.to_string().len() + LEFT_OUT_BYTES <= DEFAULT_REPLY_BYTES
+}
+
+fn cut_texts(inbox: &mut Value, bytes: usize) {
+    let cut = |object: &mut Value| {
+        for key in TEXTS {
+            if let Some(text) = object[key].as_str().filter(|text| text.len() > bytes) {
+                object[key] = clip(text, bytes).into();
+                object["cut"] = true.into();
+            }
+        }
+    };
+    for section in SECTIONS {
+        items(inbox, section.key).for_each(cut);
+    }
+    for run in items(inbox, RUNS) {
+        items(run, "problems").for_each(cut);
+    }
+}
+
+/// The last of the longest list. `None` if no row is left.
+fn drop_a_row(inbox: &mut Value) -> Option<Value> {
+    let keys = [RUNS].into_iter().chain(SECTIONS.map(|section| section.key));
+    let longest = keys.max_by_key(|key| row_count(inbox, key))?;
+    inbox.get_mut(longest)?.as_array_mut()?.pop()
+}
+
+fn items<'a>(object: &'a mut Value, key: &str) -> impl Iterator<Item = &'a mut Value> + use<'a> {
+    object.get_mut(key).and_then(Value::as_array_mut).into_iter().flatten()
 }

@@ -5,7 +5,7 @@ pub mod command;
 mod fit;
 mod row;
 
-use std::num::NonZeroUsize;
+use std::{collections::HashMap, num::NonZeroUsize};
 
 use futures_util::future::join_all;
 use jiff::Timestamp;
@@ -15,6 +15,8 @@ use serde_json::{Value, json};
 
 use super::{
     cache,
+    runs::Runs,
+    state::State,
     summary::{Section, Viewer},
 };
 use crate::{
@@ -27,16 +29,28 @@ const DEFAULT_LIMIT: usize = 5;
 const DEFAULT_ACTIVITY_LINES: usize = 100;
 const ACTIVITY_LINES_PER_ROW: usize = 10;
 
-/// Each with its key in the reply, and whether the reply has that key when the section is empty.
-const SECTIONS: [(Section, &str, bool); 7] = [
-    (Section::Questions, "questions", true),
-    (Section::Passed, "passed", true),
-    (Section::Stuck, "stuck", false),
-    (Section::Landing, "landing", false),
-    (Section::Unreviewed, "unreviewed", true),
-    (Section::Stale, "stale", true),
-    (Section::Filed, "filed", false),
+/// How the reply lists a section.
+#[derive(Clone, Copy)]
+struct Listing {
+    section: Section,
+    key: &'static str,
+    even_if_empty: bool,
+}
+
+const SECTIONS: [Listing; 7] = [
+    Listing { section: Section::Questions, key: "questions", even_if_empty: true },
+    Listing { section: Section::Passed, key: "passed", even_if_empty: true },
+    Listing { section: Section::Stuck, key: "stuck", even_if_empty: false },
+    Listing { section: Section::Landing, key: "landing", even_if_empty: false },
+    Listing { section: Section::Unreviewed, key: "unreviewed", even_if_empty: true },
+    Listing { section: Section::Stale, key: "stale", even_if_empty: true },
+    Listing { section: Section::Filed, key: "filed", even_if_empty: false },
 ];
+
+/// The keys of the reply's other lists.
+const RUNS: &str = "runs";
+const CHANGED: &str = "changed";
+const WORKING: &str = "working";
 
 /// List what waits for a person: questions, passed work, work that is stuck or does not land,
 /// unreviewed work, stale tasks, and tasks that agents filed. Show the person each row's notes too.
@@ -49,102 +63,168 @@ pub struct Inbox {
     since: Option<String>,
 }
 
-/// One list of the reply. Rows are sorted by their keys.
-#[derive(Default)]
-struct List {
-    total: usize,
-    rows: Vec<((usize, i64), Value)>,
+/// What is asked of each board.
+#[derive(Clone, Copy)]
+struct Query {
+    /// At most so many in each section.
+    rows: usize,
+    since: Option<Timestamp>,
+    /// At most so many in each of the lists that `since` adds.
+    activity_lines: usize,
 }
 
-/// The sections, and then `changed` and `working`.
-type Lists = [List; SECTIONS.len() + 2];
+/// One list of the reply.
+#[derive(Default)]
+struct List {
+    /// Its entry in `totals`.
+    total: usize,
+    rows: Vec<(Order, Value)>,
+}
+
+/// Where a row comes among those of all boards. Lower numbers come first.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct Order {
+    rank: usize,
+    seconds: i64,
+}
+
+/// By their keys in the reply.
+type Lists = HashMap<&'static str, List>;
 
 impl Recipe for Inbox {
     const INFO: ToolInfo = ToolInfo::read("inbox", "List what waits for a person");
 
     async fn run(self, call: Call<'_>) -> Result<Document, StepError> {
-        let limit = self.limit.map_or(DEFAULT_LIMIT, Into::into);
-        let lines = self.limit.map_or(DEFAULT_ACTIVITY_LINES, |_| limit * ACTIVITY_LINES_PER_ROW);
-        let since = self.since.as_deref().map(activity::parse_since).transpose()?;
+        let limit = self.limit.map(usize::from);
+        let query = Query {
+            rows: limit.unwrap_or(DEFAULT_LIMIT),
+            since: self.since.as_deref().map(activity::parse_since).transpose()?,
+            activity_lines: limit.map_or(DEFAULT_ACTIVITY_LINES, |n| n * ACTIVITY_LINES_PER_ROW),
+        };
+
         let boards = call.on_each_board();
-        let of_boards =
-            join_all(boards.iter().map(|call| of_board(call, limit, since, lines))).await;
-        let (mut all, mut errors) = (Lists::default(), Vec::new());
-        for (lists, call) in of_boards.into_iter().zip(&boards) {
-            match lists {
-                Ok(lists) => all.iter_mut().zip(lists).for_each(|(all, own)| {
-                    all.total += own.total;
-                    all.rows.extend(own.rows);
-                }),
+        let results = join_all(boards.iter().map(|call| of_board(call, query))).await;
+        let mut lists = Lists::new();
+        let mut errors = Vec::new();
+        for (result, call) in results.into_iter().zip(&boards) {
+            match result {
+                Ok(own) => merge(&mut lists, own),
                 Err(error) if boards.len() == 1 => return Err(error),
                 Err(error) => {
-                    errors.push(json!({"board": call.board.name, "error": error.error()}))
+                    errors.push(json!({"board": call.board.name, "error": error.error()}));
                 }
             }
         }
 
         let mut inbox = json!({"document": "inbox", "actor": call.actor, "totals": {}});
-        let [sections @ .., changed, working] = all;
-        for ((_, name, is_always_there), list) in SECTIONS.into_iter().zip(sections) {
-            if is_always_there || list.total > 0 {
-                (inbox["totals"][name], inbox[name]) = (list.total.into(), list.first(limit));
+        let mut take = |key| lists.remove(key).unwrap_or_default();
+        for Listing { key, even_if_empty, .. } in SECTIONS {
+            let list = take(key);
+            if even_if_empty || list.total > 0 {
+                list.add_to(&mut inbox, key, query.rows);
             }
+        }
+        let runs = take(RUNS);
+        if !runs.rows.is_empty() {
+            runs.add_to(&mut inbox, RUNS, query.rows);
         }
         if !errors.is_empty() {
             inbox["errors"] = errors.into();
         }
-        let was_shortened = self.limit.is_none() && fit::shorten(&mut inbox);
-        if let Some(since) = since {
-            (inbox["totals"]["changed"], inbox["since"]) = (changed.total.into(), json!(since));
-            (inbox["changed"], inbox["working"]) = (changed.first(lines), working.first(lines));
+        let was_shortened = limit.is_none() && fit::shorten(&mut inbox);
+        if let Some(since) = query.since {
+            inbox["since"] = json!(since);
+            take(CHANGED).add_to(&mut inbox, CHANGED, query.activity_lines);
+            inbox[WORKING] = take(WORKING).first(query.activity_lines);
         }
-        let totals = inbox["totals"].as_object().into_iter().flatten();
-        let left_out: u64 = totals
-            .map(|(name, all)| all.as_u64().unwrap_or(0) - fit::rows(&inbox, name) as u64)
-            .sum();
-        if left_out > 0 || was_shortened {
-            let texts = if was_shortened { ", and the ends of texts marked …" } else { "" };
-            inbox["left_out"] = format!("{left_out} rows{texts}. A `limit` gives more.").into();
-        }
+        say_what_is_left_out(&mut inbox, was_shortened);
         Ok(Document::own(inbox))
     }
 }
 
+async fn of_board(call: &Call<'_>, query: Query) -> Result<Lists, StepError> {
+    let cache::Tasks { open, closed_to_check } = cache::read_tasks(call).await?;
+    let viewer = Viewer::of(call);
+    let runs = Runs::of(call).await;
+    let mut lists = Lists::new();
+
+    let all = open.iter().chain(closed_to_check.iter());
+    let placed: Vec<_> = all.map(|state| (viewer.section(state), &**state)).collect();
+    for Listing { section, key, .. } in SECTIONS {
+        let in_section = placed.iter().filter(|(own, _)| *own == Some(section));
+        let mut states: Vec<&State> = in_section.map(|(_, state)| *state).collect();
+        states.sort_by_key(|state| (Order::of_task(section, state), &state.task.id));
+        let row = |state| (Order::of_task(section, state), row::row(call, &viewer, section, state));
+        let total = states.len();
+        let rows = states.into_iter().take(query.rows).map(row).collect();
+        lists.insert(key, List { total, rows });
+    }
+
+    let mut run_list = List::default();
+    for run in runs.rows(call.board.name.as_deref(), &open, query.since) {
+        // Only those that wait for the person are counted, and they come first.
+        run_list.total += usize::from(run.waits_for_person);
+        let rank = if run.waits_for_person { 0 } else { 1 };
+        run_list.rows.push((Order { rank, ..Order::newest_first(run.since) }, run.json));
+    }
+    lists.insert(RUNS, run_list);
+
+    if let Some(since) = query.since {
+        let changed = activity::changed(call, &open, &runs, since, query.activity_lines).await?;
+        lists.insert(CHANGED, changed);
+        lists.insert(WORKING, activity::working(call, &open, &runs));
+    }
+    Ok(lists)
+}
+
+fn merge(all: &mut Lists, of_one_board: Lists) {
+    for (key, list) in of_one_board {
+        let merged = all.entry(key).or_default();
+        merged.total += list.total;
+        merged.rows.extend(list.rows);
+    }
+}
+
+fn say_what_is_left_out(inbox: &mut Value, was_shortened: bool) {
+    let mut rows = 0;
+    for (key, total) in inbox["totals"].as_object().into_iter().flatten() {
+        rows += total.as_u64().unwrap_or(0).saturating_sub(row_count(inbox, key) as u64);
+    }
+    if rows > 0 || was_shortened {
+        let texts = if was_shortened { ", and the ends of texts marked …" } else { "" };
+        inbox["left_out"] = format!("{rows} rows{texts}. A `limit` gives more.").into();
+    }
+}
+
+fn row_count(inbox: &Value, key: &str) -> usize {
+    inbox[key].as_array().map_or(0, Vec::len)
+}
+
 impl List {
+    fn add_to(self, inbox: &mut Value, key: &str, max_rows: usize) {
+        inbox["totals"][key] = self.total.into();
+        inbox[key] = self.first(max_rows);
+    }
+
     fn first(mut self, count: usize) -> Value {
-        self.rows.sort_by_key(|(key, _)| *key);
+        self.rows.sort_by_key(|(order, _)| *order);
         self.rows.into_iter().take(count).map(|(_, row)| row).collect()
     }
 }
 
-async fn of_board(
-    call: &Call<'_>,
-    limit: usize,
-    since: Option<Timestamp>,
-    lines: usize,
-) -> Result<Lists, StepError> {
-    let cache::Tasks { open, closed_to_check } = cache::read_tasks(call).await?;
-    let viewer = Viewer::of(call);
-    let all = open.iter().chain(closed_to_check.iter());
-    let placed: Vec<_> = all.filter_map(|s| Some((viewer.section(s)?, s))).collect();
-    let mut lists = Lists::default();
-    let [sections @ .., changed, working] = &mut lists;
-    for ((section, ..), list) in SECTIONS.into_iter().zip(sections) {
-        let states = placed.iter().filter(|(own, _)| *own == section).map(|(_, state)| {
-            // Filed tasks are most urgent first, and all the others oldest first.
-            let urgency = if section == Section::Filed { state.task.rank().0 } else { 0 };
-            ((urgency, row::since(section, state).as_second()), state)
-        });
-        let mut states = Vec::from_iter(states);
-        states.sort_by_key(|(key, state)| (*key, &state.task.id));
-        list.total = states.len();
-        let first = states.into_iter().take(limit);
-        list.rows =
-            first.map(|(key, state)| (key, row::row(call, &viewer, section, state))).collect();
+impl Order {
+    fn oldest_first(time: Timestamp) -> Self {
+        Self { rank: 0, seconds: time.as_second() }
     }
-    if let Some(since) = since {
-        *changed = activity::changed(call, &open, since, lines).await?;
-        *working = activity::working(call, &open);
+
+    fn newest_first(time: Timestamp) -> Self {
+        Self { rank: 0, seconds: -time.as_second() }
     }
-    Ok(lists)
+
+    /// Filed tasks are most urgent first, and all the others oldest first.
+    fn of_task(section: Section, state: &State) -> Self {
+        let (urgency, ..) = state.task.rank();
+        let rank = if section == Section::Filed { urgency } else { 0 };
+        Self { rank, ..Self::oldest_first(row::since(section, state)) }
+    }
 }

@@ -6,6 +6,7 @@ use serde_json::{Value, json};
 use crate::{
     call::Call,
     extras::team::{
+        check_record::{Change, CheckRecord},
         clip,
         events::EventId,
         history::Entry,
@@ -18,6 +19,7 @@ use crate::{
 };
 
 const MAX_NOTES: usize = 5;
+const MAX_FILES: usize = 4;
 
 /// Since when it has waited.
 pub(super) fn since(section: Section, state: &State) -> Timestamp {
@@ -101,8 +103,9 @@ pub(super) fn row(call: &Call<'_>, viewer: &Viewer, section: Section, state: &St
         Section::Stuck => subject.entry.map(|entry| entry.id).or(Some(history.last_hand_in)),
         Section::Questions | Section::Filed => subject.entry.map(|entry| entry.id),
     };
-    let (notes, are_cut) = notes_after(state, notes_from.unwrap_or_default(), subject.entry);
-    let is_cut = are_cut || (section == Section::Filed && task.description.len() > NOTE_BYTES);
+    let notes = notes_after(state, notes_from.unwrap_or_default(), subject.entry);
+    let is_cut = notes.len() > MAX_NOTES
+        || (section == Section::Filed && task.description.len() > NOTE_BYTES);
     let is_about_work = !matches!(section, Section::Questions | Section::Stale | Section::Filed);
     without_nulls(json!({
         "board": call.board.name,
@@ -116,18 +119,29 @@ pub(super) fn row(call: &Call<'_>, viewer: &Viewer, section: Section, state: &St
         "since": since(section, state),
         subject.key: subject.text,
         "refs": state.report().map(|report| &report.refs),
-        "checked": state.checked().filter(|_| is_about_work),
+        "checked": state.checked().filter(|_| is_about_work).map(in_brief),
         "needs": stale.as_ref().map(|stale| &stale.needs),
-        "notes": notes,
+        "notes": (!notes.is_empty()).then(|| as_one_text(&notes)),
         "cut": is_cut.then_some(true),
         "reviewer": state.holder().filter(|_| section == Section::Unreviewed),
         "url": replies::url(call, &task.id),
     }))
 }
 
-/// What else was said, which the row's `seen` covers too, and whether some of it is left out. The
-/// newest comes first, since the end may be cut.
-fn notes_after(state: &State, event: EventId, subject: Option<&Entry>) -> (Option<String>, bool) {
+/// With only a few files. Deletions come first, as they are the easiest to miss.
+fn in_brief(checked: &CheckRecord) -> CheckRecord {
+    let mut brief = checked.clone();
+    if checked.files.len() > MAX_FILES {
+        brief.files.sort_by_key(|file| file.change != Change::Deleted);
+        brief.files.truncate(MAX_FILES);
+        brief.more_files = brief.more_files.saturating_add(checked.files.len() - MAX_FILES);
+    }
+    brief
+}
+
+/// What else was said, which the row's `seen` covers too. The newest comes first, since the end may
+/// be cut.
+fn notes_after<'a>(state: &'a State, event: EventId, subject: Option<&Entry>) -> Vec<&'a Entry> {
     let late_note = state.late_note().map(|note| note.id);
     let is_listed = |entry: &&Entry| {
         let routine = [Kind::Pass, Kind::LandingWaits, Kind::AmendmentRead, Kind::Checked];
@@ -135,13 +149,17 @@ fn notes_after(state: &State, event: EventId, subject: Option<&Entry>) -> (Optio
         let is_subject = subject.is_some_and(|subject| subject.id == entry.id);
         entry.is_written() && !is_routine && !is_subject
     };
-    let later = || state.history.after(event).rev().filter(is_listed);
-    let line = |entry: &Entry| {
-        let refs: String = entry.event.refs().iter().map(|one| format!(" ({one})")).collect();
-        format!("{}: {}{refs}", entry.by, entry.whole())
-    };
-    let mut lines: Vec<_> = later().take(MAX_NOTES).map(line).collect();
-    let earlier = later().count() - lines.len();
-    lines.extend((earlier > 0).then(|| format!("… and {earlier} earlier")));
-    ((!lines.is_empty()).then(|| lines.join("\n\n")), earlier > 0)
+    state.history.after(event).rev().filter(is_listed).collect()
+}
+
+fn as_one_text(notes: &[&Entry]) -> String {
+    let mut paragraphs = Vec::new();
+    for note in notes.iter().take(MAX_NOTES) {
+        let refs: String = note.event.refs().iter().map(|one| format!(" ({one})")).collect();
+        paragraphs.push(format!("{}: {}{refs}", note.by, note.whole()));
+    }
+    if notes.len() > MAX_NOTES {
+        paragraphs.push(format!("… and {} earlier", notes.len() - MAX_NOTES));
+    }
+    paragraphs.join("\n\n")
 }

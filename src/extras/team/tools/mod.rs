@@ -8,6 +8,7 @@ mod plan;
 mod repeat;
 mod split;
 mod take;
+mod task_diff;
 mod task_state;
 
 use super::inbox::Inbox;
@@ -32,6 +33,7 @@ pub fn all() -> Vec<Tool> {
         Tool::recipe::<changes::Changes>(),
         Tool::recipe::<task_state::TaskState>(),
         Tool::recipe::<task_state::TaskStates>(),
+        Tool::recipe::<task_diff::TaskDiff>(),
         Tool::recipe::<actions::RecordLanding>(),
     ];
     tools.extend(editing::tools().into_iter().filter(|t| FOR_THE_PLANNER.contains(&t.info.name)));

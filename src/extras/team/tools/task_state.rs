@@ -1,6 +1,6 @@
-//! `task_state` and `task_states`: the team's states as data, for the page and for `run`.
+//! `task_state` and `task_states`: the team's states as data, for the page and the terminal.
 
-use std::{num::NonZeroU64, sync::Arc};
+use std::{collections::HashSet, num::NonZeroU64, sync::Arc};
 
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -16,6 +16,7 @@ use crate::{
             history::Entry,
             notes::Kind,
             replies::newest,
+            runs::Runs,
             state::State,
             summary::Viewer,
             without_nulls,
@@ -52,57 +53,83 @@ impl Recipe for TaskState {
         let id = &self.task_id.0;
         let events = events::of_task(&call, id).await?;
         let state = State::of(tasks::show(&call, id).await?, &events);
-        let State { task, history, .. } = &state;
-
-        let before = self.before.map_or(EventId(u64::MAX), Into::into);
-        let earlier = &history.entries[..history.entries.partition_point(|e| e.id < before)];
-        let page = newest(earlier[earlier.len().saturating_sub(PAGE_ENTRIES)..].iter(), PAGE_BYTES);
-        let open_question = state.question().and_then(|text| {
-            let block = state.block_entry()?;
-            let noted =
-                history.open_question.as_ref().filter(|asked| asked.text.trim_end() == text);
-            let Entry { id, by, at, .. } =
-                noted.filter(|asked| asked.by == block.by).unwrap_or(block);
-            Some(json!({"id": id, "by": by, "at": at, "kind": Kind::Question, "text": text}))
-        });
-        let counting = [state.report(), state.verdict(), state.approval()];
-        let is_a_note = |entry: &&Entry| {
-            let has_panel = counting.iter().flatten().any(|other| other.id == entry.id)
-                || open_question.as_ref().is_some_and(|question| question["id"] == entry.id.0);
-            let minor = [Kind::Report, Kind::AmendmentRead, Kind::LandingWaits, Kind::Checked];
-            entry.is_written() && !has_panel && !entry.is_any(&minor)
-        };
-        let all_notes = || history.entries.iter().filter(is_a_note);
-        let notes = newest(all_notes(), PAGE_BYTES);
-        let view = |entry: &Entry| view(&state, entry);
-        let [report, verdict, approval] = counting.map(|entry| entry.map(view));
-
-        let prerequisites = match task.depends_on.is_empty() {
-            true => Vec::new(),
-            false => related(&call, "deps", id).await?,
+        let task = &state.task;
+        let prerequisites = if task.depends_on.is_empty() {
+            Vec::new()
+        } else {
+            related(&call, "deps", id).await?
         };
         let dependents = related(&call, "dependents", id).await?;
 
-        let mut reply = json!({"document": "task_state", "actor": call.actor});
-        let more = json!({
+        let view = |entry: &Entry| view(&state, entry);
+        let question = open_question(&state);
+        let all_notes = notes(&state, question);
+        let newest_notes = newest(all_notes.iter().copied(), PAGE_BYTES);
+        let older_notes = all_notes.len() - newest_notes.len();
+        let page = HistoryPage::of(&state, self.before.map(Into::into));
+        let details = json!({
             "task": {"title": task.title, "description": task.description, "created_at": task.created_at},
-            "report": report,
-            "verdict": verdict,
-            "approval": approval,
-            "question": open_question,
+            "report": state.report().map(view),
+            "verdict": state.verdict().map(view),
+            "approval": state.approval().map(view),
+            "question": question.map(|Entry { id, by, at, .. }| {
+                json!({"id": id, "by": by, "at": at, "kind": Kind::Question, "text": state.question()})
+            }),
             "checked": state.checked(),
-            "older_notes": Some(all_notes().count() - notes.len()).filter(|older| *older > 0),
-            "notes": notes.into_iter().map(view).collect::<Value>(),
-            "before": page.first().filter(|_| page.len() < earlier.len()).map(|first| first.id),
+            "usage": Runs::of(&call).await.usage_of(&task.id),
+            "older_notes": (older_notes > 0).then_some(older_notes),
+            "notes": newest_notes.into_iter().map(view).collect::<Value>(),
+            "before": page.next_before,
             "prerequisites": prerequisites,
             "dependents": dependents,
         });
-        for part in [json!(Viewer::of(&call).summary(&state)), more].map(without_nulls) {
-            part.as_object().into_iter().flatten().for_each(|(k, v)| reply[k] = v.clone());
+
+        let mut reply = json!({"document": "task_state", "actor": call.actor});
+        let summary = json!(Viewer::of(&call).summary(&state));
+        for part in [summary, details].map(without_nulls) {
+            for (key, value) in part.as_object().into_iter().flatten() {
+                reply[key] = value.clone();
+            }
         }
-        reply["history"] = page.into_iter().map(view).collect();
+        reply["history"] = page.entries.into_iter().map(view).collect();
         Ok(Document::own(reply))
     }
+}
+
+struct HistoryPage<'a> {
+    entries: Vec<&'a Entry>,
+    /// The `before` that gets the older entries, if there are any.
+    next_before: Option<EventId>,
+}
+
+impl<'a> HistoryPage<'a> {
+    fn of(state: &'a State, before: Option<EventId>) -> Self {
+        let all = &state.history.entries;
+        let end = all.partition_point(|entry| before.is_none_or(|before| entry.id < before));
+        let entries = newest(all[end.saturating_sub(PAGE_ENTRIES)..end].iter(), PAGE_BYTES);
+        let has_older = entries.len() < end;
+        Self { next_before: entries.first().filter(|_| has_older).map(|first| first.id), entries }
+    }
+}
+
+/// The note that asked the open question, or if there was none, the event that blocked the task.
+fn open_question(state: &State) -> Option<&Entry> {
+    let text = state.question()?;
+    let block = state.block_entry()?;
+    let noted = state.history.open_question.as_ref();
+    let noted = noted.filter(|note| note.text.trim_end() == text && note.by == block.by);
+    Some(noted.unwrap_or(block))
+}
+
+/// All that was written, but for routine records and what has a key of its own in the reply.
+fn notes<'a>(state: &'a State, question: Option<&Entry>) -> Vec<&'a Entry> {
+    let with_own_key = [state.report(), state.verdict(), state.approval(), question];
+    let routine = [Kind::Report, Kind::AmendmentRead, Kind::LandingWaits, Kind::Checked];
+    let is_listed = |entry: &&Entry| {
+        let has_own_key = with_own_key.iter().flatten().any(|other| other.id == entry.id);
+        entry.is_written() && !has_own_key && !entry.is_any(&routine)
+    };
+    state.history.entries.iter().filter(is_listed).collect()
 }
 
 fn view(state: &State, entry: &Entry) -> Value {
@@ -114,15 +141,16 @@ fn view(state: &State, entry: &Entry) -> Value {
         Kind::Mismatch => (text, "found that its landing needs a look"),
         _ => (text, entry.detail.as_str()),
     };
-    let differs = |counting: Option<&Entry>| counting.is_none_or(|other| other.id != entry.id);
+    let is_not = |counting: Option<&Entry>| counting.is_none_or(|other| other.id != entry.id);
     let is_outdated = match kind {
-        Kind::Report => differs(state.report()),
-        Kind::Pass => differs(state.verdict()),
-        Kind::Approval => differs(state.approval()),
-        Kind::Checked => state.checked().is_none() || differs(state.history.last(Kind::Checked)),
+        Kind::Report => is_not(state.report()),
+        Kind::Pass => is_not(state.verdict()),
+        Kind::Approval => is_not(state.approval()),
+        Kind::Checked => state.checked().is_none() || is_not(state.history.last(Kind::Checked)),
         _ => false,
     };
-    let [text, detail] = [text, detail].map(|text| Some(text).filter(|text| !text.is_empty()));
+    let text = Some(text).filter(|text| !text.is_empty());
+    let detail = Some(detail).filter(|detail| !detail.is_empty());
     without_nulls(json!({
         "id": entry.id, "by": entry.by, "at": entry.at, "kind": kind, "text": text,
         "refs": entry.refs, "detail": detail, "outdated": is_outdated.then_some(true),
@@ -162,8 +190,9 @@ impl Recipe for TaskStates {
     const INFO: ToolInfo = ToolInfo::read("task_states", "List the open tasks' states");
 
     async fn run(self, call: Call<'_>) -> Result<Document, StepError> {
-        let (open, viewer) = (cache::open_tasks(&call).await?, Viewer::of(&call));
-        let wanted: std::collections::HashSet<_> = self.task_ids.iter().map(|id| &id.0).collect();
+        let open = cache::open_tasks(&call).await?;
+        let viewer = Viewer::of(&call);
+        let wanted: HashSet<_> = self.task_ids.iter().map(|id| &id.0).collect();
         let chosen =
             open.iter().filter(|state| wanted.is_empty() || wanted.contains(&state.task.id));
         let tasks: Value =
