@@ -180,3 +180,13 @@ fn matters_to(subcommand: &str, flag: &Arg) -> bool {
         _ => false,
     }
 }
+
+#[cfg(test)]
+#[test]
+fn a_flag_that_is_passed_on_names_the_variable_that_is_read() {
+    for flag in definition().get_arguments() {
+        let name = format!("--{}", flag.get_long().unwrap_or_default()).leak();
+        let passed_on = settings::Flag { name, value: None }.variable();
+        assert_eq!(flag.get_env(), Some(passed_on.as_ref()));
+    }
+}

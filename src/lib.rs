@@ -1,4 +1,6 @@
 //! An MCP server over the `tack` command line. It is a program, and [`main`] is all that is public.
+//!
+//! `docs/development.md` has a picture of the layers. Start reading at `call/mod.rs`.
 #![deny(
     clippy::unwrap_used,
     clippy::expect_used,
@@ -52,8 +54,8 @@ pub fn main() -> ExitCode {
     })
 }
 
-/// One line on stdout, which is never for a server on stdio. Unlike `println!`, it does not panic
-/// on a closed pipe.
+/// One line on stdout, for subcommands: while serving, stdout carries only the protocol. Unlike
+/// `println!`, it does not panic on a closed pipe.
 fn print(text: &str) -> io::Result<()> {
     writeln!(io::stdout(), "{text}")
 }

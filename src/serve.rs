@@ -38,7 +38,9 @@ pub async fn with_lifecycle(
     for problem in gateway.flags().iter().filter_map(Flag::unexpanded) {
         say!("{problem}");
     }
-    if let Some(Err(error)) = gateway.guard.audit.as_ref().map(|audit| audit.check()) {
+    if let Some(audit) = &gateway.guard.audit
+        && let Err(error) = audit.check()
+    {
         say!("writes will be refused, because the audit log cannot be written: {error}");
     }
     let for_init = gateway.clone();
@@ -50,6 +52,7 @@ pub async fn with_lifecycle(
     served.map(|()| ExitCode::SUCCESS)
 }
 
+/// The token is cancelled by Ctrl-C, SIGTERM or SIGHUP.
 pub fn stop_on_signal() -> io::Result<CancellationToken> {
     #[cfg(unix)]
     let signals = {

@@ -41,6 +41,7 @@ const WORDINGS: &[Wording] = &[
 /// How tack says that a task waits for another. These errors have no details that would.
 const WAITS_FOR_ANOTHER: [&str; 3] = ["is not eligible", "is not reviewable", "is not done"];
 
+/// Adds our own advice, and after a write that of the extras.
 pub(super) async fn add(
     call: &Call<'_>,
     tool: &Tool,
@@ -71,21 +72,31 @@ pub(super) async fn add(
     }
 }
 
-/// The arguments that need a newer tack, each with that version. `None` means the whole tool.
-pub fn newer_parts<'a>(
-    gateway: &'a Gateway,
-    tool: &Tool,
-) -> impl Iterator<Item = (Option<&'a str>, Version)> {
-    let arguments =
-        schema::properties(gateway.catalogue.schema(tool)).filter_map(|(name, argument)| {
-            Some((Some(name.as_str()), Version::deserialize(&argument["since"]).ok()?))
-        });
-    tool.info.since.map(|since| (None, since)).into_iter().chain(arguments)
+/// A part of a tool that only a newer tack has.
+pub struct Requirement<'a> {
+    /// `None` for the tool as a whole.
+    pub argument: Option<&'a str>,
+    pub since: Version,
+}
+
+pub fn requirements<'a>(gateway: &'a Gateway, tool: &Tool) -> Vec<Requirement<'a>> {
+    let mut all = Vec::new();
+    if let Some(since) = tool.info.since {
+        all.push(Requirement { argument: None, since });
+    }
+    for (name, argument) in schema::properties(gateway.catalogue.schema(tool)) {
+        if let Ok(since) = Version::deserialize(&argument["since"]) {
+            all.push(Requirement { argument: Some(name), since });
+        }
+    }
+    all
 }
 
 async fn on_missing_board(Call { gateway, board, .. }: &Call<'_>) -> Option<String> {
     if board.db.as_deref().is_some_and(holds_variable) {
-        return Some("Nothing expanded the variable in TACKBOARD_DB. Write the path out in this server's registration.".into());
+        let advice = "Nothing expanded the variable in TACKBOARD_DB. Write the path out in this \
+                      server's registration.";
+        return Some(advice.into());
     }
     // A missing task has the same code.
     if tack::board_exists(&gateway.launcher, board).await {
@@ -101,12 +112,13 @@ async fn on_older_tack(call: &Call<'_>, tool: &Tool, arguments: &Value) -> Optio
         let given = &arguments[name];
         !given.is_null() && Some(given) != schema::when_absent(&properties[name]).as_ref()
     };
-    let used = newer_parts(call.gateway, tool).filter(|(argument, _)| argument.is_none_or(is_used));
-    let (argument, needed) = used.max_by_key(|(_, since)| *since)?;
-    let name = argument.unwrap_or(tool.info.name);
-    let installed =
-        call.gateway.launcher.version().await.ok().filter(|installed| *installed < needed)?;
-    let upgrade = tack::upgrade_advice(&*call.gateway.launcher.installation().await.ok()?);
+    let all = requirements(call.gateway, tool).into_iter();
+    let newest = all.filter(|it| it.argument.is_none_or(is_used)).max_by_key(|it| it.since)?;
+    let name = newest.argument.unwrap_or(tool.info.name);
+    let needed = newest.since;
+    let launcher = &call.gateway.launcher;
+    let installed = launcher.version().await.ok().filter(|installed| *installed < needed)?;
+    let upgrade = tack::upgrade_advice(&*launcher.installation().await.ok()?);
     Some(format!("`{name}` needs tack {needed} or later, and {installed} is installed. {upgrade}"))
 }
 

@@ -1,4 +1,7 @@
 //! What all calls share: the settings, the tools, the guards, the boards and tack's launcher.
+//!
+//! A tool is *served* if the settings turn it on, and *offered* to a caller whose role has it. A call
+//! is *admitted* if it may also run at this moment, with these arguments.
 
 use std::sync::{Arc, Mutex};
 

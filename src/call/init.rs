@@ -32,7 +32,7 @@ pub fn tool() -> Tool {
     Tool::command::<Init>()
 }
 
-/// No policy can name this tool, so only the role below has it.
+/// Whether this is the server itself. No policy can name this tool, so only the role below has it.
 pub fn is_server(caller: &Caller) -> bool {
     caller.role.as_ref().is_some_and(|role| role.tools.contains(&Init::INFO.name))
 }

@@ -24,7 +24,7 @@ use std::sync::Arc;
 use serde_json::{Map, Value};
 
 pub use self::{
-    advice::{newer_parts, on_no_task},
+    advice::{Requirement, on_no_task, requirements},
     catalogue::how_to_serve,
     extra::{
         Context, Extra, ExtraFlags, Extras, PromptVariant, Switch, Toolset, Wording, toolset_names,
@@ -71,19 +71,19 @@ impl Gateway {
         let _running = self.running.token();
         let trail = Trail::new(self.guard.audit.as_ref(), &request.caller);
         let Some(tool) = self.catalogue.callable(name, &request.caller) else {
-            trail.note(|record| record.set_failure(&no_such_tool(name)));
+            trail.add(|record| record.set_failure(&no_such_tool(name)));
             trail.record_end().await;
             return None;
         };
-        trail.note(|record| record.tool = Some(tool.info.name));
+        trail.add(|record| record.tool = Some(tool.info.name));
 
         let answer = trail.follow(&request.stop, self.answer(request, tool, arguments, &trail));
         let reply = answer.await.and_then(|document| {
-            trail.note(|record| record.set_document(&document));
+            trail.add(|record| record.set_document(&document));
             to_reply(document)
         });
         if let Err(failure) = &reply {
-            trail.note(|record| record.set_failure(failure));
+            trail.add(|record| record.set_failure(failure));
         }
         trail.record_end().await;
         Some(reply)
@@ -142,7 +142,7 @@ impl Gateway {
         let board = self.default_board(caller)?;
         let intent = info.intent(task);
         let trail = Trail::new(self.guard.audit.as_ref(), caller);
-        trail.note(|record| {
+        trail.add(|record| {
             record.tool = Some(info.name);
             record.board.clone_from(&board.name);
             record.set_intent(&intent);
@@ -166,7 +166,7 @@ impl Gateway {
             }
         };
         let outcome = trail.follow(&request.stop, run).await.unwrap_or_else(|it| Err(it.into()));
-        trail.note(|record| match &outcome {
+        trail.add(|record| match &outcome {
             Ok(_) => record.set_success(),
             Err(StepError::Tack(document)) => record.set_document(document),
             Err(StepError::Failure(failure)) => record.set_failure(failure),

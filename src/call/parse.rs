@@ -76,17 +76,17 @@ pub(super) fn parse(
         Failure::argument("board", format!("must be one of {}", valid.join(", ")))
             .detail("valid", valid)
     })?;
-    trail.note(|record| record.board.clone_from(&board.name));
+    trail.add(|record| record.board.clone_from(&board.name));
 
     let actor = match (&caller.agent, &addressing.sub_agent) {
         (agent, None) => agent.clone(),
         (Some(agent), Some(sub_agent)) => Some(format!("{agent}:{sub_agent}")),
         _ => return Err(Failure::argument("sub_agent", "needs an agent: set TACKBOARD_AGENT")),
     };
-    trail.note(|record| record.actor.clone_from(&actor));
+    trail.add(|record| record.actor.clone_from(&actor));
 
     let plan = (tool.plan)(&arguments)?;
-    trail.note(|record| {
+    trail.add(|record| {
         record.set_intent(plan.intent());
         record.set_arguments(&schema, &arguments);
     });

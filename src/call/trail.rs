@@ -36,9 +36,9 @@ impl<'a> Trail<'a> {
     }
 
     /// Adds to the call's audit record, if there is one.
-    pub fn note(&self, add: impl FnOnce(&mut AuditRecord)) {
+    pub fn add(&self, fill_in: impl FnOnce(&mut AuditRecord)) {
         if let Some((_, record)) = &self.audit {
-            add(&mut lock(record));
+            fill_in(&mut lock(record));
         }
     }
 
@@ -84,7 +84,7 @@ impl<'a> Trail<'a> {
             (Progress::Writing, _) => failure.outcome_unknown(),
             // A recipe was cut short between its writes.
             (Progress::Written { task: Some(task) }, Code::Cancelled | Code::Timeout) => {
-                self.note(|record| record.task_id = Some(task));
+                self.add(|record| record.task_id = Some(task));
                 failure.outcome_unknown()
             }
             _ => failure,

@@ -4,8 +4,8 @@
 //! operator at a terminal and, with less in it, to an agent that asks a tool.
 
 mod board;
-mod installation;
 mod report;
+mod through_tack;
 
 use std::{path::Path, process::ExitCode, sync::Arc};
 
@@ -13,10 +13,10 @@ use serde_json::Value;
 
 pub use self::report::{Level, Reader, Report};
 use crate::{
-    call::{Extras, Gateway, toolset_names},
+    call::{Extras, Gateway, Tool, toolset_names},
     error::{Fatal, Problem},
     guard::{AuditLog, Caller},
-    settings::Settings,
+    settings::{Flag, Settings},
     tack::Board,
 };
 
@@ -77,25 +77,9 @@ pub async fn check_up(
         role: caller.role_name().map(Into::into),
         ..Report::default()
     };
-    for flag in gateway.flags() {
-        let Some(problem) = flag.unexpanded() else { continue };
-        let level = match flag.name {
-            // An agent may be confined to one board, and must not learn the paths of the others.
-            "--board" if reader == Reader::Agent => continue,
-            // A wrapper's own shell may still expand it. If not, a later check fails.
-            "--tack-cmd" => Level::Warning,
-            _ => Level::Error,
-        };
-        let fix = "Write the value out, or set that variable where the client can expand it.";
-        report.problem("settings", level, problem, fix);
-    }
     let tools: Vec<_> = gateway.tools_of(caller).collect();
-    let read_only = settings.read_only.then_some("read-only");
-    let limits: Vec<_> = caller.role_name().into_iter().chain(read_only).collect();
-    if !limits.is_empty() {
-        let names: Vec<_> = tools.iter().map(|tool| tool.info.name).collect();
-        report.pass("role", format!("{}: {}", limits.join(", "), names.join(" ")));
-    }
+    report.unexpanded_variables(&gateway.flags());
+    report.limits(settings, caller, &tools);
     if let Some(file) = &settings.pause_file {
         report.pause(file, gateway.guard.is_paused());
     }
@@ -113,6 +97,31 @@ pub async fn check_up(
 }
 
 impl Report {
+    fn unexpanded_variables(&mut self, flags: &[Flag]) {
+        for flag in flags {
+            let Some(problem) = flag.unexpanded() else { continue };
+            let level = match flag.name {
+                // An agent may be confined to one board, and must not learn the paths of the others.
+                "--board" if self.reader == Reader::Agent => continue,
+                // A wrapper's own shell may still expand it. If not, a later check fails.
+                "--tack-cmd" => Level::Warning,
+                _ => Level::Error,
+            };
+            let fix = "Write the value out, or set that variable where the client can expand it.";
+            self.problem("settings", level, problem, fix);
+        }
+    }
+
+    /// Lists the tools that a role or read-only mode leaves.
+    fn limits(&mut self, settings: &Settings, caller: &Caller, tools: &[&Tool]) {
+        let read_only = settings.read_only.then_some("read-only");
+        let limits: Vec<_> = caller.role_name().into_iter().chain(read_only).collect();
+        if !limits.is_empty() {
+            let names: Vec<_> = tools.iter().map(|tool| tool.info.name).collect();
+            self.pass("role", format!("{}: {}", limits.join(", "), names.join(" ")));
+        }
+    }
+
     fn pause(&mut self, file: &Path, is_paused: bool) {
         let path = file.display();
         if is_paused {
@@ -135,7 +144,7 @@ impl Report {
         let (name, fix) = match self.reader {
             Reader::Agent => ("the log".into(), ASK_OPERATOR),
             Reader::Operator => {
-                (log.0.display().to_string(), "Create its folder, or correct --audit-log.")
+                (log.path.display().to_string(), "Create its folder, or correct --audit-log.")
             }
         };
         match log.check() {

@@ -166,7 +166,9 @@ const TAIL_BYTES: u64 = 8 << 20;
 const LOCK_TIMEOUT: Duration = Duration::from_secs(5);
 
 /// Opened again for each record, so that the file can be rotated under a running server.
-pub struct AuditLog(pub PathBuf);
+pub struct AuditLog {
+    pub path: PathBuf,
+}
 
 impl AuditLog {
     /// Records a write before it runs. If that fails, the write is refused.
@@ -185,17 +187,17 @@ impl AuditLog {
 
     /// With `durable`, the record is on disk when this returns.
     async fn append(&self, record: &AuditRecord, durable: bool) -> io::Result<()> {
-        let path = self.0.clone();
+        let path = self.path.clone();
         let line = record.line()?;
         let appended = tokio::task::spawn_blocking(move || append(&path, line, durable)).await?;
         appended.inspect_err(|error| {
-            say!("the audit log {} cannot be written: {error}", self.0.display())
+            say!("the audit log {} cannot be written: {error}", self.path.display())
         })
     }
 
     /// Newest first. Lines that a crash left incomplete are skipped.
     pub fn recent(&self, limit: usize, wanted: impl Fn(&Value) -> bool) -> io::Result<Vec<Value>> {
-        let tail = match File::open(&self.0) {
+        let tail = match File::open(&self.path) {
             Err(error) if error.kind() == io::ErrorKind::NotFound => Vec::new(),
             file => tail(&file?, TAIL_BYTES)?,
         };
@@ -207,10 +209,10 @@ impl AuditLog {
 
     /// Checks that a record could be written, without creating the file.
     pub fn check(&self) -> io::Result<()> {
-        if self.0.exists() {
-            return open(&self.0).map(drop);
+        if self.path.exists() {
+            return open(&self.path).map(drop);
         }
-        let folder = self.0.parent().unwrap_or(&self.0).metadata()?;
+        let folder = self.path.parent().unwrap_or(&self.path).metadata()?;
         let usable = folder.is_dir() && !folder.permissions().readonly();
         if usable { Ok(()) } else { Err(io::Error::other("its folder takes no new file")) }
     }

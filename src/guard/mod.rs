@@ -36,13 +36,13 @@ pub struct Guard {
 impl Guard {
     /// `tools` are all that exist, served or not.
     pub fn new(settings: &Settings, tools: &[ToolInfo]) -> Result<Self, Fatal> {
-        let files = [&settings.pause_file, &settings.audit_log].into_iter().flatten();
-        if let Some(path) =
-            files.map(|path| path.to_string_lossy()).find(|path| holds_variable(path))
-        {
-            return Err(
-                format!("{path} holds an unexpanded variable, so it would guard nothing").into()
-            );
+        for path in settings.pause_file.iter().chain(&settings.audit_log) {
+            let path = path.to_string_lossy();
+            if holds_variable(&path) {
+                let cause =
+                    format!("{path} holds an unexpanded variable, so it would guard nothing");
+                return Err(cause.into());
+            }
         }
         let mut roles = role::built_in(tools);
         if let Some(path) = &settings.policy {
@@ -55,7 +55,7 @@ impl Guard {
                 boards: None,
                 credential: None,
             },
-            audit: settings.audit_log.clone().map(AuditLog),
+            audit: settings.audit_log.clone().map(|path| AuditLog { path }),
             roles: roles.into_iter().map(Arc::new).collect(),
             read_only: settings.read_only,
             pause_file: settings.pause_file.clone(),

@@ -21,7 +21,7 @@ use std::{
     path::{Path, PathBuf},
     process::{ExitStatus, Stdio},
     sync::{Arc, Mutex, Weak},
-    time::{Duration, Instant},
+    time::{Duration, Instant, SystemTime},
 };
 
 use futures_util::future::BoxFuture;
@@ -70,14 +70,16 @@ enum State {
 
 /// Its `keep_spare` task and its running children own it. The process ends when all have let go.
 struct Parent {
+    /// Where it is asked for a child.
     requests: UnixStream,
     /// The files that it has loaded tack from, as they were then.
-    sources: Vec<(PathBuf, FileStamp)>,
+    sources: Vec<(PathBuf, Option<FileStamp>)>,
     /// Cancelled once it must fork no more: it has died, hangs, is outdated, or was idle.
     retired: CancellationToken,
     spare: Mutex<Option<Streams>>,
     /// Notified when a child is taken, so that the next spare is forked.
     called: Notify,
+    /// Has the process killed, if it does not exit by itself once `requests` is closed.
     _stop: DropGuard,
 }
 
@@ -205,6 +207,7 @@ fn socket_pair() -> io::Result<(UnixStream, OwnedFd)> {
     Ok((UnixStream::from_std(ours)?, theirs.into()))
 }
 
+/// A child of the parent. Only the parent can wait for it, so its status comes in `reports`.
 struct Forked {
     id: Pid,
     reports: OwnedReadHalf,
@@ -313,17 +316,20 @@ async fn read_sources(socket: &mut UnixStream) -> io::Result<Vec<PathBuf>> {
 /// By the inode's change time, since an installer may keep a file's modification time. A time in the
 /// future comes from another machine's clock, and does not count.
 fn changed_since(file: &Path, start: Timestamp) -> bool {
-    let time =
-        |file: std::fs::Metadata| Timestamp::new(file.ctime(), file.ctime_nsec() as i32).ok();
-    file.metadata()
-        .ok()
-        .and_then(time)
-        .is_some_and(|time| (start..Timestamp::now()).contains(&time))
+    let Ok(file) = file.metadata() else { return false };
+    let changed = Timestamp::new(file.ctime(), file.ctime_nsec() as i32);
+    changed.is_ok_and(|changed| (start..Timestamp::now()).contains(&changed))
 }
 
-/// A file's inode, size and modification time, if it exists.
-type FileStamp = Option<(u64, u64, i64, i64)>;
+#[derive(PartialEq)]
+struct FileStamp {
+    inode: u64,
+    size: u64,
+    modified: Option<SystemTime>,
+}
 
-fn file_stamp(file: &Path) -> FileStamp {
-    file.metadata().ok().map(|file| (file.ino(), file.size(), file.mtime(), file.mtime_nsec()))
+/// `None` if the file does not exist.
+fn file_stamp(file: &Path) -> Option<FileStamp> {
+    let file = file.metadata().ok()?;
+    Some(FileStamp { inode: file.ino(), size: file.size(), modified: file.modified().ok() })
 }

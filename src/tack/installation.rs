@@ -118,7 +118,9 @@ impl Version {
     fn parse(stdout: &[u8]) -> Option<Self> {
         let text = str::from_utf8(stdout).ok()?.strip_prefix("tack (tackboard) ")?;
         let mut numbers = text.split(|c: char| !c.is_ascii_digit()).map(|part| part.parse().ok());
-        Some(Self(numbers.next()??, numbers.next()??, numbers.next().flatten().unwrap_or(0)))
+        let major = numbers.next()??;
+        let minor = numbers.next()??;
+        Some(Self(major, minor, numbers.next().flatten().unwrap_or(0)))
     }
 }
 

@@ -123,6 +123,7 @@ impl Launcher {
         probe::try_out_stdin(self, &tack, board).await
     }
 
+    /// The first step. [`Ready::send`] is the second.
     pub async fn ready(&self, board: &Board, command: &Command) -> Result<Ready, Failure> {
         let tack = self.installation().await?;
         let line = CommandLine::of(command, board.db.as_deref(), tack.program.quoted)?;
@@ -255,6 +256,7 @@ impl Slots {
         self.stopping.cancel();
     }
 
+    /// Waits for a slot among the writes to that board, or with `None` among the reads.
     pub async fn take(&self, writes_to: Option<&Board>) -> Result<Slot, Failure> {
         let size = self.per_pool;
         let purpose = match writes_to {

@@ -31,7 +31,9 @@ fn simplify(schema: &mut Value) {
     }
     if schema["type"] == "object" {
         let mut properties = schema["properties"].as_object().cloned().unwrap_or_default();
-        properties.values_mut().for_each(simplify);
+        for property in properties.values_mut() {
+            simplify(property);
+        }
         if let Some(Value::Array(required)) = schema.get_mut("required") {
             required.retain(|name| {
                 name.as_str().is_some_and(|name| when_absent(&properties[name]).is_none())

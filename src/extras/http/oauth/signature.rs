@@ -59,6 +59,6 @@ impl ::signature::Verifier<Vec<u8>> for Verifier {
             }
             _ => false,
         };
-        is_good.then_some(()).ok_or_else(::signature::Error::new)
+        if is_good { Ok(()) } else { Err(::signature::Error::new()) }
     }
 }

@@ -1,4 +1,6 @@
 //! The checks that run tack: its version and settings, the actor, and whether text reaches it intact.
+//!
+//! Each builds on those before it, so they stop at the first fault that would fail all the rest.
 
 use std::sync::Arc;
 
@@ -6,7 +8,7 @@ use jiff::{Span, SpanRelativeTo};
 
 use super::{Level, Reader, Report, says};
 use crate::{
-    call::{Gateway, Tool, newer_parts},
+    call::{Gateway, Requirement, Tool, requirements},
     error::Failure,
     tack::{self, Board, Command, ConfigFile, Echo, Installation, Launcher, Program, Version},
 };
@@ -25,6 +27,8 @@ impl Report {
             paths.push(self.location(gateway, board).await);
             self.label_board(first, board);
         }
+
+        // tack itself.
         let tack = launcher.installation().await?;
         let shown = match self.reader {
             Reader::Operator => tack.program.to_tack_cmd(),
@@ -53,6 +57,8 @@ impl Report {
             return Ok(());
         }
         self.pass("prestart", tack::prestart_status(launcher, &tack).await?);
+
+        // Each board.
         let writes = tools.iter().any(|tool| tool.info.writes());
         let mut healthy = None;
         for (board, path) in boards.iter().zip(paths) {
@@ -64,6 +70,8 @@ impl Report {
             }
             self.label_board(first, board);
         }
+
+        // What is the same on every board.
         if writes && let Some(board) = boards.first() {
             self.actor(launcher, board).await?;
         }
@@ -95,7 +103,7 @@ impl Report {
         // Name all that an upgrade to the needed version would bring.
         let mut lacking = Vec::new();
         for tool in relevant {
-            for (argument, since) in newer_parts(gateway, tool) {
+            for Requirement { argument, since } in requirements(gateway, tool) {
                 if version < since && since <= needed {
                     let argument = argument.map(|name| format!("'s {name}")).unwrap_or_default();
                     lacking.push(format!("{}{argument} (needs {since})", tool.info.name));
