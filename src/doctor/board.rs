@@ -74,11 +74,12 @@ impl Report {
         for warning in listed("warnings") {
             self.problem("health", Level::Warning, says(warning), &fixes.of(warning));
         }
-        if !document.failed() {
-            self.pass("health", "tack doctor finds no errors");
-        }
         self.verdict.get_or_insert(verdict);
-        Ok(!document.failed())
+        let is_healthy = !document.failed() && self.reads_a_task(&gateway.launcher, board).await?;
+        if is_healthy {
+            self.pass("health", "tack doctor finds no errors, and the board can be read");
+        }
+        Ok(is_healthy)
     }
 
     /// A server that only reads may do without the right to write.
@@ -89,25 +90,20 @@ impl Report {
     }
 
     /// `tack doctor` reads only some of the board's tables, so it can miss damage that fails `show`.
-    pub(super) async fn first_task(
-        &mut self,
-        launcher: &Launcher,
-        board: &Board,
-    ) -> Result<(), Failure> {
+    async fn reads_a_task(&mut self, launcher: &Launcher, board: &Board) -> Result<bool, Failure> {
         let listing = launcher.read(board, &Command::new("list --sort=id --limit=1")).await?;
         if self.is_damaged("list", &listing) {
-            return Ok(());
+            return Ok(false);
         }
         let listing: Value = listing.parse()?;
-        let Some(id) = listing["tasks"][0]["id"].as_str() else { return Ok(()) };
+        let Some(id) = listing["tasks"][0]["id"].as_str() else { return Ok(true) };
         for words in ["show", "history --limit=100"] {
             let command = Command::new(words).task(id);
             if self.is_damaged(command.name(), &launcher.read(board, &command).await?) {
-                return Ok(());
+                return Ok(false);
             }
         }
-        self.pass("health", format!("tack reads {id} and its history"));
-        Ok(())
+        Ok(true)
     }
 
     /// Reports a read that failed.

@@ -65,7 +65,6 @@ impl Report {
             let first = self.checks.len();
             self.access(launcher, board, writes).await;
             if self.health(gateway, board, path.as_deref()).await? {
-                self.first_task(launcher, board).await?;
                 healthy.get_or_insert(board);
             }
             self.label_board(first, board);
