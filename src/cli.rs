@@ -53,6 +53,8 @@ enum Command {
     },
     Config(config::Config),
     Inbox(team::InboxCommand),
+    #[command(flatten)]
+    Decision(team::DecisionCommand),
     #[cfg(feature = "http")]
     #[command(subcommand)]
     Token(http::TokenCommand),
@@ -111,6 +113,7 @@ impl Cli {
             }
             Some(Command::Config(config)) => config.run(settings, extras).await,
             Some(Command::Inbox(inbox)) => inbox.run(settings, extras).await,
+            Some(Command::Decision(decision)) => decision.run(settings, extras).await,
             #[cfg(feature = "http")]
             Some(Command::Token(token)) => token.run(&self.web.http, settings, extras),
             #[cfg(feature = "http")]
@@ -174,6 +177,9 @@ fn matters_to(subcommand: &str, flag: &Arg) -> bool {
         "config" => flag.get_help_heading() != Some("HTTP"),
         "inbox" => {
             finds_the_board || is_among(&["agent", "link-base", "role", "policy", "audit-log"])
+        }
+        "approve" | "answer" | "send-back" => {
+            finds_the_board || is_among(&["agent", "role", "policy", "pause-file", "audit-log"])
         }
         "ui" => !signs_callers_in && !is_among(&["ui", "allow-board-admin"]),
         "run" => !signs_callers_in && !is_among(&["board", "read-only", "allow-board-admin"]),

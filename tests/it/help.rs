@@ -12,6 +12,7 @@ fn flags_in_help(subcommand: &str) -> Vec<String> {
 fn a_subcommand_lists_its_own_flags_first_and_none_that_do_nothing() {
     for (subcommand, own, shown, hidden) in [
         ("inbox", &["json", "limit", "since"][..], "db", "toolsets"),
+        ("send-back", &["seen"], "pause-file", "toolsets"),
         ("config", &["write", "permissions"], "role", "http"),
         ("run", &["client", "workers", "reviewers"], "max-rounds", "read-only"),
     ] {

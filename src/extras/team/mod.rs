@@ -22,6 +22,7 @@ pub mod run_folder;
 mod runs;
 mod state;
 mod summary;
+mod terminal;
 #[cfg(test)]
 mod tests;
 mod tools;
@@ -40,13 +41,13 @@ pub use self::{
     events::EventId,
     executor::{Executor, read_state, with_history},
     history::{Entry, History},
-    inbox::command::Inbox as InboxCommand,
     notes::{CHECK_LANDING, Kind, LANDER_SUFFIX, NEEDS_LANDING, SPLIT_DEPTH},
     notify::notify,
     plain::plain,
     rules::{Action, Amendment, Landing},
     state::{Land, Phase, Standing, State},
     summary::{StaleCause, Summary, Viewer},
+    terminal::{Decision as DecisionCommand, Inbox as InboxCommand},
 };
 #[allow(unused_imports)]
 pub use super::toolsets::tasks::{Status, Task};

@@ -1,6 +1,7 @@
 //! Makes text that agents and their programs wrote safe to show in a terminal, or to keep in a log.
 
 use anstyle_parse::{DefaultCharAccumulator, Parser, Perform};
+use serde_json::Value;
 
 const ESCAPE: char = '\u{1b}';
 
@@ -19,6 +20,19 @@ pub fn plain(text: &str) -> String {
         }
     }
     kept.0
+}
+
+/// JSON that is safe to show. JSON itself escapes only the first 32 control characters.
+pub fn escaped_json(document: &Value) -> String {
+    let mut escaped = String::new();
+    for c in document.to_string().chars() {
+        if is_unsafe(c) {
+            escaped += &format!("\\u{:04x}", u32::from(c));
+        } else {
+            escaped.push(c);
+        }
+    }
+    escaped
 }
 
 fn is_unsafe(c: char) -> bool {

@@ -12,6 +12,7 @@ mod refs;
 mod runs;
 mod size;
 mod steering;
+mod terminal;
 mod truth;
 mod unattended;
 mod untidy;

@@ -113,7 +113,7 @@ fn the_terminal_lists_the_same_and_board_text_cannot_drive_it() {
     let printed = passes(&mut team.board.server(&["inbox", LINKS]));
     assert_mentions(
         &printed,
-        &["Questions (1 of 1)", "T-000001  Task 1  (worker,", "      One\n      two?", URL],
+        &["Questions (1 of 1)", "T-000001  Task 1  (worker,", "    | One\n    | two?", URL],
     );
     let document: Value = passes(&mut team.board.server(&["inbox", "--json"])).parse().unwrap();
     assert_eq!(document["questions"], worker.call("inbox", json!({})).ok()["questions"]);

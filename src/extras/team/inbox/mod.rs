@@ -1,7 +1,6 @@
 //! `inbox`: what waits for a person, on every board that the caller may see.
 
 mod activity;
-pub mod command;
 mod fit;
 mod row;
 

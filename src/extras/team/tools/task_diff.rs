@@ -9,6 +9,7 @@ use crate::{
     error::Failure,
     extras::team::{
         executor::read_state,
+        plain,
         run_folder::{Diff, FileDiff},
         runs,
         state::State,
@@ -95,9 +96,9 @@ fn commit_of(state: &State) -> Option<&str> {
 }
 
 fn git_command(base: Option<&str>, commit: &str) -> String {
-    // No branch has such a name, and git would take the first for an option.
+    // git would read a leading dash as an option, and a terminal would not show the rest as it is.
     let is_a_branch = |name: &&str| {
-        !name.starts_with('-') && !name.contains(|c: char| c.is_control() || c.is_whitespace())
+        !name.starts_with('-') && !name.contains(char::is_whitespace) && plain(name) == *name
     };
     let base = base.filter(is_a_branch).unwrap_or("HEAD");
     shell_words::join(["git", "diff", &format!("{base}...{commit}")])

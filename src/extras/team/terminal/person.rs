@@ -1,0 +1,147 @@
+//! The person at the terminal, as a caller of the team's tools.
+
+use std::{convert::Infallible, env, fmt, str::FromStr, sync::Arc};
+
+use serde_json::{Value, json};
+use tokio_util::sync::CancellationToken;
+
+use super::screen::{items, text};
+use crate::{
+    call::{Extras, Gateway, Request},
+    error::Fatal,
+    settings::{Flag, Settings},
+};
+
+pub struct Person {
+    gateway: Arc<Gateway>,
+    request: Request,
+    /// What another command needs to reach the same boards, under the same name and guards.
+    flags: Vec<String>,
+}
+
+/// The document of a call that failed.
+#[derive(Debug, thiserror::Error)]
+#[error("{}", text(&.0["error"]["message"]))]
+pub struct Refused(pub Value);
+
+/// A task as the person names it: `T-12`, or among several boards `shop/T-12`.
+#[derive(Clone)]
+pub struct TaskName {
+    board: Option<String>,
+    id: String,
+}
+
+impl Person {
+    pub fn new(settings: &Settings, extras: &Extras) -> Result<Self, Fatal> {
+        let mut settings =
+            Settings { toolsets: Vec::new(), tools: Vec::new(), init: false, ..settings.clone() };
+        let flags = settings.to_flags().into_iter().flat_map(as_words).collect();
+        settings.toolsets.push("team".into());
+        settings.agent.get_or_insert("person".into());
+        // With a policy, leaving out the role stays the mistake that it is for a server.
+        if settings.policy.is_none() {
+            settings.role.get_or_insert("owner".into());
+        }
+        let gateway = Gateway::new(&settings, extras)?;
+        let request = Request::new(gateway.guard.local.clone(), CancellationToken::new());
+        Ok(Self { gateway, request, flags })
+    }
+
+    pub async fn call(&self, tool: &str, arguments: Value) -> Result<Value, Refused> {
+        let arguments = arguments.as_object().cloned().unwrap_or_default();
+        let read = |document: crate::tack::Document| document.parse::<Value>();
+        match self.gateway.call(&self.request, tool, &arguments, read).await {
+            Some(Ok(document)) if document.get("error").is_none() => Ok(document),
+            Some(Ok(document)) => Err(Refused(document)),
+            Some(Err(failure)) => Err(Refused(failure.envelope())),
+            None => Err(Refused(json!({"error": {"message": format!("`{tool}` is not served.")}}))),
+        }
+    }
+
+    pub async fn call_about(
+        &self,
+        task: &TaskName,
+        tool: &str,
+        mut arguments: Value,
+    ) -> Result<Value, Refused> {
+        arguments["task_id"] = task.id.as_str().into();
+        if let Some(board) = &task.board {
+            arguments["board"] = board.as_str().into();
+        }
+        self.call(tool, arguments).await
+    }
+
+    pub fn may_call(&self, tool: &str) -> bool {
+        self.gateway.offers(&self.request.caller, tool, None)
+    }
+
+    pub fn settings(&self) -> &Settings {
+        &self.gateway.settings
+    }
+
+    /// One of our command lines, to paste into a shell. `last` comes last, where it is easy to edit.
+    pub fn command(&self, subcommand: &str, task: &TaskName, last: &[&str]) -> String {
+        let program = env::args_os().next().unwrap_or(env!("CARGO_PKG_NAME").into());
+        let mut words = vec![program.to_string_lossy().into(), subcommand.into(), task.to_string()];
+        words.extend(self.flags.iter().cloned());
+        words.extend(last.iter().map(ToString::to_string));
+        shell_words::join(words)
+    }
+
+    /// Waits for what a call has left running, such as a notification.
+    pub async fn finish(&self) {
+        self.gateway.drain().await;
+    }
+}
+
+fn as_words(flag: Flag) -> Vec<String> {
+    // The shell has its `TACK_CMD` already, and that may hold a secret.
+    if flag.name == "--tack-cmd" && env::var(flag.variable()).ok() == flag.value {
+        return Vec::new();
+    }
+    match flag.value {
+        Some(value) if value.starts_with('-') => vec![format!("{}={value}", flag.name)],
+        Some(value) => vec![flag.name.into(), value],
+        None => vec![flag.name.into()],
+    }
+}
+
+impl Refused {
+    /// The events that came after `seen`, if they are why.
+    pub fn news(&self) -> &[Value] {
+        items(&self.0["error"]["details"]["events"])
+    }
+}
+
+impl TaskName {
+    /// The task of a row in `inbox`.
+    pub fn of_row(row: &Value) -> Self {
+        Self { board: row["board"].as_str().map(Into::into), id: text(&row["id"]) }
+    }
+
+    /// The same task, with its id as a reply spells it.
+    pub fn with_id(&self, id: &Value) -> Self {
+        Self { board: self.board.clone(), id: text(id) }
+    }
+}
+
+/// The tools check both parts, and say what is wrong with them.
+impl FromStr for TaskName {
+    type Err = Infallible;
+
+    fn from_str(typed: &str) -> Result<Self, Infallible> {
+        Ok(match typed.split_once('/') {
+            Some((board, id)) => Self { board: Some(board.trim().into()), id: id.into() },
+            None => Self { board: None, id: typed.into() },
+        })
+    }
+}
+
+impl fmt::Display for TaskName {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        match &self.board {
+            Some(board) => write!(f, "{board}/{}", self.id),
+            None => f.write_str(&self.id),
+        }
+    }
+}

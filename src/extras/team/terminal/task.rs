@@ -1,0 +1,141 @@
+//! How one task is printed: all that a decision on it rests on. `state` is a reply of `task_state`.
+
+use serde_json::{Value, json};
+
+use super::{
+    person::{Person, TaskName},
+    screen::{Screen, items, text, time, usage, words},
+};
+use crate::extras::team::notes::NEEDS_LANDING;
+
+pub async fn show(screen: &mut Screen, person: &Person, task: &TaskName, state: &Value) {
+    let priority = if state["priority"] == "normal" { &Value::Null } else { &state["priority"] };
+    let holder = state.get("holder").map(|name| format!("held by {}", text(name)));
+    let facts = [words(&state["state"]), text(priority), holder.unwrap_or_default()];
+    screen.task(&task.with_id(&state["id"]).to_string(), state, &facts);
+    screen.quote(&state["task"]["description"]);
+    for id in items(&state["waits_for"]) {
+        screen.line(&format!("It waits for {}.", text(id)));
+    }
+
+    if let Some(count) = state.get("older_notes") {
+        screen.heading(&format!("{count} older notes are left out."));
+    }
+    // In the order in which they were written, so that a late warning stands after the pass.
+    let counting = ["question", "report", "verdict", "approval"].map(|key| state.get(key));
+    let mut entries: Vec<_> =
+        counting.into_iter().flatten().chain(items(&state["notes"])).collect();
+    entries.sort_by_key(|entry| entry["id"].as_u64());
+    for entry in entries {
+        show_entry(screen, entry);
+    }
+    if let Some(why) = state.get("landing_waits") {
+        screen.heading("Its landing waits:");
+        screen.quote(why);
+    }
+
+    if let Some(checked) = state.get("checked") {
+        screen.line("");
+        show_checked(screen, "", checked);
+    } else if needs_landing(state) && state["status"] == "review" {
+        screen.heading("`run` has not checked it yet, so its changes are not known.");
+    }
+    if let Some(usage) = usage(&state["usage"]) {
+        screen.heading(&format!("Used: {usage}"));
+    }
+    if let Some(command) = diff_command(person, task, state).await {
+        screen.heading("Read its changes:");
+        screen.command(&command);
+    }
+}
+
+pub fn needs_landing(state: &Value) -> bool {
+    items(&state["labels"]).iter().any(|label| label == NEEDS_LANDING)
+}
+
+fn show_entry(screen: &mut Screen, entry: &Value) {
+    let kind = match text(&entry["kind"]).as_str() {
+        "report" => "Report",
+        "question" => "Question",
+        "answer" => "Answer",
+        "pass" => "Passed",
+        "changes" => "Sent back",
+        "approved" => "Approved",
+        "amendment" => "Message",
+        "split" => "Split",
+        "landed" => "Landed",
+        _ => "Note",
+    };
+    let outdated = if entry["outdated"] == true { ", and no longer counts" } else { "" };
+    screen.heading(&format!("{kind} by {}, {}{outdated}", text(&entry["by"]), time(&entry["at"])));
+    screen.quote(&entry["text"]);
+    for one in items(&entry["refs"]) {
+        screen.quote(one);
+    }
+}
+
+/// What `run` found. Names are escaped, since cleaning them could make one file look like another.
+pub fn show_checked(screen: &mut Screen, indent: &str, checked: &Value) {
+    let escaped = |name: &Value| name.as_str().unwrap_or_default().escape_debug().to_string();
+    let result = match text(&checked["check"]).as_str() {
+        "passed" => "The check passed.",
+        "flaky" => "The check passed at the second try.",
+        "failed" => "The check failed.",
+        _ => "No check was run.",
+    };
+    let files = items(&checked["files"]);
+    let more_files = checked["more_files"].as_u64().unwrap_or(0);
+    let (lead, end) = if files.is_empty() && more_files == 0 {
+        ("It changes nothing in", ".")
+    } else {
+        ("Its changes to", ":")
+    };
+    screen.line_around(&format!("{indent}{result} {lead} "), &escaped(&checked["base"]), end);
+    for file in files {
+        let size = if file["binary"] == true {
+            "binary".into()
+        } else {
+            format!("+{} -{}", file["added"], file["removed"])
+        };
+        let facts = format!("{indent}  {:8}  {size:9}  ", text(&file["change"]));
+        screen.line_around(&facts, &escaped(&file["path"]), "");
+    }
+    if more_files > 0 {
+        screen.line(&format!("{indent}  and {more_files} more"));
+    }
+}
+
+async fn diff_command(person: &Person, task: &TaskName, state: &Value) -> Option<String> {
+    // Once it has landed, the command would show nothing.
+    if state["status"] == "done" || !person.may_call("task_diff") {
+        return None;
+    }
+    let diff = person.call_about(task, "task_diff", json!({})).await.ok()?;
+    let command = text(diff.get("command")?);
+    let Some(dir) = &person.settings().dir else { return Some(command) };
+    let in_dir = shell_words::join(["git", "-C", &dir.to_string_lossy()]);
+    Some(command.replacen("git", &in_dir, 1))
+}
+
+/// The decisions that fit the task's state and the person's role.
+pub fn next_commands(screen: &mut Screen, person: &Person, task: &TaskName, state: &Value) {
+    let task = task.with_id(&state["id"]);
+    let seen = state["seen"].to_string();
+    let phase = text(&state["state"]);
+    if phase == "asked" && person.may_call("answer") {
+        screen.heading("Answer it:");
+        screen.command(&person.command("answer", &task, &["--seen", &seen, "Your answer"]));
+    }
+    if ["in_review", "passed"].contains(&phase.as_str()) && person.may_call("approve") {
+        screen.heading(if needs_landing(state) {
+            "Approve it, for `run` to merge:"
+        } else {
+            "Approve it:"
+        });
+        screen.command(&person.command("approve", &task, &["--seen", &seen]));
+    }
+    if ["in_review", "passed", "approved"].contains(&phase.as_str()) && person.may_call("verdict") {
+        screen.heading("Send it back:");
+        screen.command(&person.command("send-back", &task, &["--seen", &seen, "What must change"]));
+    }
+}
