@@ -169,15 +169,22 @@ impl Run {
             && parts.next() == Some(&self.status.name)
     }
 
-    /// What it would go on with if it were started again.
+    /// Whether it would go on with this task, if it were started again.
+    fn would_resume(&self, state: &State) -> bool {
+        let was_left = self.status.work_left.contains(&state.task.id);
+        let is_its_work = state.history.author.as_ref().is_some_and(|name| self.has_agent(name));
+        match state.phase() {
+            Phase::Held | Phase::InReview => was_left,
+            // The person may have answered, sent it back or approved it since the run stopped.
+            Phase::Ready | Phase::SentBack | Phase::Approved => was_left || is_its_work,
+            // The others wait for a person, or for a task that is counted itself.
+            _ => false,
+        }
+    }
+
     fn work_left(&self, open: &[Arc<State>]) -> Option<Problem> {
-        // A task that waits for another goes on with that one, which may wait for a person.
-        let can_go_on = |state: &&Arc<State>| {
-            use Phase::*;
-            matches!(state.phase(), Ready | SentBack | Held | InReview | Approved)
-        };
-        let its_own = open.iter().filter(|state| self.status.work_left.contains(&state.task.id));
-        let ids: Vec<&str> = its_own.filter(can_go_on).map(|it| it.task.id.as_str()).collect();
+        let left = open.iter().filter(|state| self.would_resume(state));
+        let ids: Vec<&str> = left.map(|state| state.task.id.as_str()).collect();
         let tasks = match ids.len() {
             0 => return None,
             1..=NAMED_TASKS => ids.join(", "),

@@ -34,7 +34,7 @@ fn in_terminal(team: &Team, args: &[&str], meanwhile: &str, typed: &str) -> Show
 
 /// The line after `heading`.
 #[track_caller]
-pub fn command_under<'a>(printed: &'a str, heading: &str) -> &'a str {
+fn command_under<'a>(printed: &'a str, heading: &str) -> &'a str {
     printed.lines().skip_while(|line| !line.starts_with(heading)).nth(1).expect(printed)
 }
 
@@ -88,6 +88,9 @@ fn a_task_shows_what_a_decision_rests_on_and_its_commands_work_when_pasted() {
         &passes(&mut as_person(&team, &["inbox"])),
         &["deleted   +0 -9      test_a.py"],
     );
+
+    let elsewhere = passes(&mut as_person(&team, &["inbox", "T-1", "--dir=/"]));
+    assert_eq!(command_under(&elsewhere, "Read its changes"), "  git -C / diff main...ab12");
 
     let send_back = command_under(&printed, "Send it back");
     assert_eq!(paste(&team, send_back), "T-000001 is sent back.\n");
@@ -164,6 +167,7 @@ fn a_decision_passes_the_same_guards_as_a_tool() {
     assert_stops(&mut as_person(&team, &["send-back", "T-1", "No", "--seen=0"]), &["--seen"]);
     assert_stops(&mut as_person(&team, &["send-back", "T-1", " ", &seen]), &["reason"]);
     assert_stops(&mut as_person(&team, &["answer", "T-1", "Yes", &seen]), &["no open question"]);
+    assert_stops(&mut as_person(&team, &["approve", "shop/T-1", &seen]), &["no --board"]);
     assert_stops(&mut as_person(&team, &["inbox", "T-9"]), &["T-000009"]);
     assert_eq!(last_event(&team), before);
 

@@ -2,14 +2,15 @@
 
 use std::{convert::Infallible, env, fmt, str::FromStr, sync::Arc};
 
-use serde_json::{Value, json};
+use serde_json::Value;
 use tokio_util::sync::CancellationToken;
 
 use super::screen::{items, text};
 use crate::{
     call::{Extras, Gateway, Request},
-    error::Fatal,
+    error::{Code, Failure, Fatal},
     settings::{Flag, Settings},
+    tack::Document,
 };
 
 pub struct Person {
@@ -49,12 +50,12 @@ impl Person {
 
     pub async fn call(&self, tool: &str, arguments: Value) -> Result<Value, Refused> {
         let arguments = arguments.as_object().cloned().unwrap_or_default();
-        let read = |document: crate::tack::Document| document.parse::<Value>();
+        let read = |document: Document| document.parse::<Value>();
         match self.gateway.call(&self.request, tool, &arguments, read).await {
             Some(Ok(document)) if document.get("error").is_none() => Ok(document),
             Some(Ok(document)) => Err(Refused(document)),
             Some(Err(failure)) => Err(Refused(failure.envelope())),
-            None => Err(Refused(json!({"error": {"message": format!("`{tool}` is not served.")}}))),
+            None => Err(Refused::because(format!("There is no tool `{tool}`."))),
         }
     }
 
@@ -66,6 +67,11 @@ impl Person {
     ) -> Result<Value, Refused> {
         arguments["task_id"] = task.id.as_str().into();
         if let Some(board) = &task.board {
+            if self.settings().boards.is_empty() {
+                return Err(Refused::because(format!(
+                    "{task} names a board, but no --board does."
+                )));
+            }
             arguments["board"] = board.as_str().into();
         }
         self.call(tool, arguments).await
@@ -107,6 +113,10 @@ fn as_words(flag: Flag) -> Vec<String> {
 }
 
 impl Refused {
+    fn because(message: String) -> Self {
+        Self(Failure::new(Code::InvalidArguments, message).envelope())
+    }
+
     /// The events that came after `seen`, if they are why.
     pub fn news(&self) -> &[Value] {
         items(&self.0["error"]["details"]["events"])

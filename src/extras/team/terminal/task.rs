@@ -6,7 +6,7 @@ use super::{
     person::{Person, TaskName},
     screen::{Screen, items, text, time, usage, words},
 };
-use crate::extras::team::notes::NEEDS_LANDING;
+use crate::extras::team::notes::{CHECK_LANDING, NEEDS_LANDING};
 
 pub async fn show(screen: &mut Screen, person: &Person, task: &TaskName, state: &Value) {
     let priority = if state["priority"] == "normal" { &Value::Null } else { &state["priority"] };
@@ -33,6 +33,10 @@ pub async fn show(screen: &mut Screen, person: &Person, task: &TaskName, state: 
         screen.heading("Its landing waits:");
         screen.quote(why);
     }
+    if has_label(state, CHECK_LANDING) {
+        screen
+            .heading(&format!("It stays in the inbox until you remove its label {CHECK_LANDING}."));
+    }
 
     if let Some(checked) = state.get("checked") {
         screen.line("");
@@ -50,7 +54,11 @@ pub async fn show(screen: &mut Screen, person: &Person, task: &TaskName, state: 
 }
 
 pub fn needs_landing(state: &Value) -> bool {
-    items(&state["labels"]).iter().any(|label| label == NEEDS_LANDING)
+    has_label(state, NEEDS_LANDING)
+}
+
+fn has_label(state: &Value, label: &str) -> bool {
+    items(&state["labels"]).iter().any(|own| own == label)
 }
 
 fn show_entry(screen: &mut Screen, entry: &Value) {
