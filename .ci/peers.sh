@@ -16,7 +16,7 @@ fi
 mkdir -p /run/sshd
 
 [ -x "$peers/python/bin/pip" ] || python3 -m venv "$peers/python"
-"$peers/python/bin/pip" install -q --disable-pip-version-check mcp==2.4.1 ruff mypy uv
+"$peers/python/bin/pip" install -q --disable-pip-version-check mcp==2.4.1 pytest ruff mypy uv
 
 [ -x "$peers/node/bin/node" ] || micromamba create -y -q -p "$peers/node" -c conda-forge 'nodejs>=22.19'
 PATH=$peers/node/bin:$PATH npm install --prefix "$(realpath "$peers")" --no-audit --no-fund --loglevel=error \

@@ -3,8 +3,6 @@
 mod arguments;
 mod audit;
 mod awkward_text;
-#[cfg(unix)]
-mod beside_run;
 mod board_admin;
 mod boards;
 mod catalogue;

@@ -1,196 +1,342 @@
 //! One agent on one task, from the claim to what the board says it achieved.
 
 use std::{
-    fs::File,
     io::{Seek, Write},
-    path::PathBuf,
-    sync::{Arc, atomic::Ordering::Relaxed},
-    time::{Duration, Instant},
+    sync::Arc,
+    time::Duration,
 };
 
-use serde_json::{Value, json};
 use tokio::time::timeout;
 
 use super::{
-    Run,
-    board::{Board, Task},
-    client::Client,
-    repository::Rejection,
-    scheduler::Outcome,
-    stage::Stage,
+    Obstacle, Run,
+    blame::{Blame, Circumstances, Failure, Stall, blame},
+    board::Board,
+    check::hand_in_of,
+    git::{Copy, Judgement, Purpose, TaskGit},
+    log::{self, Recorded, Recorder},
+    names::Role,
+    outcome::{AgentResult, Outcome, Trouble},
+    process::{Ending, TimeLimits},
+    prompt::Prompt,
+    review::{changes_since_last_review, void_pass_if_reviewer_changed_it},
+    scripts::{Bench, Fault, Trial},
     terminal,
 };
 use crate::{
-    error::Fatal,
-    extras::team::{NEEDS_LANDING, Phase, Summary},
+    call::StepError,
+    extras::{
+        team::{Action, EventId, Kind, Standing, State, Tasks},
+        toolsets::tasks::Task,
+    },
 };
 
 /// How long an agent that has moved its task on may take over its last message.
 const TIME_TO_EXIT: Duration = Duration::from_secs(10);
 
-pub struct Assignment {
-    pub run: Arc<Run>,
-    pub stage: Stage,
-    pub name: String,
-    pub id: String,
+pub struct Assignment<'a> {
+    pub run: &'a Run,
+    pub role: Role,
+    pub name: &'a str,
+    pub id: &'a str,
 }
 
-impl Assignment {
-    pub async fn run(self) -> Result<Outcome, Fatal> {
-        let Self { run, stage, name, id } = &self;
+/// Where an agent is to work.
+enum Place {
+    Ready {
+        /// `None` without `--worktrees`.
+        copy: Option<Copy>,
+        /// For the prompt.
+        finding: Option<String>,
+    },
+    /// No agent can start.
+    Ended(Outcome),
+}
+
+impl Assignment<'_> {
+    /// The job. `offered` is the task as the scheduler has read it.
+    pub async fn carry_out(&self, offered: &Arc<State>) -> Result<Outcome, Obstacle> {
+        let Self { run, name, id, .. } = *self;
         let board = Board::new(&run.gateway, name);
-        let is_for_us = |task: &Task| {
-            run.stage_of(task) == Some(*stage) && task.holder.iter().all(|holder| holder == name)
-        };
-        // Another run may be quicker, at any of these steps.
-        let task = board.task(id).await?;
-        if !is_for_us(&task) {
-            return Ok(Outcome::Other);
-        } else if let Err(why) = run.check_branch(&task).await {
-            if task.holder.is_some() {
-                board.change("release", id, json!({})).await?;
+        // Before the claim, so that a task which this run cannot take leaves no events behind.
+        let has_folder = run.folder.copies_of(&super::unique_name(&offered.task)).exists();
+        if has_folder && let Err(obstacle) = run.git_of(offered).await {
+            if offered.task.is_held_by(name) {
+                board.release(id).await?;
             }
-            return Err(why);
+            return Err(obstacle);
         }
-        if let Err(refusal) = board.change("claim", id, json!({})).await {
-            match board.task(id).await? {
-                task if !is_for_us(&task) => return Ok(Outcome::Other),
-                task if task.holder.is_none() => return Err(refusal),
-                _ => {}
-            }
+        let Some(claimed) = self.claim(&board, offered).await? else { return Ok(Outcome::Other) };
+        let outcome = self.work(&board, claimed).await;
+        if outcome.is_err() && !run.stop.is_cancelled() {
+            // So that its name is free for another task. The next try would also resume it.
+            let _ = board.release(id).await;
         }
-        let Some(_lock) = run.lock_task(id).await? else { return Ok(Outcome::Other) };
-        // `take` briefs us on what we hold. It also finishes a call that a killed agent had begun.
-        let taken: Value = board.call("take", json!({"stage": stage.name()})).await?;
-        let task = board.task(id).await?;
-        if task.holder.as_ref() != Some(name) {
-            return Ok(Outcome::Other);
-        } else if taken["task"]["id"] != **id || !self.holds(&task) {
-            board.change("release", id, json!({})).await?;
-            return Err(format!("`take` does not give it to {name}").into());
-        }
-        let outcome = self.work(&board, &task, &taken["task"]).await;
-        Ok(match outcome.unwrap_or_else(|error| Outcome::Failed(format!("{name}: {error}"))) {
-            // A pause refuses the agent's calls, so its failure says nothing.
-            Outcome::Failed(_) if run.must_not_start() => Outcome::Other,
-            outcome => outcome,
-        })
+        outcome
     }
 
-    async fn work(&self, board: &Board, task: &Task, briefing: &Value) -> Result<Outcome, Fatal> {
-        let Self { run, stage, name, id } = self;
-        let directory = match self.directory(board, task).await {
-            Ok(Ok(directory)) => directory,
-            Ok(Err(Rejection(why))) => {
-                return board.record_landing(task, "failed", &why).await.map(|()| Outcome::Other);
-            }
-            // Not the client's fault, and another try would meet the same.
-            Err(error) => {
-                let question = format!("Its worktree cannot be made. {:.450}", error.to_string());
-                board.change("ask", id, json!({"question": question})).await?;
-                terminal::line(id, &format!("is now a question for you. {question}"));
-                return Ok(Outcome::Other);
-            }
+    /// Gives the task with its description, or `None` if it is not ours after all.
+    async fn claim(&self, board: &Board, offered: &Arc<State>) -> Result<Option<Task>, Obstacle> {
+        let claimed = if offered.holder().is_some() {
+            // This also finishes a call that a killed agent had begun.
+            board.act("take", &board.whole_state(self.id).await?, Action::Resume).await
+        } else {
+            board.act("claim", offered, Action::Take).await
         };
-        let base = run.repository.as_ref().map(|repository| repository.base.as_str());
-        let mut prompt = tempfile::tempfile()?;
-        prompt.write_all(stage.prompt(name, id, briefing, base).as_bytes())?;
-        prompt.rewind()?;
-        let agent = run.agent.as_ref().ok_or("there is no command for an agent")?;
-        let mut settings = run.agent_settings.clone();
-        (settings.agent, settings.role) = (Some(name.clone()), Some(stage.role().into()));
-        if agent.client.is_some() && settings.tools.is_empty() {
-            settings.tools = stage.tools();
+        match claimed {
+            Ok(task) => Ok(task.is_held_by(self.name).then_some(task)),
+            Err(error) if is_lost_race(&error) => Ok(None),
+            Err(error) => Err(error.into()),
         }
-        let mut command = agent.build(
-            &settings,
-            &run.gateway.extras,
-            &run.folder.path().join("homes").join(name),
-        )?;
-        if let (Some(Client::Codex), Some(repository)) = (agent.client, &run.repository) {
-            // Its sandbox keeps this folder read-only unless it is named, and the user cannot know it.
-            command.arg(format!("--add-dir={}", repository.git_dir(&directory).await?));
+    }
+
+    async fn work(&self, board: &Board, claimed: Task) -> Result<Outcome, Obstacle> {
+        let Self { run, role, name, id } = *self;
+        if run.policy.has_copies {
+            board.label_for_landing(&claimed).await?;
         }
-        command.env("PWD", &directory).current_dir(directory).stdin(prompt);
+        // The scheduler's list may be older than the claim.
+        let is_held = |now: &State| now.task.version < claimed.version || self.holds(now);
+        let Some(_lock) = run.lock_task(id, is_held).await? else { return Ok(Outcome::Other) };
+        let state = board.state(id).await?;
+        if !self.holds(&state) || run.policy.is_unchecked(&state) {
+            // A review that an earlier run began waits for its check like any other.
+            if state.task.is_held_by(name) {
+                board.release(id).await?;
+            }
+            return Ok(Outcome::Other);
+        }
+
+        let mut git = run.git_of(&state).await?;
+        let place = match &mut git {
+            Some(git) => self.prepare(board, git, &state, &is_held).await?,
+            None => Place::Ready { copy: None, finding: None },
+        };
+        let (copy, finding) = match place {
+            Place::Ready { copy, finding } => (copy, finding),
+            Place::Ended(outcome) => return Ok(outcome),
+        };
+        let (mut briefing, memo) = board.briefing(&state).await?;
+        if state.history.last_edit <= state.history.claim_of(name) {
+            briefing["description"] = claimed.description.as_str().into();
+        }
+        let prompt = Prompt {
+            role,
+            name,
+            id,
+            base: git.as_ref().map(TaskGit::base),
+            check: run.flags.check.as_deref(),
+            finding,
+            memo: &memo,
+            briefing: &briefing,
+        };
         if run.must_not_start() {
             return Ok(Outcome::Other);
         }
 
-        let path = run.folder.log(task, name);
-        let mut log = File::options().append(true).create(true).open(&path)?;
-        writeln!(log, "--- {name} starts on {id} at {:.0}", jiff::Timestamp::now())?;
-        terminal::line(id, &format!("{name} starts: {}", task.title));
-        let (began, limit) = (Instant::now(), run.flags.task_timeout);
-        let interrupt =
-            run.stop.run_until_cancelled(timeout(limit, self.until_unwanted(task.seen)));
-        let status = run.tags(id).run(command, log, interrupt).await;
-        run.agents_ended.fetch_add(1, Relaxed);
-        let ending = match status? {
-            Some(status) if status.success() => format!("{name} ended"),
-            Some(status) => format!("{name} ended with {status}"),
-            None if began.elapsed() >= limit => format!("{name} was stopped after {limit:?}"),
-            None => format!("{name} was stopped"),
-        };
-
-        // Read from the board alone: clients exit 0 when they were refused.
-        let after = board.task(id).await?;
-        let mut news = after.history.iter().filter(|entry| entry.id > task.seen);
-        let came_back = after.round > task.round || news.clone().any(|e| e.kind == "answer");
-        let let_go = news.any(|e| e.by == *name && ["released", "moved"].contains(&&*e.kind));
-        let has_moved = self.has_moved(&after) || came_back;
-        if !has_moved && (self.holds(&after) || let_go) && !run.must_not_start() {
-            let log = path.display();
-            return Ok(Outcome::Failed(format!("{ending}, and the task has not moved. See {log}")));
-        }
-        terminal::line(id, &format!("{ending}; the task is {}", terminal::state(&after)));
-        // Work that is not committed goes back now, before anyone spends time on it.
-        if *stage == Stage::Work && after.state == Phase::InReview && after.holder.is_none() {
-            let _ = run.commit_handed_in(&after).await;
-        }
-        Ok(if has_moved { Outcome::Moved } else { Outcome::Other })
+        let progress = git.as_ref().map(TaskGit::progress);
+        let (ending, recorded) = self.run_agent(&state, &prompt.text(), copy.as_ref()).await?;
+        let usage = recorded.usage;
+        // From here on an obstacle must not hide that an agent has run.
+        let result = self.assess(board, &state, git, progress, ending, recorded).await;
+        Ok(Outcome::AgentEnded { usage, result: result.unwrap_or_else(AgentResult::Obstacle) })
     }
 
-    async fn directory(
+    /// Makes the agent's copy, and sets it up.
+    async fn prepare(
         &self,
         board: &Board,
-        task: &Task,
-    ) -> Result<Result<PathBuf, Rejection>, Fatal> {
-        let Some(repository) = &self.run.repository else {
-            return Ok(Ok(self.run.gateway.settings.working_dir()));
+        git: &mut TaskGit<'_>,
+        state: &Arc<State>,
+        is_wanted: &dyn Fn(&State) -> bool,
+    ) -> Result<Place, Obstacle> {
+        let Self { run, role, name, id } = *self;
+        let mut finding = None;
+        let made = match role {
+            Role::Worker => git.copy_for_worker().await,
+            Role::Reviewer => {
+                let Judgement::Accepted(commit) = git.judge(&hand_in_of(state)?).await? else {
+                    board.release(id).await?;
+                    let why = "The commit that was checked is lost. Hand in again.";
+                    return run.send_back(state, Blame::Base, why).await.map(Place::Ended);
+                };
+                finding = changes_since_last_review(git, state, &commit).await?;
+                git.new_copy(Purpose::Review, &commit).await
+            }
         };
-        if !task.labels.iter().any(|label| label == NEEDS_LANDING) {
-            board.change("update", &task.id, json!({"add_labels": [NEEDS_LANDING]})).await?;
-        }
-        match self.stage {
-            Stage::Work => repository.worktree(task).await.map(Ok),
-            Stage::Review => match repository.handed_in(task).await? {
-                Ok(commit) => repository.checkout(task, "review", &commit).await.map(Ok),
-                Err(rejection) => Ok(Err(rejection)),
-            },
-        }
-    }
-
-    fn holds(&self, task: &Summary) -> bool {
-        task.holder.as_ref() == Some(&self.name) && Stage::needed_by(task) == Some(self.stage)
-    }
-
-    /// Whether the task has gone forward from this stage.
-    fn has_moved(&self, task: &Summary) -> bool {
-        Stage::needed_by(task) != Some(self.stage)
-            && !matches!(task.state, Phase::Cancelled | Phase::Backlog)
-    }
-
-    /// Ends when the agent has no more business running. It held its task at event `seen`.
-    async fn until_unwanted(&self, seen: u64) {
-        let mut updates = self.run.open_tasks.subscribe();
-        let this = |task: &&Summary| task.id == self.id;
-        // A list may be older than the claim.
-        let is_held = |task: &Summary| task.seen < seen || self.holds(task);
-        let _ = updates.wait_for(|all| !all.iter().find(this).is_some_and(is_held)).await;
-        let is_finishing = |all: &Vec<Summary>| {
-            let holds_another = all.iter().any(|task| task.id != self.id && self.holds(task));
-            all.iter().find(this).is_some_and(|task| self.has_moved(task)) && !holds_another
+        let bench = Bench { run, id, writer: name, is_wanted };
+        let (copy, mut trial) = match made {
+            Ok(copy) => {
+                let trial = bench.set_up(&copy).await?;
+                (Some(copy), trial)
+            }
+            Err(obstacle) => (None, Trial::Failed(Fault::of_copy(obstacle)?)),
         };
-        let _ = timeout(TIME_TO_EXIT, updates.wait_for(|all| !is_finishing(all))).await;
+
+        if let Trial::Failed(fault) = &trial {
+            let disk_is_full = run.is_disk_full();
+            let on_base = match bench.try_base(git, fault.step).await? {
+                Trial::Stopped => return Ok(Place::Ended(Outcome::Other)),
+                Trial::Passed(_) => None,
+                Trial::Failed(on_base) => Some(on_base),
+            };
+            let known = Circumstances {
+                disk_is_full,
+                base_fails_too: on_base.is_some(),
+                ..Default::default()
+            };
+            if blame(Failure::SetUp, known) == Blame::Machine {
+                let trouble =
+                    Trouble::on_base(git.base(), on_base.ok_or_else(Obstacle::full_disk)?);
+                board.release(id).await?;
+                return Ok(Place::Ended(Outcome::MachineFails(trouble)));
+            }
+            // It works on the base, so it may have failed by chance.
+            if let Some(copy) = &copy {
+                trial = bench.set_up(copy).await?;
+            }
+        }
+        match (trial, role) {
+            (Trial::Stopped, _) => return Ok(Place::Ended(Outcome::Other)),
+            (Trial::Passed(()), _) => {}
+            (Trial::Failed(Fault { what, quoted, .. }), _) if copy.is_none() => {
+                run.ask(board, state, &format!("For this task's code alone, {what}. {quoted}"))
+                    .await?;
+                return Ok(Place::Ended(Outcome::Other));
+            }
+            // Only a worker can mend this, so it starts all the same.
+            (Trial::Failed(Fault { what, quoted, .. }), Role::Worker) => {
+                finding = Some(format!("With this task's code, {what}. Mend that first. {quoted}"));
+            }
+            (Trial::Failed(Fault { what, quoted, .. }), Role::Reviewer) => {
+                board.release(id).await?;
+                let why = format!("In a new copy of this work, {what}. {quoted}");
+                return run.send_back(state, Blame::Task, &why).await.map(Place::Ended);
+            }
+        }
+        Ok(Place::Ready { copy, finding })
     }
+
+    async fn run_agent(
+        &self,
+        state: &State,
+        prompt: &str,
+        copy: Option<&Copy>,
+    ) -> Result<(Ending, Recorded), Obstacle> {
+        let Self { run, role, name, id } = *self;
+        let agent = run.agent.as_ref().ok_or("there is no command for an agent")?;
+        let mut settings = run.agent_settings.clone();
+        settings.agent = Some(name.into());
+        settings.role = Some(role.name().into());
+        if agent.client.is_some() && settings.tools.is_empty() {
+            settings.tools = role.tools();
+        }
+        let in_copy = run.repository.as_ref().zip(copy);
+        let mut command =
+            agent.build(&settings, &run.gateway.extras, &run.folder.home_of(name), in_copy)?;
+        let directory = match in_copy {
+            Some((repository, copy)) => copy.working_dir(repository),
+            None => settings.working_dir(),
+        };
+        let mut input = tempfile::tempfile()?;
+        input.write_all(agent.input(prompt).as_bytes())?;
+        input.rewind()?;
+        command.env("PWD", &directory).current_dir(directory).stdin(input);
+
+        run.terminal.line(id, &format!("{name} starts: {}", state.task.title));
+        log::prune(&run.folder.records.logs());
+        let heading = format!("{name} starts on {id}");
+        let recorder = Recorder::new(run.folder.log_of(id, name), &heading, agent.transcript());
+        let silence = agent.writes_as_it_goes().then_some(run.flags.silence_timeout);
+        let limits = TimeLimits { total: run.flags.task_timeout, silence };
+        let unwanted = run.stop.run_until_cancelled(self.until_unwanted(state.history.seen()));
+        run.tags(id).run(command, recorder, limits, unwanted).await
+    }
+
+    /// What an agent has achieved is read from the board: clients exit 0 when they were refused.
+    async fn assess(
+        &self,
+        board: &Board,
+        before: &State,
+        mut git: Option<TaskGit<'_>>,
+        progress_before: Option<String>,
+        ending: Ending,
+        recorded: Recorded,
+    ) -> Result<AgentResult, Obstacle> {
+        let Self { run, role, name, id } = *self;
+        let after = board.state(id).await?;
+        let mut news = after.history.after(before.history.seen());
+        let came_back = after.history.last_send_back > before.history.last_send_back
+            || news.clone().any(|entry| entry.is(Kind::Answer));
+        let let_go =
+            news.any(|entry| entry.by == name && entry.is_any(&[Kind::Released, Kind::Moved]));
+        let has_moved = self.has_moved(&after) || came_back;
+        // A pause refuses the agent's calls, so then its failure says nothing.
+        let has_failed = !has_moved && (self.holds(&after) || let_go) && !run.must_not_start();
+
+        let usage = if recorded.usage.is_empty() {
+            String::new()
+        } else {
+            format!(" ({})", recorded.usage)
+        };
+        if has_failed {
+            let log = recorded.log.display();
+            run.terminal.line(
+                id,
+                &format!("{name} {ending}, and the task has not moved{usage}. See {log}"),
+            );
+        } else {
+            run.terminal.line(
+                id,
+                &format!("{name} {ending}; the task is {}{usage}", terminal::label(&after)),
+            );
+        }
+        if let Some(git) = &mut git {
+            git.read().await?;
+            match role {
+                Role::Worker => drop(git.save().await?),
+                Role::Reviewer => drop(void_pass_if_reviewer_changed_it(run, git, &after).await?),
+            }
+        }
+        if !has_failed {
+            return Ok(if has_moved { AgentResult::Moved } else { AgentResult::Interrupted });
+        }
+
+        let has_changed_files = git.as_ref().map(TaskGit::progress) != progress_before;
+        let stall = match ending {
+            _ if recorded.reported_limit => Stall::Limit,
+            Ending::Exited(_) if !ending.is_success() && !has_changed_files => Stall::IdleError,
+            _ => Stall::Other,
+        };
+        let how = format!("{name} {ending}, and the task has not moved. {}", recorded.quoted());
+        Ok(AgentResult::Stalled { stall, how, last_line: recorded.last_line() })
+    }
+
+    fn holds(&self, state: &State) -> bool {
+        state.holder() == Some(self.name) && Role::needed_by(state) == Some(self.role)
+    }
+
+    /// Whether the task has gone forward from this role's stage.
+    fn has_moved(&self, state: &State) -> bool {
+        Role::needed_by(state) != Some(self.role)
+            && !matches!(state.standing(), Standing::Cancelled | Standing::Backlog)
+    }
+
+    /// Ends when the agent has no more business running. It held its task at the event `seen`.
+    async fn until_unwanted(&self, seen: EventId) {
+        self.run.until_not(self.id, |now| now.history.seen() < seen || self.holds(now)).await;
+        let is_finishing = |tasks: &Tasks| {
+            let (own, others): (Vec<_>, Vec<_>) =
+                tasks.open.iter().partition(|it| it.task.id == self.id);
+            // A verdict of changes has moved the task too, to where a worker is needed.
+            own.iter().any(|it| self.has_moved(it)) && !others.iter().any(|it| self.holds(it))
+        };
+        let mut updates = self.run.tasks.subscribe();
+        let _ = timeout(TIME_TO_EXIT, updates.wait_for(|tasks| !is_finishing(tasks))).await;
+    }
+}
+
+/// Another run, or a person, was quicker.
+fn is_lost_race(error: &StepError) -> bool {
+    matches!(error.code(), Some("stale_version" | "claim_conflict"))
 }

@@ -1,136 +1,129 @@
-//! The board as `run` sees it: the team's tools, called in-process through the guards.
+//! The board as `run` uses it: the team's own types, reached in-process through the guards.
 
-use std::{ops::Deref, sync::Arc};
+use std::sync::Arc;
 
-use jiff::Timestamp;
-use serde::{Deserialize, de::DeserializeOwned};
-use serde_json::{Value, json};
+use serde_json::Value;
 use tokio_util::sync::CancellationToken;
 
-use super::terminal;
 use crate::{
-    call::{Gateway, Request},
-    error::Fatal,
-    extras::team::Summary,
+    call::{Call, Gateway, Request, StepError},
+    extras::{
+        team::{self, Action, EventId, Executor, Landing, NEEDS_LANDING, State, Tasks, Viewer},
+        toolsets::tasks::{self, Task},
+    },
     guard::Caller,
+    tack::Command,
 };
 
-/// Every tool that `run` calls. Its own `--role` must have them all.
+/// The tools under which `run`'s steps are guarded and recorded. Its own `--role` must have them all.
 pub const TOOLS: [&str; 8] =
     ["task_states", "task_state", "take", "claim", "release", "ask", "update", "record_landing"];
 
 /// The board under one name.
 pub struct Board {
     gateway: Arc<Gateway>,
-    caller: Caller,
-}
-
-/// The reply of `task_state`.
-#[derive(Deserialize)]
-pub struct Task {
-    #[serde(flatten)]
-    summary: Summary,
-    task: Creation,
-    report: Option<Entry>,
-    #[serde(default)]
-    pub history: Vec<Entry>,
-}
-
-#[derive(Deserialize)]
-struct Creation {
-    created_at: Timestamp,
-}
-
-#[derive(Deserialize)]
-pub struct Entry {
-    pub id: u64,
-    pub by: String,
-    pub at: Timestamp,
-    pub kind: String,
-    detail: Option<String>,
-    #[serde(default)]
-    refs: Vec<String>,
+    pub name: String,
 }
 
 impl Board {
     pub fn new(gateway: &Arc<Gateway>, name: &str) -> Self {
-        let caller = Caller { agent: Some(name.into()), ..gateway.guard.local.clone() };
-        Self { gateway: gateway.clone(), caller }
+        Self { gateway: gateway.clone(), name: name.into() }
     }
 
-    pub async fn call<T: DeserializeOwned>(
+    pub async fn call<T>(
         &self,
         tool: &str,
-        arguments: Value,
-    ) -> Result<T, Fatal> {
-        let request = Request::new(self.caller.clone(), CancellationToken::new());
-        let arguments = serde_json::from_value(arguments)?;
-        let reply = self.gateway.call(&request, tool, &arguments, Ok).await;
-        let document = reply.ok_or_else(|| format!("there is no tool `{tool}`"))??;
-        if document.failed() {
-            return Err(document.error["message"].as_str().unwrap_or(&document.text).into());
+        task: Option<&str>,
+        steps: impl AsyncFnOnce(Call<'_>) -> Result<T, StepError>,
+    ) -> Result<T, StepError> {
+        let caller = Caller { agent: Some(self.name.clone()), ..self.gateway.guard.local.clone() };
+        let request = Request::new(caller, CancellationToken::new());
+        self.gateway.call_typed(&request, tool, task, steps).await
+    }
+
+    pub async fn tasks(&self) -> Result<Tasks, StepError> {
+        self.call("task_states", None, async |call| team::read_tasks(&call).await).await
+    }
+
+    /// Also gives the ids of the tasks whose holder seems to be gone.
+    pub async fn tasks_and_stale(&self) -> Result<(Tasks, Vec<String>), StepError> {
+        let steps = async |call: Call<'_>| {
+            let (tasks, viewer) = (team::read_tasks(&call).await?, Viewer::of(&call));
+            let stale = tasks.open.iter().filter(|state| viewer.stale(state).is_some());
+            let stale = stale.map(|state| state.task.id.clone()).collect();
+            Ok((tasks, stale))
+        };
+        self.call("task_states", None, steps).await
+    }
+
+    /// One task as it is now, with its history. Its description may be missing.
+    pub async fn state(&self, id: &str) -> Result<Arc<State>, StepError> {
+        // The open tasks are cached, and the scheduler would read this one's changes anyway.
+        let open = self.tasks().await?.open;
+        match open.iter().find(|state| state.task.id == id) {
+            Some(state) if state.history.seen() > EventId::START => Ok(state.clone()),
+            _ => self.whole_state(id).await,
         }
-        Ok(document.parse()?)
     }
 
-    /// Calls a tool that changes the task `id`.
-    pub async fn change(&self, tool: &str, id: &str, mut arguments: Value) -> Result<(), Fatal> {
-        arguments["task_id"] = id.into();
-        self.call::<Value>(tool, arguments).await.map(drop)
+    pub async fn whole_state(&self, id: &str) -> Result<Arc<State>, StepError> {
+        self.call("task_state", Some(id), async |call| team::read_state(&call, id).await).await
     }
 
-    pub async fn task(&self, id: &str) -> Result<Task, Fatal> {
-        self.call("task_state", json!({"task_id": id})).await
-    }
-
-    /// Most urgent first.
-    pub async fn open_tasks(&self) -> Result<Vec<Summary>, Fatal> {
-        let mut reply: Value = self.call("task_states", json!({})).await?;
-        Ok(serde_json::from_value::<Option<_>>(reply["tasks"].take())?.unwrap_or_default())
-    }
-
-    /// `outcome` is `landed`, `waiting`, or `failed`, which sends the work back to its author.
-    pub async fn record_landing(
+    /// Gives the task as its last step left it. tack refuses a step if the task has moved on.
+    pub async fn act(
         &self,
-        task: &Task,
-        outcome: &str,
-        text: &str,
-    ) -> Result<(), Fatal> {
-        let arguments = json!({"outcome": outcome, "text": text, "seen": task.seen});
-        self.change("record_landing", &task.id, arguments).await?;
-        if outcome != "waiting" {
-            let verb = if outcome == "landed" { "is done" } else { "goes back" };
-            terminal::line(&task.id, &format!("{verb}. {text:.300}"));
+        tool: &str,
+        state: &Arc<State>,
+        action: Action<'_>,
+    ) -> Result<Task, StepError> {
+        let steps = async |call: Call<'_>| {
+            let mut executor = Executor::new(&call, &self.name, state.clone());
+            executor.apply(&action).await?;
+            Ok(executor.task)
+        };
+        self.call(tool, Some(&state.task.id), steps).await
+    }
+
+    pub async fn record(&self, state: &Arc<State>, outcome: Landing<'_>) -> Result<(), StepError> {
+        let seen = Some(state.history.seen());
+        self.act("record_landing", state, Action::Land { outcome, seen }).await.map(drop)
+    }
+
+    /// For a task that is held under this name.
+    pub async fn release(&self, id: &str) -> Result<(), StepError> {
+        let release = Command::write("release").task(id);
+        self.call("release", Some(id), async |call| call.step(release).await).await.map(drop)
+    }
+
+    /// With this label, `approve` leaves a task to be landed, and does not complete it. True if it
+    /// was added.
+    pub async fn label_for_landing(&self, task: &Task) -> Result<bool, StepError> {
+        if task.has_label(NEEDS_LANDING) {
+            return Ok(false);
         }
-        Ok(())
+        let update = Command::write("update").task(&task.id).option("add_label", [NEEDS_LANDING]);
+        self.call("update", Some(&task.id), async |call| call.step(update).await).await?;
+        Ok(true)
+    }
+
+    /// The task as `take` would give it, and the project's memo.
+    pub async fn briefing(&self, state: &State) -> Result<(Value, String), StepError> {
+        let steps = async |call: Call<'_>| {
+            let briefing = team::briefing(&call, state, 0).await?;
+            let memo: Value = call.step(Command::new("memo")).await?.parse()?;
+            Ok((briefing, memo["text"].as_str().unwrap_or_default().into()))
+        };
+        self.call("take", Some(&state.task.id), steps).await
+    }
+
+    pub async fn labelled(&self, label: &str) -> Result<Vec<Task>, StepError> {
+        let list = Command::new("list").option("label", [label]);
+        self.call("task_states", None, async |call| tasks::list(&call, list).await).await
     }
 }
 
-impl Deref for Task {
-    type Target = Summary;
-
-    fn deref(&self) -> &Summary {
-        &self.summary
-    }
-}
-
-impl Task {
-    /// Every board has a T-000001. The time keeps it from the branch of another board's.
-    pub fn unique_name(&self) -> String {
-        format!("{}-{:x}", self.id, self.task.created_at.as_second())
-    }
-
-    /// The report, or for work that came without one, its move to review.
-    pub fn hand_in(&self) -> Option<&Entry> {
-        let to_review = |e: &&Entry| e.kind == "moved" && e.detail.as_deref() == Some("review");
-        self.report.as_ref().or_else(|| self.history.iter().rfind(to_review))
-    }
-}
-
-impl Entry {
-    /// The commits that it names by hash. A branch's name would not say where the branch stood.
-    pub fn commits(&self) -> impl Iterator<Item = &str> {
-        let named = self.refs.iter().filter_map(|name| name.strip_prefix("commit:")).map(str::trim);
-        named.filter(|hash| !hash.is_empty() && hash.chars().all(|c| c.is_ascii_hexdigit()))
-    }
+/// Every board has a T-000001. The time keeps it from the branch of another board's.
+pub fn unique_name(task: &Task) -> String {
+    format!("{}-{:x}", task.id, task.created_at.as_second())
 }

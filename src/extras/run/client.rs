@@ -10,9 +10,13 @@ use std::{
 use serde_json::{Map, Value, json};
 use tokio::process::Command;
 
+use super::{
+    Obstacle,
+    git::{Copy, Repository},
+    transcript::Transcript,
+};
 use crate::{
     call::Extras,
-    error::Fatal,
     extras::config,
     paths::{command_words, read_text},
     settings::{Flag, Settings},
@@ -22,7 +26,7 @@ use crate::{
 /// be merged into ours.
 pub const SERVER: &str = "tackboard-run";
 
-#[derive(clap::ValueEnum, Clone, Copy)]
+#[derive(clap::ValueEnum, Clone, Copy, PartialEq)]
 pub enum Client {
     ClaudeCode,
     Codex,
@@ -37,7 +41,7 @@ pub struct AgentCommand {
 
 impl AgentCommand {
     /// `words` are what followed `--`.
-    pub fn find(client: Option<Client>, words: &[String]) -> Result<Self, Fatal> {
+    pub fn find(client: Option<Client>, words: &[String]) -> Result<Self, Obstacle> {
         let (name, arguments) = match (client, words) {
             (Some(Client::ClaudeCode), _) => ("claude", words),
             (Some(Client::Codex), _) => ("codex", words),
@@ -50,17 +54,78 @@ impl AgentCommand {
         Ok(Self { client, program: std::path::absolute(program)?, arguments: arguments.into() })
     }
 
+    /// The flags with which the client writes each step as a line of JSON, unless the user has
+    /// chosen a format.
+    fn format_flags(&self) -> &'static [&'static str] {
+        let is_given =
+            |flag: &str| self.arguments.iter().any(|it| it.split('=').next() == Some(flag));
+        match self.client {
+            Some(Client::ClaudeCode) if !is_given("--output-format") => {
+                &["--output-format=stream-json", "--verbose"]
+            }
+            Some(Client::Codex) if !is_given("--json") => &["--json"],
+            Some(Client::Gemini) if !is_given("--output-format") && !is_given("-o") => {
+                &["--output-format=stream-json"]
+            }
+            _ => &[],
+        }
+    }
+
+    /// `None` if its output is not of our choosing, and is logged as it comes.
+    pub fn transcript(&self) -> Option<Transcript> {
+        self.client.filter(|_| !self.format_flags().is_empty()).map(Transcript::new)
+    }
+
+    /// Whether a long silence means that it hangs.
+    pub fn writes_as_it_goes(&self) -> bool {
+        let asks_to_stream =
+            self.arguments.iter().any(|it| it.ends_with("stream-json") || it == "--json");
+        self.client.is_some() && (asks_to_stream || !self.format_flags().is_empty())
+    }
+
+    /// What to send on stdin so that the model gets exactly `prompt`.
+    pub fn input(&self, prompt: &str) -> String {
+        match self.client {
+            // It reads each `@` as a file to attach, but passes on what follows a command as it is.
+            Some(Client::Gemini) => format!("/{SERVER} {prompt}"),
+            _ => prompt.into(),
+        }
+    }
+
+    /// What the client needs in order to work in a copy as it would in the person's checkout.
+    fn flags_for_copy(&self, repository: &Repository, copy: &Copy) -> Vec<String> {
+        match self.client {
+            Some(Client::ClaudeCode) => {
+                let rules = trusted_project_rules(repository).into_iter();
+                rules.map(|rule| format!("--allowedTools={rule}")).collect()
+            }
+            // Its sandbox can write only below the working directory, and never in a `.git`.
+            Some(Client::Codex) => {
+                let folders = [copy.path().into(), copy.git_dir()]
+                    .into_iter()
+                    .chain(repository.lfs_storage());
+                folders.map(|folder| format!("--add-dir={}", folder.display())).collect()
+            }
+            Some(Client::Gemini) if !repository.subfolder.is_empty() => {
+                vec![format!("--include-directories={}", copy.path().display())]
+            }
+            _ => Vec::new(),
+        }
+    }
+
     /// `settings` are those of the agent's server. `scratch` is a folder for this agent alone.
     pub fn build(
         &self,
         settings: &Settings,
         extras: &Extras,
         scratch: &Path,
-    ) -> Result<Command, Fatal> {
+        copy: Option<(&Repository, &Copy)>,
+    ) -> Result<Command, Obstacle> {
         let us = env::current_exe()?;
         // So that a bare `tackboard-mcp` is found, wherever it was installed.
         let path: Vec<_> = env::split_paths(&env::var_os("PATH").unwrap_or_default()).collect();
-        let path = env::join_paths(path.iter().map(PathBuf::as_path).chain(us.parent()))?;
+        let path = env::join_paths(path.iter().map(PathBuf::as_path).chain(us.parent()));
+        let path = path.map_err(|error| format!("PATH: {error}"))?;
         let mut command = Command::new(&self.program);
         command.env("PATH", path);
         // Ours would give the agent's server flags that are only for this process, such as --ui.
@@ -101,21 +166,42 @@ impl AgentCommand {
                 // The user's own registration acts under another name. Codex refuses to turn off
                 // a server that it does not know.
                 let settings = read_text(&config::client::Client::Codex.servers_file());
-                let settings: Value = toml::from_str(&settings.unwrap_or_default())?;
+                let settings: Value = toml::from_str(&settings.unwrap_or_default())
+                    .map_err(|error| format!("Codex's settings: {error}"))?;
                 if settings["mcp_servers"]["tackboard"].is_object() {
                     command.arg("--config=mcp_servers.tackboard.enabled=false");
                 }
             }
             Some(Client::Gemini) => {
                 gemini_home(scratch, json!({"command": us, "env": by_name, "trust": true}))?;
-                // It starts no server in a folder that is not trusted, and each worktree is new.
+                // It starts no server in a folder that is not trusted, and each copy is new.
                 command.env("GEMINI_CLI_HOME", scratch).env("GEMINI_CLI_TRUST_WORKSPACE", "true");
                 command.arg(format!("--allowed-mcp-server-names={SERVER}"));
             }
         }
-        command.args(&self.arguments);
+        if let Some((repository, copy)) = copy {
+            command.args(self.flags_for_copy(repository, copy));
+        }
+        command.args(self.format_flags()).args(&self.arguments);
         Ok(command)
     }
+}
+
+/// The allow rules in the project's committed settings. Claude Code obeys them only in a folder that
+/// the person has told it to trust, which a new copy never is.
+fn trusted_project_rules(repository: &Repository) -> Vec<String> {
+    let read = |file: &Path| -> Value {
+        serde_json::from_str(&read_text(file).unwrap_or_default()).unwrap_or_default()
+    };
+    let home = env::var_os("CLAUDE_CONFIG_DIR").map(PathBuf::from).or_else(env::home_dir);
+    let projects = &read(&home.unwrap_or_default().join(".claude.json"))["projects"];
+    let is_trusted =
+        |folder: &Path| projects[&*folder.to_string_lossy()]["hasTrustDialogAccepted"] == true;
+    if ![repository.checkout(), repository.main_checkout()].into_iter().any(is_trusted) {
+        return Vec::new();
+    }
+    let file = repository.checkout().join(&repository.subfolder).join(".claude/settings.json");
+    serde_json::from_value(read(&file)["permissions"]["allow"].take()).unwrap_or_default()
 }
 
 /// The variables that start a server with this set-up.
@@ -139,8 +225,9 @@ fn anchored(command: String) -> String {
 }
 
 /// Gemini CLI takes a server only from a settings file. So it gets a home of its own, with a copy
-/// of the user's settings and a link to everything else, such as the login.
-fn gemini_home(scratch: &Path, server: Value) -> Result<(), Fatal> {
+/// of the user's settings, the command for [`AgentCommand::input`], and a link to everything else,
+/// such as the login.
+fn gemini_home(scratch: &Path, server: Value) -> Result<(), Obstacle> {
     #[cfg(unix)]
     use std::os::unix::fs::symlink;
     #[cfg(windows)]
@@ -152,7 +239,9 @@ fn gemini_home(scratch: &Path, server: Value) -> Result<(), Fatal> {
     }
     fs::create_dir_all(&ours)?;
     for entry in fs::read_dir(file.with_file_name("")).into_iter().flatten().flatten() {
-        symlink(std::path::absolute(entry.path())?, ours.join(entry.file_name()))?;
+        if entry.file_name() != "commands" {
+            symlink(std::path::absolute(entry.path())?, ours.join(entry.file_name()))?;
+        }
     }
     let text = read_text(&file).unwrap_or_default();
     let mut settings: Map<String, Value> =
@@ -164,6 +253,10 @@ fn gemini_home(scratch: &Path, server: Value) -> Result<(), Fatal> {
     // Settings can hold keys, and only its owner can read a temporary file. It replaces the link.
     let mut copy = tempfile::NamedTempFile::new_in(&ours)?;
     write!(copy, "{}", Value::Object(settings))?;
-    copy.persist(ours.join("settings.json"))?;
+    copy.persist(ours.join("settings.json")).map_err(std::io::Error::from)?;
+
+    fs::create_dir(ours.join("commands"))?;
+    let command = ours.join("commands").join(format!("{SERVER}.toml"));
+    fs::write(command, "prompt = 'Your instructions follow the command.'\n")?;
     Ok(())
 }

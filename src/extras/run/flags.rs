@@ -1,8 +1,10 @@
 //! The command line of `run`.
 
-use std::{num::NonZeroUsize, time::Duration};
+use std::{num::NonZeroUsize, path::PathBuf, time::Duration};
 
-use super::{client::Client, stage::Stage};
+use clap::builder::NonEmptyStringValueParser;
+
+use super::client::Client;
 use crate::settings::seconds;
 
 /// Start an agent for each task, and land the work that is accepted
@@ -12,15 +14,19 @@ pub struct RunFlags {
     #[arg(long)]
     pub client: Option<Client>,
 
+    /// A Markdown plan. It becomes one task, which a worker splits; the same plan is added only once
+    #[arg(long, value_name = "FILE")]
+    pub plan: Option<PathBuf>,
+
     /// How many agents work at once
     #[arg(long, value_name = "N", default_value_t = 1)]
-    workers: u8,
+    pub workers: u8,
 
-    /// How many agents review at once
+    /// How many agents review at once, and how many checks run at once
     #[arg(long, value_name = "N", default_value_t = 1)]
-    reviewers: u8,
+    pub reviewers: u8,
 
-    /// Give each task a git branch and worktree, and merge it before it counts as done
+    /// Give each agent its own copy of the repository, and merge a task before it counts as done
     #[arg(long)]
     pub worktrees: bool,
 
@@ -28,13 +34,17 @@ pub struct RunFlags {
     #[arg(long, value_name = "BRANCH", requires = "worktrees")]
     pub base: Option<String>,
 
-    /// A shell command that must succeed on each merge before it lands
-    #[arg(long, value_name = "COMMAND", requires = "worktrees", value_parser = clap::builder::NonEmptyStringValueParser::new())]
+    /// A shell command that prepares each new copy; $TACKBOARD_RUN_CHECKOUT is your own checkout
+    #[arg(long, value_name = "COMMAND", requires = "worktrees", value_parser = NonEmptyStringValueParser::new())]
+    pub setup: Option<String>,
+
+    /// A shell command that must succeed on each merge, before it is reviewed and before it lands
+    #[arg(long, value_name = "COMMAND", requires = "worktrees", value_parser = NonEmptyStringValueParser::new())]
     pub check: Option<String>,
 
     /// What may land
     #[arg(long, value_name = "WHAT", default_value = "approved")]
-    pub land: Landing,
+    pub land: MayLand,
 
     /// Exit when only a person could make progress
     #[arg(long)]
@@ -44,9 +54,13 @@ pub struct RunFlags {
     #[arg(long, value_name = "SECONDS", default_value = "30", value_parser = seconds)]
     pub retry_after: Duration,
 
-    /// Stop an agent, or a check, that runs for longer
+    /// Stop an agent, a set-up or a check that runs for longer
     #[arg(long, value_name = "SECONDS", default_value = "3600", value_parser = seconds)]
     pub task_timeout: Duration,
+
+    /// Stop a --client agent that has written nothing for this long
+    #[arg(long, value_name = "SECONDS", default_value = "1200", value_parser = seconds)]
+    pub silence_timeout: Duration,
 
     /// Start at most this many agents, and then exit
     #[arg(long, value_name = "N")]
@@ -58,18 +72,9 @@ pub struct RunFlags {
 }
 
 #[derive(clap::ValueEnum, Clone, Copy, PartialEq)]
-pub enum Landing {
+pub enum MayLand {
     /// What a person approved
     Approved,
     /// Also what a reviewer passed, unless it has the label needs-person
     Passed,
-}
-
-impl RunFlags {
-    pub fn agents(&self, stage: Stage) -> usize {
-        match stage {
-            Stage::Work => self.workers.into(),
-            Stage::Review => self.reviewers.into(),
-        }
-    }
 }

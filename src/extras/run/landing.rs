@@ -1,152 +1,127 @@
-//! Landing one task: merge in a scratch worktree, check, move the base branch, complete.
+//! Landing one task: make sure of its merge, move the base to it, and complete the task.
 //!
-//! Nothing is remembered across a crash. Work that the base branch already has is only completed.
+//! Nothing is remembered across a crash. Work that the base already has is only completed.
 
-use std::{
-    fs::File,
-    io::{Read, Seek, SeekFrom},
-    path::{Path, PathBuf},
-    process::Stdio,
-    sync::Arc,
-};
-
-use tokio::{process::Command, time::timeout};
+use std::sync::Arc;
 
 use super::{
-    Run,
-    board::Task,
-    repository::{Rejection, Repository},
-    scheduler::Outcome,
-    terminal,
+    Obstacle, Run,
+    check::{Checked, merge_and_check},
+    git::{BaseMove, TaskGit},
+    outcome::Outcome,
+    review::void_pass_if_reviewer_changed_it,
 };
-use crate::{
-    error::Fatal,
-    extras::team::{Phase, plain},
-    lock,
-};
+use crate::extras::team::{Landing, State};
 
-/// With the sentence before it, this fits one of tack's notes.
-const OUTPUT_TAIL_BYTES: u64 = 1_500;
-/// The shell's exit codes for a program that it cannot execute, and cannot find.
-const CANNOT_START: [Option<i32>; 2] = [Some(126), Some(127)];
+/// After so many checks of a base that had moved by their end, the person is told.
+const OVERTAKEN_TOO_OFTEN: usize = 3;
 
-/// An error means that the task waits, and says why.
-pub async fn land(run: Arc<Run>, id: String) -> Result<Outcome, Fatal> {
-    // Another run may send it back first, and then keep the lock for as long as its agent works.
-    let lock_of_task = tokio::select! {
-        lock = run.lock_task(&id) => lock?,
-        () = withdrawn(&run, &id) => None,
+/// The job.
+pub async fn land(run: &Run, id: &str) -> Result<Outcome, Obstacle> {
+    let may_land = |state: &State| run.policy.may_land(state);
+    let Some(_lock) = run.lock_task(id, may_land).await? else { return Ok(Outcome::Other) };
+    // One at a time, also among runs: each landing changes the base for the next.
+    let _turn = tokio::select! {
+        turn = run.folder.lock("landing") => turn?,
+        () = run.until_not(id, may_land) => return Ok(Outcome::Other),
     };
-    let (Some(_lock), Some(_turn)) = (lock_of_task, run.lock("landing").await?) else {
-        return Ok(Outcome::Other);
-    };
-    let task = run.lander.task(&id).await?;
-    if !run.may_land(&task) {
+    let state = run.lander.state(id).await?;
+    if !may_land(&state) {
         return Ok(Outcome::Other);
     }
-    let landed = match (run.check_branch(&task).await, &run.repository) {
-        (Err(why), _) => Err(why),
-        (Ok(()), Some(repository)) => merge(&run, repository, &task).await,
-        (Ok(()), None) => Ok(Some("There was nothing to merge.".into())),
+    let landed = async {
+        match run.git_of(&state).await? {
+            Some(mut git) => merge_into_base(run, &mut git, &state).await,
+            None => complete(run, &state, "There was nothing to merge.").await,
+        }
     };
-    match landed {
-        Ok(None) => Ok(Outcome::Other),
-        Ok(Some(text)) => {
-            run.lander.record_landing(&task, "landed", &text).await.map(|()| Outcome::Landed)
-        }
-        Err(why) => {
-            run.lander.record_landing(&task, "waiting", &why.to_string()).await.and(Err(why))
-        }
+    match landed.await {
+        Err(obstacle) => Err(run.wait_on_the_board(&state, obstacle).await),
+        outcome => outcome,
     }
 }
 
-/// Ends when the task may no longer land.
-async fn withdrawn(run: &Run, id: &str) {
-    let mut updates = run.open_tasks.subscribe();
-    let _ =
-        updates.wait_for(|all| !all.iter().any(|task| task.id == id && run.may_land(task))).await;
-}
-
-/// What to record, once the base branch has the work. `None` if it went back, or may no longer land.
-async fn merge(run: &Run, repository: &Repository, task: &Task) -> Result<Option<String>, Fatal> {
-    let Some(commit) = run.commit_handed_in(task).await? else { return Ok(None) };
-    // This repeats only when the person has committed meanwhile.
-    while !repository.has_landed(&commit).await {
-        let tip = repository.base_tip().await?;
-        let parents = [tip.clone(), commit.clone()];
-        let mut merged = lock(&run.checked).get(&parents).cloned().map(Ok);
-        if merged.is_none() {
-            let scratch = repository.checkout(task, "landing", &tip).await?;
-            merged = Some(match repository.merge(task, &scratch, &commit).await? {
-                Ok(merge) => check(run, task, &scratch).await?.and(Ok(merge)),
-                conflict => conflict,
-            });
-        }
-
-        // A check can take long, and the decision to land must still stand.
-        let now = run.lander.task(&task.id).await?;
-        let hand_in = |task: &Task| task.hand_in().map(|entry| entry.id);
-        let stands = run.may_land(&now) && hand_in(&now) == hand_in(task) && !run.must_not_start();
-        let merge = match merged.filter(|_| stands) {
-            None => return Ok(None),
-            Some(Ok(merge)) => merge,
-            Some(Err(Rejection(why))) => {
-                return run.lander.record_landing(task, "failed", &why).await.map(|()| None);
+async fn merge_into_base(
+    run: &Run,
+    git: &mut TaskGit<'_>,
+    state: &Arc<State>,
+) -> Result<Outcome, Obstacle> {
+    // A run that was killed may not have looked at its reviewer's copy.
+    if void_pass_if_reviewer_changed_it(run, git, state).await? {
+        return Ok(Outcome::SentBack);
+    }
+    let id = &state.task.id;
+    let may_land = |now: &State| run.policy.may_land(now) && now.last_offer() == state.last_offer();
+    let mut times_overtaken = 0;
+    loop {
+        let (commit, merge) = match merge_and_check(run, git, state, &may_land).await? {
+            Checked::Passed { commit, merge } => (commit, merge),
+            Checked::Ended(outcome) => return Ok(outcome),
+            Checked::NothingToMerge { commit } => {
+                let merge = git.landed_merge().await?;
+                return complete(run, state, &landed_text(git.base(), &commit, merge.as_deref()))
+                    .await;
             }
         };
-        lock(&run.checked).insert(parents, merge.clone());
-        if repository.base_tip().await? == tip
-            && let Err(refusal) = repository.move_base(&merge).await
-            && repository.base_tip().await? == tip
+        // A check can take long, and the decision to land must still stand.
+        let now = run.lander.state(id).await?;
+        if !may_land(&now) || run.must_not_start() {
+            return Ok(Outcome::Other);
+        }
+        if git.move_base_to(&merge, &format!("tackboard-mcp: land {id}")).await? == BaseMove::Moved
         {
-            return Err(format!("{} cannot be moved. {refusal}", repository.base).into());
+            let text = landed_text(git.base(), &commit, Some(&merge));
+            return record_after_move(run, state, &may_land, &text).await;
         }
+
+        times_overtaken += 1;
+        if times_overtaken == OVERTAKEN_TOO_OFTEN {
+            let why = format!(
+                "{} moves more often than the check takes: it has moved during each of \
+                 {times_overtaken} checks. This lands as soon as it rests for one.",
+                git.base()
+            );
+            run.lander.record(&now, Landing::Waiting(&why)).await?;
+            run.terminal.line(id, &format!("waits: {why}"));
+        }
+        git.read().await?;
     }
-    Ok(Some(format!("{} has commit {commit:.12}.", repository.base)))
 }
 
-async fn check(run: &Run, task: &Task, scratch: &Path) -> Result<Result<(), Rejection>, Fatal> {
-    let Some(script) = &run.flags.check else { return Ok(Ok(())) };
-    let [shell, flag] = if cfg!(windows) { ["cmd", "/C"] } else { ["sh", "-c"] };
-    let mut command = Command::new(shell);
-    command.args([flag, script]).current_dir(scratch).stdin(Stdio::null());
-    let path = run.folder.log(task, "check");
-    if task.landing_waits.is_none() {
-        terminal::line(&task.id, "the check starts");
-    }
-    let interrupt =
-        run.stop.run_until_cancelled(timeout(run.flags.task_timeout, withdrawn(run, &task.id)));
-    let ending = match run.tags(&task.id).run(command, File::create(&path)?, interrupt).await? {
-        Some(status) if status.success() => return Ok(Ok(())),
-        // Most likely a slip in --check, for which no author should be started again.
-        Some(status) if CANNOT_START.contains(&status.code()) => {
-            let fault = "the check needs a program that is missing or not executable";
-            return Err(format!("{fault}. See {}", path.display()).into());
-        }
-        Some(status) => format!("failed with {status}"),
-        None => "did not end in time".into(),
-    };
-    let (mut log, mut tail) = (File::open(&path)?, Vec::new());
-    log.seek(SeekFrom::Start(log.metadata()?.len().saturating_sub(OUTPUT_TAIL_BYTES)))?;
-    log.read_to_end(&mut tail)?;
-    let (log, tail) = (path.display(), plain(&String::from_utf8_lossy(&tail)));
-    Ok(Err(Rejection(format!("After the merge, the check {ending}. The end of {log}:\n{tail}"))))
-}
-
-/// Removes the `worktrees` of a task that is closed.
-pub async fn clean_up(run: Arc<Run>, id: String, worktrees: PathBuf) -> Result<Outcome, Fatal> {
-    let Some(_lock) = run.lock_task(&id).await? else { return Ok(Outcome::Other) };
-    let task = run.lander.task(&id).await?;
-    if run.folder.worktrees(&task) != worktrees {
-        return Err(format!("{} is left from an earlier board", worktrees.display()).into());
-    }
-    if let Some(repository) = &run.repository
-        && matches!(task.state, Phase::Done | Phase::Cancelled)
-        && worktrees.exists()
-    {
-        for branch in repository.clean_up(&task).await? {
-            terminal::line(&id, &format!("is closed, and what did not land is on {branch}"));
+/// The base has the work now, whatever has become of the task in the last moment.
+async fn record_after_move(
+    run: &Run,
+    state: &State,
+    may_land: &dyn Fn(&State) -> bool,
+    text: &str,
+) -> Result<Outcome, Obstacle> {
+    let id = &state.task.id;
+    let mut now = run.lander.state(id).await?;
+    if may_land(&now) {
+        let Err(refusal) = complete(run, &now, text).await else { return Ok(Outcome::Landed) };
+        now = run.lander.state(id).await?;
+        if may_land(&now) {
+            return Err(refusal);
         }
     }
+    let text = format!(
+        "It landed just as it was changed, held or cancelled. {text} Revert that, if it is not wanted."
+    );
+    run.lander.record(&now, Landing::Mismatch(&text)).await?;
+    run.terminal.line(id, &text);
     Ok(Outcome::Other)
+}
+
+async fn complete(run: &Run, state: &Arc<State>, text: &str) -> Result<Outcome, Obstacle> {
+    run.lander.record(state, Landing::Landed(text)).await?;
+    run.terminal.line(&state.task.id, &format!("is done. {text}"));
+    Ok(Outcome::Landed)
+}
+
+/// The merge is what a person reverts to undo the task.
+fn landed_text(base: &str, commit: &str, merge: Option<&str>) -> String {
+    match merge {
+        Some(merge) => format!("{base} has commit {commit:.12}, by the merge {merge:.12}."),
+        None => format!("{base} has commit {commit:.12}."),
+    }
 }

@@ -1,66 +1,81 @@
 //! `run`: starts an agent for each task, and lands the work that is accepted.
 //!
-//! It is a client of the team's tools, and keeps no state but the board and git. `scheduler`
-//! decides what starts, `agent` runs one agent, and `landing` lands one task.
+//! ```text
+//! set up → work → fetch → merge and check → review → approve → check again if the base moved → land
+//! ```
+//!
+//! It is a client of the team's tools, and all that it must remember is on the board or in git.
+//! `scheduler` is the main loop. It asks `schedule` what starts next and `blame` who pays for a
+//! failure, which are both pure functions. Each job is on one task: `agent`, `check`, `landing` or
+//! `tidy`.
 
 mod agent;
+mod blame;
 mod board;
+mod check;
 mod client;
 mod flags;
 mod folder;
 mod git;
 mod landing;
+mod log;
+mod names;
+mod obstacle;
+mod outcome;
+mod plan_file;
 mod process;
-mod repository;
-mod retry;
+mod prompt;
+mod review;
+mod schedule;
 mod scheduler;
-mod stage;
+mod scripts;
+mod setback;
+mod signals;
+mod status;
 mod terminal;
+mod tidy;
+mod transcript;
 
-use std::{
-    collections::HashMap,
-    fs::File,
-    num::NonZeroU32,
-    process::ExitCode,
-    sync::{Arc, Mutex, atomic::AtomicUsize},
+use std::{fs::File, num::NonZeroU32, process::ExitCode, rc::Rc, sync::Arc, time::Duration};
+
+use tokio::{
+    sync::{Notify, watch},
+    task::LocalSet,
 };
-
-use tokio::sync::watch;
 use tokio_util::sync::CancellationToken;
 
 pub use self::flags::RunFlags;
 use self::{
-    board::{Board, Task},
+    board::{Board, unique_name},
     client::AgentCommand,
-    flags::Landing,
     folder::Folder,
+    git::{Repository, TaskGit},
+    obstacle::Obstacle,
     process::Tags,
-    repository::{Rejection, Repository},
+    schedule::Policy,
     scheduler::Scheduler,
-    stage::Stage,
+    scripts::Scripts,
+    signals::Signals,
+    terminal::Terminal,
 };
 use crate::{
     call::{Extras, Gateway, init},
     error::Fatal,
-    extras::team::{Land, Summary, TeamFlags},
-    serve,
+    extras::team::{State, Tasks, TeamFlags, run_folder::RunFolder},
     settings::{Settings, is_name},
 };
 
-const FOLDER: &str = ".tackboard-run";
-const TASK_VARIABLE: &str = "TACKBOARD_TASK";
-const PREFIX_VARIABLE: &str = "TACKBOARD_RUN_PREFIX";
 /// With `-reviewer-255`, this is tack's longest name.
-const MAX_PREFIX_BYTES: usize = 51;
-
+const MAX_NAME_BYTES: usize = 51;
 /// `--max-rounds` is off by default. Here nobody is watching, so it gets a default.
-const DEFAULT_MAX_ROUNDS: u32 = 3;
+const DEFAULT_MAX_ROUNDS: NonZeroU32 = NonZeroU32::new(3).unwrap();
+/// A git command may take as long as `--task-timeout`, within these bounds.
+const GIT_DEADLINES: [Duration; 2] = [Duration::from_secs(5), Duration::from_mins(10)];
 
 /// What the scheduler and its jobs share.
 struct Run {
     flags: RunFlags,
-    /// How our agents' names start.
-    prefix: String,
+    policy: Policy,
     gateway: Arc<Gateway>,
     lander: Board,
     /// `None` if no agents are wanted.
@@ -69,12 +84,13 @@ struct Run {
     agent_settings: Settings,
     /// Set with `--worktrees`.
     repository: Option<Repository>,
+    scripts: Scripts,
     folder: Folder,
+    terminal: Terminal,
     /// As the scheduler last read them.
-    open_tasks: watch::Sender<Vec<Summary>>,
-    /// The merges that have passed the check, by their parents. One that waits is not checked again.
-    checked: Mutex<HashMap<[String; 2], String>>,
-    agents_ended: AtomicUsize,
+    tasks: watch::Sender<Tasks>,
+    /// Told whenever a copy has been made and set up.
+    machine_works: Notify,
     stop: CancellationToken,
 }
 
@@ -86,159 +102,177 @@ pub async fn start(
     page: impl AsyncFnOnce(&Gateway, CancellationToken) -> Result<(), Fatal>,
 ) -> Result<ExitCode, Fatal> {
     let mut team: TeamFlags = extras.get();
-    team.max_rounds = team.max_rounds.or(NonZeroU32::new(DEFAULT_MAX_ROUNDS));
-    let extras = extras.clone().with(team);
-    let prefix = given.agent.clone().unwrap_or("run".into());
-    if !is_name(&prefix) || prefix.len() > MAX_PREFIX_BYTES {
-        let rule = format!("at most {MAX_PREFIX_BYTES} letters, digits, `.`, `_` and `-`");
-        return Err(format!("--agent starts each agent's name, so it must be {rule}").into());
-    }
-    if !given.boards.is_empty() {
-        return Err("`run` works on one board; name it with --db".into());
-    }
-    let wants_agents = flags.agents(Stage::Work) + flags.agents(Stage::Review) > 0;
+    let max_rounds = *team.max_rounds.get_or_insert(DEFAULT_MAX_ROUNDS);
+    let policy = policy(&flags, given, max_rounds)?;
+    let plan = flags.plan.as_deref().map(plan_file::read).transpose()?;
+    let wants_agents = policy.workers + policy.reviewers > 0;
     let agent =
         wants_agents.then(|| AgentCommand::find(flags.client, &flags.command)).transpose()?;
 
-    let gateway = Gateway::new(
-        &Settings {
-            role: given.role.clone().or(Some("owner".into())),
-            tools: board::TOOLS.map(String::from).into(),
-            ..given.clone()
-        },
-        &extras,
-    )?;
-    let caller = &gateway.guard.local;
-    if let Some(tool) = board::TOOLS.iter().find(|tool| !gateway.offers(caller, tool, None)) {
-        return Err(format!("`run` needs `{tool}`, which --role or --read-only forbids").into());
-    }
+    let gateway = gateway(given, &extras.clone().with(team), plan.is_some())?;
     init::at_start_up(&gateway).await;
-    let lander = Board::new(&gateway, &format!("{prefix}-lander"));
-    let open_tasks = watch::Sender::new(lander.open_tasks().await?);
+    let lander = Board::new(&gateway, &names::lander(&policy.run));
+    let tasks = watch::Sender::new(lander.tasks().await?);
 
+    let board = gateway.default_board(&gateway.guard.local)?;
     let mut agent_settings = Settings { dir: Some(given.working_dir()), ..given.clone() };
     agent_settings.toolsets.push("team".into());
-    let mut place = given.working_dir().join(FOLDER);
-    let board = gateway.boards_of(caller).into_iter().next().ok_or("there is no board")?;
-    let watcher = board.watcher(&gateway.launcher).await;
-    let file = crate::tack::locate(&gateway.launcher, &board).await;
-    if let Some(file) = &file {
+    if let Some(file) = crate::tack::locate(&gateway.launcher, &board).await {
         agent_settings.db = Some(file.path.display().to_string());
-        let path = file.path.canonicalize()?;
-        place = path.with_file_name(FOLDER).join(path.file_name().unwrap_or_default());
     }
-    let folder = Folder::create(&place).map_err(|error| format!("{}: {error}", place.display()))?;
-    let only_run = folder.lock_file(&format!("{prefix}.run"))?;
-    if only_run.try_lock().is_err() {
+    let place = RunFolder::of(&gateway, &board).await;
+    let folder =
+        Folder::create(place.clone()).map_err(|error| format!("{}: {error}", place.0.display()))?;
+    let name = &policy.run;
+    let Some(_only_run) = folder.lock_run(name).await? else {
         return Err(
-            format!("a run named `{prefix}` is using this board; choose another --agent").into()
+            format!("a run named `{name}` is using this board; choose another --agent").into()
         );
-    }
-    // Agents of a run that was killed may still be working.
-    folder.tags(&[(PREFIX_VARIABLE, &prefix)]).stop(None).await?;
-    let repository = match flags.worktrees {
-        true => {
-            Some(Repository::open(given.working_dir(), flags.base.clone(), folder.clone()).await?)
-        }
-        false => None,
     };
+    // What a run that was killed had started may still be working.
+    let tags = folder.tags().of_run(name);
+    tags.stop_all().await?;
 
-    let base = repository.as_ref().map(|repository| format!(" to land on {}", repository.base));
-    let (base, logs) = (base.unwrap_or_default(), place.join("logs"));
-    terminal::line(
-        "",
-        &format!("watching the board for work{base}; logs are in {}", logs.display()),
-    );
-    let stop = serve::stop_on_signal()?;
-    let run = Arc::new(Run {
+    let mut repository = None;
+    if flags.worktrees {
+        let deadline = flags.task_timeout.clamp(GIT_DEADLINES[0], GIT_DEADLINES[1]);
+        let (start, base) = (given.working_dir(), flags.base.clone());
+        repository =
+            Some(Repository::open(start, base, folder.clone(), tags.clone(), deadline).await?);
+    }
+    let run = Rc::new(Run {
+        terminal: Terminal::new(place.logs().join(format!("{name}.log"))),
+        scripts: Scripts::new(&flags),
         flags,
-        prefix,
+        policy,
         gateway,
         lander,
         agent,
         agent_settings,
         repository,
         folder,
-        open_tasks,
-        checked: Mutex::default(),
-        agents_ended: AtomicUsize::default(),
-        stop: stop.clone(),
+        tasks,
+        machine_works: Notify::new(),
+        stop: CancellationToken::new(),
     });
-    // A page that cannot be served ends the run, in good order.
-    let page = async { page(&run.gateway, stop.clone()).await.inspect_err(|_| stop.cancel()) };
-    let (page, scheduled) = tokio::join!(page, Scheduler::run(run.clone(), watcher));
-    run.gateway.drain().await;
-    page.and(scheduled).map(|()| ExitCode::SUCCESS)
+    if let Some(plan) = plan {
+        plan.add(&run).await?;
+    }
+    let mut signals = Signals::listen()?;
+    let base = run.repository.as_ref().map(|it| format!(" to land on {}", it.base));
+    let (base, logs) = (base.unwrap_or_default(), place.logs());
+    run.terminal
+        .line("", &format!("watching the board for work{base}; logs are in {}", logs.display()));
+
+    let watcher = board.watcher(&run.gateway.launcher).await;
+    let jobs = LocalSet::new();
+    let in_good_order = async {
+        // A page that cannot be served ends the run.
+        let page =
+            async { page(&run.gateway, run.stop.clone()).await.inspect_err(|_| run.stop.cancel()) };
+        let (page, scheduled) =
+            tokio::join!(page, jobs.run_until(Scheduler::run(run.clone(), &watcher)));
+        run.gateway.drain().await;
+        page.and(scheduled)
+    };
+    let second_signal = async {
+        signals.next().await;
+        run.stop.cancel();
+        signals.next().await;
+    };
+    tokio::select! {
+        ended = in_good_order => ended.map(|()| ExitCode::SUCCESS),
+        () = second_signal => {
+            run.terminal.line("", "stopping at once. The next run resumes what was under way");
+            tags.stop_all().await?;
+            Ok(ExitCode::FAILURE)
+        }
+    }
+}
+
+fn policy(flags: &RunFlags, given: &Settings, max_rounds: NonZeroU32) -> Result<Policy, Fatal> {
+    let run = given.agent.clone().unwrap_or("run".into());
+    if !is_name(&run) || run.len() > MAX_NAME_BYTES {
+        let rule = format!("at most {MAX_NAME_BYTES} letters, digits, `.`, `_` and `-`");
+        return Err(format!("--agent starts each agent's name, so it must be {rule}").into());
+    }
+    if !given.boards.is_empty() {
+        return Err("`run` works on one board; name it with --db".into());
+    }
+    Ok(Policy {
+        run,
+        workers: flags.workers.into(),
+        reviewers: flags.reviewers.into(),
+        may_land: flags.land,
+        has_copies: flags.worktrees,
+        max_runs: flags.max_runs.map(Into::into),
+        max_rounds: max_rounds.get() as usize,
+    })
+}
+
+fn gateway(given: &Settings, extras: &Extras, adds_a_plan: bool) -> Result<Arc<Gateway>, Fatal> {
+    let tools: Vec<_> = board::TOOLS.into_iter().chain(adds_a_plan.then_some("create")).collect();
+    let settings = Settings {
+        role: given.role.clone().or(Some("owner".into())),
+        tools: tools.iter().map(ToString::to_string).collect(),
+        ..given.clone()
+    };
+    let gateway = Gateway::new(&settings, extras)?;
+    match tools.iter().find(|tool| !gateway.offers(&gateway.guard.local, tool, None)) {
+        Some(tool) => {
+            Err(format!("`run` needs `{tool}`, which --role or --read-only forbids").into())
+        }
+        None => Ok(gateway),
+    }
 }
 
 impl Run {
-    /// What comes before the number in the names of our agents.
-    fn stem(&self, stage: Stage) -> String {
-        format!("{}-{}-", self.prefix, stage.role())
-    }
-
-    /// `None` if the name is not one of ours. An earlier run may have had more agents than we do.
-    fn stage_named(&self, name: &str) -> Option<Stage> {
-        let number = |stage| name.strip_prefix(&self.stem(stage))?.parse::<u8>().ok();
-        [Stage::Work, Stage::Review].into_iter().find(|stage| number(*stage).is_some())
-    }
-
-    /// Which of our agents the task needs, if any.
-    fn stage_of(&self, task: &Summary) -> Option<Stage> {
-        let is_ours =
-            task.reserved_for.as_ref().is_none_or(|name| self.stage_named(name).is_some());
-        let stage = match &task.holder {
-            Some(holder) => self.stage_named(holder),
-            None => Stage::needed_by(task).filter(|_| is_ours && !self.may_land(task)),
-        };
-        stage.filter(|stage| self.flags.agents(*stage) > 0)
-    }
-
-    fn may_land(&self, task: &Summary) -> bool {
-        task.land.is_some()
-            && (task.land == Some(Land::Approved) || self.flags.land == Landing::Passed)
-    }
-
     fn must_not_start(&self) -> bool {
         self.stop.is_cancelled() || self.gateway.guard.is_paused()
     }
 
     fn tags(&self, id: &str) -> Tags {
-        self.folder.tags(&[(PREFIX_VARIABLE, &self.prefix), (TASK_VARIABLE, id)])
+        self.folder.tags().of_run(&self.policy.run).of_task(id)
     }
 
-    /// `None` if we are stopping.
-    async fn lock(&self, name: &str) -> std::io::Result<Option<File>> {
-        self.stop.run_until_cancelled(self.folder.lock(name)).await.transpose()
+    fn is_disk_full(&self) -> bool {
+        self.folder.is_disk_full(self.repository.as_ref().map(Repository::git_dir))
     }
 
-    /// Waits until no run has an agent or a check on the task.
-    async fn lock_task(&self, id: &str) -> Result<Option<File>, Fatal> {
-        let Some(lock) = self.lock(id).await? else { return Ok(None) };
-        // The lock was free, so whatever still runs was left by a run that was killed.
-        self.folder.tags(&[(TASK_VARIABLE, id)]).stop(None).await?;
-        Ok(Some(lock))
-    }
-
-    /// Refuses a task whose code this run would miss, or would merge into the wrong branch.
-    async fn check_branch(&self, task: &Task) -> Result<(), Fatal> {
-        match &self.repository {
-            Some(repository) => repository.check_base(task).await,
-            None if self.folder.worktrees(task).exists() => {
-                Err("its code is on a branch, which only a run with --worktrees uses".into())
-            }
-            None => Ok(()),
+    /// Waits until no other run has a job on the task. `None` if we stop first, or if meanwhile
+    /// `is_wanted` becomes false: the other run's agent can take an hour.
+    async fn lock_task(
+        &self,
+        id: &str,
+        is_wanted: impl Fn(&State) -> bool,
+    ) -> Result<Option<File>, Obstacle> {
+        tokio::select! {
+            lock = self.folder.lock_task(id) => lock.map(Some),
+            () = self.until_not(id, is_wanted) => Ok(None),
         }
     }
 
-    /// `None` without `--worktrees`, and if the work went back to its author.
-    async fn commit_handed_in(&self, task: &Task) -> Result<Option<String>, Fatal> {
-        let Some(repository) = &self.repository else { return Ok(None) };
-        match repository.handed_in(task).await? {
-            Ok(commit) => Ok(Some(commit)),
-            Err(Rejection(why)) => {
-                self.lander.record_landing(task, "failed", &why).await.map(|()| None)
+    /// Ends when the run stops, or when the task is closed or no longer satisfies `holds`.
+    async fn until_not(&self, id: &str, holds: impl Fn(&State) -> bool) {
+        let mut updates = self.tasks.subscribe();
+        let is_over = |tasks: &Tasks| !tasks.open.iter().any(|it| it.task.id == id && holds(it));
+        self.stop.run_until_cancelled(async { updates.wait_for(is_over).await.is_ok() }).await;
+    }
+
+    /// The task in git, or `None` without `--worktrees`. Refuses a task whose code this run would
+    /// miss, or would merge into the wrong branch.
+    async fn git_of(&self, state: &State) -> Result<Option<TaskGit<'_>>, Obstacle> {
+        let name = unique_name(&state.task);
+        let Some(repository) = &self.repository else {
+            if self.folder.copies_of(&name).exists() {
+                return Err(
+                    "its code is on a branch, which only a run with --worktrees uses".into()
+                );
             }
-        }
+            return Ok(None);
+        };
+        let git = repository.task(&name).await?;
+        git.ensure_same_base()?;
+        Ok(Some(git))
     }
 }

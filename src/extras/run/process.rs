@@ -1,4 +1,4 @@
-//! Starting an agent or a check, and stopping it with everything that it started.
+//! Running an agent, a set-up or a check, and stopping it with everything that it started.
 //!
 //! A process group is not enough: clients run each shell command in a session of its own, and after
 //! a SIGKILL nobody remembers the group. So each process gets variables that say whose it is. Its
@@ -7,7 +7,8 @@
 use std::{
     collections::HashSet,
     ffi::OsString,
-    fs::File,
+    fmt,
+    path::Path,
     process::ExitStatus,
     time::{Duration, Instant},
 };
@@ -15,9 +16,13 @@ use std::{
 use sysinfo::{
     Pid, Process, ProcessRefreshKind, ProcessStatus, ProcessesToUpdate, Signal, System, UpdateKind,
 };
-use tokio::process::Command;
+use tokio::{process::Command, time::sleep};
 
-use crate::{child::Child, error::Fatal};
+use super::{
+    Obstacle,
+    log::{Recorded, Recorder},
+};
+use crate::child::Child;
 
 /// How long a process has to clean up after SIGTERM.
 const KILL_AFTER: Duration = Duration::from_secs(1);
@@ -26,41 +31,100 @@ const POLL_INTERVAL: Duration = Duration::from_millis(20);
 
 /// The variables by which a set of processes is found.
 #[derive(Clone)]
-pub struct Tags(pub Vec<(&'static str, OsString)>);
+pub struct Tags(Vec<(&'static str, OsString)>);
+
+pub struct TimeLimits {
+    pub total: Duration,
+    /// How long it may write nothing, if it is known to write as it goes.
+    pub silence: Option<Duration>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Ending {
+    Exited(ExitStatus),
+    TimedOut(Duration),
+    Silent(Duration),
+    /// It was no longer wanted.
+    Stopped,
+}
 
 impl Tags {
-    /// Runs `command` until it exits (`Some`) or `interrupt` comes (`None`). Either way, nothing
+    pub fn of_folder(folder: &Path) -> Self {
+        Self(vec![("TACKBOARD_RUN_DIR", folder.into())])
+    }
+
+    pub fn of_run(mut self, name: &str) -> Self {
+        self.0.push(("TACKBOARD_RUN_PREFIX", name.into()));
+        self
+    }
+
+    pub fn of_task(mut self, id: &str) -> Self {
+        self.0.push(("TACKBOARD_TASK", id.into()));
+        self
+    }
+
+    pub fn spawn(&self, mut command: Command) -> Result<Child, Obstacle> {
+        // A git hook or alias that started `run` would have set these for the person's own checkout.
+        for name in ["GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR"] {
+            command.env_remove(name);
+        }
+        command.envs(self.0.clone());
+        let program = command.as_std().get_program().to_owned();
+        Child::start(command)
+            .map_err(|error| format!("{} cannot start: {error}", program.display()).into())
+    }
+
+    /// Runs `command` until it exits, reaches a limit, or `unwanted` comes. In each case nothing
     /// that it started is left afterwards.
     pub async fn run(
         &self,
         mut command: Command,
-        log: File,
-        interrupt: impl Future,
-    ) -> Result<Option<ExitStatus>, Fatal> {
-        command.envs(self.0.clone()).stdout(log.try_clone()?).stderr(log);
-        let mut child = spawn_detached(command)?;
-        let session = Some(Pid::from_u32(child.id()));
-        let status = tokio::select! {
-            status = child.wait() => Some(status?),
-            _ = interrupt => None,
+        recorder: Recorder,
+        limits: TimeLimits,
+        unwanted: impl Future,
+    ) -> Result<(Ending, Recorded), Obstacle> {
+        // One pipe for both streams keeps their lines in order.
+        let (output, input) = std::io::pipe()?;
+        command.stdout(input.try_clone()?).stderr(input);
+        let mut child = self.spawn(command)?;
+        let recording = recorder.start(output)?;
+        let silence = limits.silence.unwrap_or(Duration::MAX);
+        let ending = tokio::select! {
+            status = child.wait() => Ending::Exited(status?),
+            () = sleep(limits.total) => Ending::TimedOut(limits.total),
+            () = recording.silent_for(silence), if limits.silence.is_some() => Ending::Silent(silence),
+            _ = unwanted => Ending::Stopped,
         };
-        self.stop(session).await?;
+        stop_where(self.entries(), Some(child.id())).await?;
         child.let_live();
-        Ok(status)
+        Ok((ending, recording.end().await))
     }
 
-    /// Returns once no process has these tags, is in `session`, or descends from one that does.
-    pub async fn stop(&self, session: Option<Pid>) -> Result<(), Fatal> {
+    /// Returns once no process has these tags, or descends from one that does.
+    pub async fn stop_all(&self) -> Result<(), Obstacle> {
+        stop_where(self.entries(), None).await
+    }
+
+    fn entries(&self) -> Vec<OsString> {
         let entry = |(name, value): &(&str, OsString)| {
             [name.as_ref(), value.as_os_str()].join("=".as_ref())
         };
-        let entries: Vec<_> = self.0.iter().map(entry).collect();
-        tokio::task::spawn_blocking(move || stop_all(&entries, session)).await?
+        self.0.iter().map(entry).collect()
     }
 }
 
-fn stop_all(entries: &[OsString], session: Option<Pid>) -> Result<(), Fatal> {
-    let (mut system, start) = (System::new()?, Instant::now());
+/// Stops one child's session. SIGTERM comes first, on which git removes its locks.
+pub async fn stop(child: u32) -> Result<(), Obstacle> {
+    stop_where(Vec::new(), Some(child)).await
+}
+
+async fn stop_where(tags: Vec<OsString>, session: Option<u32>) -> Result<(), Obstacle> {
+    tokio::task::spawn_blocking(move || stop_blocking(&tags, session.map(Pid::from_u32))).await?
+}
+
+fn stop_blocking(tags: &[OsString], session: Option<Pid>) -> Result<(), Obstacle> {
+    let mut system = System::new().map_err(|error| error.to_string())?;
+    let start = Instant::now();
     // Kept from one scan to the next, because a child loses its parent when the parent dies first.
     let mut found: HashSet<Pid> = session.into_iter().collect();
     let mut warned = HashSet::new();
@@ -69,9 +133,10 @@ fn stop_all(entries: &[OsString], session: Option<Pid>) -> Result<(), Fatal> {
         system.refresh_processes_specifics(ProcessesToUpdate::All, true, wanted.without_tasks());
         let alive = system.processes().values().filter(|p| p.status() != ProcessStatus::Zombie);
         let belongs = |process: &Process, found: &HashSet<Pid>| {
+            let is_tagged =
+                !tags.is_empty() && tags.iter().all(|tag| process.environ().contains(tag));
             let mut relatives = [process.parent(), process.session_id()].into_iter().flatten();
-            entries.iter().all(|entry| process.environ().contains(entry))
-                || relatives.any(|id| found.contains(&id))
+            is_tagged || relatives.any(|id| found.contains(&id))
         };
         while let Some(next) =
             alive.clone().find(|p| !found.contains(&p.pid()) && belongs(p, &found))
@@ -96,13 +161,23 @@ fn stop_all(entries: &[OsString], session: Option<Pid>) -> Result<(), Fatal> {
     }
 }
 
-/// With no terminal, so that Ctrl-C reaches only `run`, and nothing can wait at a prompt.
-pub fn spawn_detached(mut command: Command) -> Result<Child, Fatal> {
-    // A git hook or alias that started `run` would have set these for the person's own checkout.
-    for name in ["GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE"] {
-        command.env_remove(name);
+impl Ending {
+    pub fn is_success(self) -> bool {
+        matches!(self, Self::Exited(status) if status.success())
     }
-    let program = command.as_std().get_program().to_owned();
-    Child::start(command)
-        .map_err(|error| format!("{} cannot start: {error}", program.display()).into())
+}
+
+/// Follows the name of what ended.
+impl fmt::Display for Ending {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Self::Exited(status) if status.success() => write!(f, "ended"),
+            Self::Exited(status) => write!(f, "ended with {status}"),
+            Self::TimedOut(limit) => write!(f, "was stopped after {limit:?}"),
+            Self::Silent(limit) => {
+                write!(f, "wrote nothing for {limit:?}, and was stopped as hung")
+            }
+            Self::Stopped => write!(f, "was stopped"),
+        }
+    }
 }

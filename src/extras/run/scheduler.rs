@@ -1,253 +1,462 @@
-//! The main loop. After each change to the board it reads the open tasks, and starts what it can.
+//! The main loop: read the board, start what `schedule` says, and act on how each job ends.
 
 use std::{
-    collections::HashMap,
-    sync::{Arc, atomic::Ordering::Relaxed},
+    collections::{HashMap, HashSet},
+    rc::Rc,
+    sync::Arc,
     time::{Duration, Instant},
 };
 
-use futures_util::{FutureExt, future::BoxFuture};
-use serde_json::json;
-use tokio::{task::JoinSet, time::sleep_until};
+use jiff::Timestamp;
+use tokio::{
+    task::JoinSet,
+    time::{sleep, sleep_until, timeout},
+};
 
 use super::{
-    Run,
+    Obstacle, Run,
     agent::Assignment,
-    board::Board,
-    landing,
-    retry::{MAX_TRIES, Next, Retries},
-    stage::Stage,
-    terminal,
+    blame::{Blame, Circumstances, Failure, LONGEST_DELAY, MAX_TRIES, Next, Retries, Stall, blame},
+    board::{Board, unique_name},
+    check, landing,
+    outcome::{AgentResult, Outcome, Trouble},
+    schedule::{Job, Memory, Repair, Sight, what_starts},
+    status::Status,
+    tidy,
 };
-use crate::{error::Fatal, extras::team::Summary, tack::Watcher};
+use crate::{
+    error::Fatal,
+    extras::{
+        team::{
+            Action, Amendment, EventId, State, Tasks,
+            run_folder::{Problem, ProblemKind},
+        },
+        toolsets::tasks,
+    },
+    tack::{Look, Watcher},
+};
 
-/// For a board whose file we cannot see, and after an error.
+/// For a board whose file we cannot see, after an error, and for a base that something waits on.
 const POLL_INTERVAL: Duration = Duration::from_secs(2);
+/// A tool's call is several writes. Waiting this long after the first saves a read for each.
+const TIME_TO_SETTLE: Duration = Duration::from_millis(60);
 /// Before `--until-idle` exits, another run has this long to take what we cannot.
 const IDLE_FOR: Duration = Duration::from_secs(1);
-
-#[derive(PartialEq)]
-enum Job {
-    Agent(Stage, String),
-    Landing,
-    CleanUp,
-}
-
-pub enum Outcome {
-    /// The agent moved its task on.
-    Moved,
-    /// The agent left its task where it was. The text says how it ended, and names its log.
-    Failed(String),
-    Landed,
-    /// Nothing to count: say, the task was cancelled or sent back, or the run was stopped.
-    Other,
-}
+/// After Ctrl-C, the person is told what takes longer than this to stop.
+const QUICK_STOP: Duration = Duration::from_millis(300);
 
 pub struct Scheduler {
-    run: Arc<Run>,
-    running: JoinSet<(String, Result<Outcome, Fatal>)>,
-    /// By task id, so a task never has two.
-    jobs: HashMap<String, Job>,
-    retries: Retries,
-    /// When to return to each task whose job ended in an error.
-    postponed: HashMap<String, Instant>,
-    /// The last lasting condition printed for each subject, which is not printed again.
-    printed: HashMap<String, String>,
+    run: Rc<Run>,
+    running: JoinSet<(String, Result<Outcome, Obstacle>)>,
+    memory: Memory,
+    status: Status,
+    /// The tasks whose holder seemed to be gone at the last read.
+    stale: Vec<String>,
+    /// The tasks that wait for a red base, each with its last delay.
+    behind_red_base: HashMap<String, Duration>,
+    /// The base's tip when it was last looked at, if anything waits for it to move.
+    watched_tip: Option<String>,
+    /// The names of folders that an earlier board with this file's name has left.
+    foreign_folders: HashSet<String>,
     landed: usize,
 }
 
 impl Scheduler {
-    pub async fn run(run: Arc<Run>, watcher: Arc<Watcher>) -> Result<(), Fatal> {
+    pub async fn run(run: Rc<Run>, watcher: &Watcher) -> Result<(), Fatal> {
         let mut scheduler = Self {
-            run: run.clone(),
             running: JoinSet::new(),
-            jobs: HashMap::new(),
-            retries: Retries::new(run.flags.retry_after),
-            postponed: HashMap::new(),
-            printed: HashMap::new(),
+            memory: Memory::new(Retries::new(run.flags.retry_after)),
+            status: Status::new(&run),
+            stale: Vec::new(),
+            behind_red_base: HashMap::new(),
+            watched_tip: None,
+            foreign_folders: HashSet::new(),
             landed: 0,
+            run: run.clone(),
         };
-        let served = run.stop.run_until_cancelled(scheduler.serve(&watcher)).await;
+        scheduler.status.write(&run);
+        let served = run.stop.run_until_cancelled(scheduler.serve(watcher)).await;
         run.stop.cancel();
-        while let Some(finished) = scheduler.running.join_next().await {
-            scheduler.landed += usize::from(matches!(finished, Ok((_, Ok(Outcome::Landed)))));
-        }
-        let open = run.lander.open_tasks().await?;
-        terminal::summary(run.agents_ended.load(Relaxed), scheduler.landed, &open);
+        scheduler.wind_down().await?;
         served.unwrap_or(Ok(()))
     }
 
     async fn serve(&mut self, watcher: &Watcher) -> Result<(), Fatal> {
         let run = self.run.clone();
-        let mut exit_at = None;
+        let mut exit_time = None;
+        let mut last_read: Option<Look> = None;
         loop {
-            // Taken first, so that a write during the round leads to another round.
             let began = Instant::now();
-            let look = watcher.look();
             let was_paused = run.gateway.guard.is_paused();
-            let round = self.round().await;
-            let retry_time = round.is_err().then(|| began + POLL_INTERVAL);
-            let is_idle = round.unwrap_or_else(|error| {
-                self.print_once("", format!("trying again: {error}"));
+            // Taken before the read, so that a write during it leads to another round.
+            let now = watcher.look();
+            let is_current = |look: &Look| {
+                watcher.sees_file()
+                    && !now.differs_from(look)
+                    && look.expiry(POLL_INTERVAL).into_std() > began
+            };
+            let current = last_read.filter(is_current);
+            let look = current.unwrap_or(now);
+            let round = self.round(current.is_none()).await;
+            last_read = round.is_ok().then_some(look);
+            let poll_time =
+                (round.is_err() || self.watched_tip.is_some()).then(|| began + POLL_INTERVAL);
+            let is_idle = round.unwrap_or_else(|obstacle| {
+                run.terminal.condition("", &format!("trying again: {obstacle}"));
                 false
             });
-            if self.jobs.is_empty() && self.is_spent() {
-                terminal::line("", "--max-runs is reached");
+            self.status.write(&run);
+
+            let Memory { jobs, agents_ended, retries, postponed, .. } = &self.memory;
+            if jobs.is_empty() && run.policy.is_spent(*agents_ended, jobs) {
+                run.terminal.line("", "--max-runs is reached");
                 return Ok(());
             }
-            exit_at =
-                (is_idle && run.flags.until_idle).then(|| exit_at.unwrap_or(began + IDLE_FOR));
-            if exit_at.is_some_and(|exit_at| began >= exit_at) {
+            exit_time =
+                (is_idle && run.flags.until_idle).then(|| exit_time.unwrap_or(began + IDLE_FOR));
+            if exit_time.is_some_and(|time| began >= time) {
                 return Ok(());
             }
 
-            let deadlines = self.retries.deadlines().chain(self.postponed.values().copied());
-            let deadlines = deadlines.chain(exit_at).chain(retry_time).filter(|due| *due > began);
-            let wake_at = deadlines.min();
+            let deadlines = retries.deadlines().chain(postponed.values().copied());
+            let wake_time =
+                deadlines.chain(exit_time).chain(poll_time).filter(|it| *it > began).min();
+            let board_changed = async {
+                watcher.changed_since(look, POLL_INTERVAL).await;
+                sleep(TIME_TO_SETTLE).await;
+            };
             tokio::select! {
-                Some(finished) = self.running.join_next() => {
-                    let (id, outcome) = finished?;
-                    if let Err(why) = self.finish(&id, outcome).await {
-                        self.print_once(&id, format!("waits: {why}"));
-                        // Retries that came any sooner would keep `--until-idle` from exiting.
-                        let delay = run.flags.retry_after.max(IDLE_FOR * 2);
-                        self.postponed.insert(id, Instant::now() + delay);
-                    }
+                Some(ended) = self.running.join_next() => {
+                    let (id, outcome) = ended?;
+                    self.finish(&id, outcome).await;
                 }
-                () = watcher.changed_since(look, POLL_INTERVAL) => {}
+                () = board_changed => {}
+                () = run.machine_works.notified() => self.memory.retries.machine_works(),
                 () = run.gateway.guard.pause_changed(was_paused) => {}
-                () = sleep_until(wake_at.unwrap_or(began).into()), if wake_at.is_some() => {}
+                () = sleep_until(wake_time.unwrap_or(began).into()), if wake_time.is_some() => {}
             }
         }
     }
 
     /// True if only a person can make progress.
-    async fn round(&mut self) -> Result<bool, Fatal> {
+    async fn round(&mut self, must_read: bool) -> Result<bool, Obstacle> {
         let run = self.run.clone();
-        let mut tasks = run.lander.open_tasks().await?;
-        run.open_tasks.send_replace(tasks.clone());
+        if must_read {
+            let (tasks, stale) = run.lander.tasks_and_stale().await?;
+            run.tasks.send_replace(tasks);
+            self.stale = stale;
+        }
+        let tasks = run.tasks.borrow().clone();
+        self.forget_what_is_over(&tasks);
+        self.watch_base(&tasks).await?;
         if run.gateway.guard.is_paused() {
-            self.print_once("", "paused: nothing new starts while the pause file exists".into());
-            return Ok(self.jobs.is_empty());
+            run.terminal.condition("", "paused: nothing new starts while the pause file exists");
+            return Ok(self.memory.jobs.is_empty());
         }
-        self.printed.remove("");
+        run.terminal.end_condition("");
 
-        // Unfinished work comes before new work. Work that has failed comes last, since trying
-        // another task shows whether the client is at fault.
-        tasks.sort_by_key(|task| (task.holder.is_none(), self.retries.due(&task.id)));
-        let mut has_work = false;
-        for task in &tasks {
-            let (run, id) = (run.clone(), task.id.clone());
-            if !self.is_free(&id) {
-                continue;
-            } else if let Some(stage) = run.stage_of(task) {
-                has_work = true;
-                if let Some(name) = self.name_for(stage, task, &tasks) {
-                    self.retries.started(Instant::now());
-                    let job = Job::Agent(stage, name.clone());
-                    self.spawn(&task.id, job, Assignment { run, stage, name, id }.run().boxed());
-                }
-            } else if run.may_land(task) && !self.jobs.values().any(|job| *job == Job::Landing) {
-                self.spawn(&task.id, Job::Landing, landing::land(run, id).boxed());
-            } else if task.holder.as_ref().is_some_and(|name| run.stage_named(name).is_none()) {
-                // What another's agent holds may still yield something for us.
-                has_work |= task.stale.is_none();
+        let mut folders = run.folder.task_folders()?;
+        folders.retain(|folder| !self.foreign_folders.contains(&folder.name));
+        let mut runs = run.folder.runs();
+        runs.push(run.policy.run.clone());
+        let sight = Sight { tasks: &tasks, folders: &folders, stale: &self.stale, runs: &runs };
+        let now = Instant::now();
+        let schedule = what_starts(&run.policy, &sight, &self.memory, now);
+        for (id, job) in schedule.starts {
+            if let Some(back_off) =
+                self.memory.retries.back_off.as_mut().filter(|it| job.is_held_up_by(it.blame))
+            {
+                back_off.until = now + back_off.delay;
+            }
+            let state = tasks.open.iter().find(|state| state.task.id == id).cloned();
+            self.spawn(id, job, state);
+        }
+        Ok(self.memory.jobs.is_empty() && !schedule.expects_more)
+    }
+
+    fn forget_what_is_over(&mut self, tasks: &Tasks) {
+        let policy = &self.run.policy;
+        let open: HashMap<_, _> = tasks.open.iter().map(|state| (&state.task.id, state)).collect();
+        self.memory.repairs.retain(|repair| open.contains_key(&repair.id));
+        self.memory.starts.retain(|id, _| open.contains_key(id));
+        self.behind_red_base.retain(|id, _| open.get(id).is_some_and(|it| policy.is_unchecked(it)));
+        if self.behind_red_base.is_empty() {
+            self.status.end_problem(ProblemKind::RedBase);
+        }
+        if self.memory.retries.back_off.is_none() {
+            self.status.end_problem(ProblemKind::BackingOff);
+        }
+        self.status.now.work_left = self.work_left(tasks);
+    }
+
+    fn work_left(&self, tasks: &Tasks) -> Vec<String> {
+        let ours = tasks.open.iter().filter(|state| self.run.policy.has_work_on(state));
+        ours.map(|state| state.task.id.clone()).collect()
+    }
+
+    /// A commit on the base may mend a red base or a broken set-up, or merge a task by hand.
+    async fn watch_base(&mut self, tasks: &Tasks) -> Result<(), Obstacle> {
+        let back_off =
+            self.memory.retries.back_off.as_mut().filter(|it| it.blame == Blame::Machine);
+        let is_awaited = back_off.is_some()
+            || !self.behind_red_base.is_empty()
+            || !tasks.closed_to_check.is_empty();
+        let Some(repository) = self.run.repository.as_ref().filter(|_| is_awaited) else {
+            self.watched_tip = None;
+            return Ok(());
+        };
+        let tip = repository.base_tip().await?;
+        if self.watched_tip.replace(tip.clone()).is_some_and(|earlier| earlier != tip) {
+            if let Some(back_off) = back_off {
+                back_off.until = Instant::now();
+            }
+            self.memory.postponed.retain(|id, _| !self.behind_red_base.contains_key(id));
+            for state in tasks.closed_to_check.iter() {
+                self.memory.tidied.remove(&state.task.id);
             }
         }
-        for (id, folder) in run.folder.tasks_with_worktrees()? {
-            if run.flags.worktrees && self.is_free(&id) && !tasks.iter().any(|task| task.id == id) {
-                self.spawn(
-                    &id,
-                    Job::CleanUp,
-                    landing::clean_up(run.clone(), id.clone(), folder).boxed(),
-                );
-            }
-        }
-        Ok(self.jobs.is_empty() && !has_work)
-    }
-
-    /// The name under which an agent can start on `task` now.
-    fn name_for(&self, stage: Stage, task: &Summary, tasks: &[Summary]) -> Option<String> {
-        let busy = self.agents().filter(|(other, _)| *other == stage);
-        let busy: Vec<_> = busy.map(|(_, name)| name).collect();
-        let limit = self.run.flags.agents(stage);
-        if busy.len() >= limit || self.is_spent() || !self.retries.is_due(&task.id, Instant::now())
-        {
-            return None;
-        }
-        if let Some(holder) = &task.holder {
-            return (!busy.contains(&holder)).then(|| holder.clone());
-        }
-        // Each agent is fresh, so work that came back need not wait for the name that it had.
-        let names = (1..=limit).map(|number| format!("{}{number}", self.run.stem(stage)));
-        let holds_one = |name: &String| tasks.iter().any(|task| task.holder.as_ref() == Some(name));
-        let free = names.filter(|name| !busy.contains(&name) && !holds_one(name));
-        free.min_by_key(|name| task.reserved_for.as_ref() != Some(name))
-    }
-
-    fn agents(&self) -> impl Iterator<Item = (Stage, &String)> {
-        self.jobs.values().filter_map(|job| match job {
-            Job::Agent(stage, name) => Some((*stage, name)),
-            Job::Landing | Job::CleanUp => None,
-        })
-    }
-
-    fn is_free(&self, id: &str) -> bool {
-        !self.jobs.contains_key(id)
-            && self.postponed.get(id).is_none_or(|due| *due <= Instant::now())
-    }
-
-    /// Whether `--max-runs` allows no more agents, counting those that are about to start.
-    fn is_spent(&self) -> bool {
-        let runs = self.run.agents_ended.load(Relaxed) + self.agents().count();
-        self.run.flags.max_runs.is_some_and(|max| runs >= max.get())
-    }
-
-    fn spawn(&mut self, id: &str, job: Job, work: BoxFuture<'static, Result<Outcome, Fatal>>) {
-        let id = id.to_owned();
-        self.jobs.insert(id.clone(), job);
-        self.running.spawn(async move { (id, work.await) });
-    }
-
-    async fn finish(&mut self, id: &str, outcome: Result<Outcome, Fatal>) -> Result<(), Fatal> {
-        let job = self.jobs.remove(id);
-        match (outcome?, job) {
-            (Outcome::Moved, _) => self.retries.succeeded(id),
-            (Outcome::Failed(how), Some(Job::Agent(_, name))) => {
-                self.retry(id, &name, &how).await?
-            }
-            (Outcome::Landed, _) => self.landed += 1,
-            _ => {}
-        }
-        self.printed.remove(id);
         Ok(())
     }
 
-    async fn retry(&mut self, id: &str, name: &str, how: &str) -> Result<(), Fatal> {
-        let board = Board::new(&self.run.gateway, name);
-        terminal::line(id, how);
-        match self.retries.failed(id, Instant::now()) {
-            Next::Retry(delay) => terminal::line(id, &format!("will be tried again in {delay:?}")),
-            Next::BackOff(delay) => {
-                let why = "the client may have reached a usage limit or lost its login";
-                let text =
-                    format!("backing off for {delay:?}: different tasks fail in a row, so {why}");
-                terminal::line("", &text);
-            }
-            Next::Ask => {
-                let question = format!("{MAX_TRIES} tries have failed. At the last, {how:.450}");
-                board.change("ask", id, json!({"question": question})).await?;
-                terminal::line(id, "is now a question for you");
-                return Ok(());
-            }
+    /// `state` is set for an open task.
+    fn spawn(&mut self, id: String, job: Job, state: Option<Arc<State>>) {
+        if let (Job::Agent { .. }, Some(state)) = (&job, &state) {
+            self.memory.starts.entry(id.clone()).or_default().push(state.history.seen());
         }
-        board.change("release", id, json!({})).await
+        self.status.job_began(&self.run, &id, &job);
+        self.memory.jobs.insert(id.clone(), job.clone());
+        let run = self.run.clone();
+        self.running.spawn_local(async move {
+            let outcome = carry_out(&run, &id, job, state).await;
+            (id, outcome)
+        });
     }
 
-    fn print_once(&mut self, subject: &str, text: String) {
-        if self.printed.get(subject) != Some(&text) {
-            terminal::line(subject, &text);
-            self.printed.insert(subject.into(), text);
+    async fn finish(&mut self, id: &str, outcome: Result<Outcome, Obstacle>) {
+        let run = self.run.clone();
+        let job = self.count(id, &outcome);
+        let ended = match outcome {
+            Ok(outcome) => self.act_on(id, job, outcome).await,
+            Err(obstacle) => Err(obstacle),
+        };
+        let Err(obstacle) = ended else { return run.terminal.end_condition(id) };
+        if obstacle.is_full_disk() || run.is_disk_full() {
+            self.back_off(id, Blame::Machine, Trouble::full_disk());
+        } else {
+            run.terminal.condition(id, &format!("waits: {obstacle}"));
+        }
+        // A retry that came any sooner would keep `--until-idle` from exiting.
+        let delay = run.flags.retry_after.max(IDLE_FOR * 2);
+        self.memory.postponed.insert(id.into(), Instant::now() + delay);
+    }
+
+    /// Takes a job that has ended off the list, and adds it to the figures.
+    fn count(&mut self, id: &str, outcome: &Result<Outcome, Obstacle>) -> Option<Job> {
+        let job = self.memory.jobs.remove(id);
+        self.status.job_ended(id);
+        match outcome {
+            Ok(Outcome::AgentEnded { usage, .. }) => {
+                self.memory.agents_ended += 1;
+                self.status.add_usage(id, *usage);
+            }
+            Ok(Outcome::Landed) => self.landed += 1,
+            _ if matches!(job, Some(Job::Agent { .. })) => self.uncount_start(id),
+            _ => {}
+        }
+        job
+    }
+
+    fn uncount_start(&mut self, id: &str) {
+        self.memory.starts.get_mut(id).and_then(Vec::pop);
+    }
+
+    async fn act_on(
+        &mut self,
+        id: &str,
+        job: Option<Job>,
+        outcome: Outcome,
+    ) -> Result<(), Obstacle> {
+        match outcome {
+            Outcome::AgentEnded { result, .. } => match (result, job) {
+                (AgentResult::Moved, _) => self.memory.retries.agent_succeeded(id),
+                (AgentResult::Stalled { stall, how, last_line }, Some(Job::Agent { name, .. })) => {
+                    self.after_stall(id, &name, stall, &how, last_line).await?;
+                }
+                (AgentResult::Obstacle(obstacle), _) => return Err(obstacle),
+                _ => {}
+            },
+            Outcome::Conflict(files) => match self.memory.repairs.iter_mut().find(|it| it.id == id)
+            {
+                Some(repair) => repair.files.extend(files),
+                None => self.memory.repairs.push(Repair { id: id.into(), files }),
+            },
+            Outcome::WaitsForBase { tip, trouble } => self.wait_for_base(id, tip, trouble),
+            Outcome::MachineFails(trouble) => self.back_off(id, Blame::Machine, trouble),
+            Outcome::Landed => self.memory.retries.machine_works(),
+            Outcome::Tidied(state) => self.after_tidying(id, state.as_deref())?,
+            Outcome::SentBack | Outcome::Other => {}
+        }
+        Ok(())
+    }
+
+    async fn after_stall(
+        &mut self,
+        id: &str,
+        name: &str,
+        stall: Stall,
+        how: &str,
+        last_line: Option<String>,
+    ) -> Result<(), Obstacle> {
+        let run = self.run.clone();
+        let known = Circumstances {
+            disk_is_full: run.is_disk_full(),
+            must_come_to_an_end: run.flags.until_idle && run.flags.client.is_none(),
+            ..self.memory.retries.agent_failed(id)
+        };
+        let board = Board::new(&run.gateway, name);
+        match blame(Failure::Agent(stall), known) {
+            Blame::Task => match self.memory.retries.next(id, Blame::Task, Instant::now()) {
+                Next::Retry(delay) => {
+                    run.terminal.line(id, &format!("will be tried again in {delay:?}"))
+                }
+                _ => {
+                    let question = format!("{MAX_TRIES} tries have failed. At the last, {how}");
+                    return run.ask(&board, &board.state(id).await?, &question).await;
+                }
+            },
+            Blame::Machine => {
+                self.uncount_start(id);
+                self.back_off(id, Blame::Machine, Trouble::full_disk());
+            }
+            blame => {
+                let why = match stall {
+                    Stall::Limit => "the client reports a usage limit",
+                    _ if known.others_fail_too => {
+                        "different tasks fail in a row, so the client may have reached a usage limit or lost its login"
+                    }
+                    _ => {
+                        "the agent keeps exiting with an error, having changed nothing, so it may have reached a usage limit or lost its login"
+                    }
+                };
+                self.uncount_start(id);
+                self.back_off(id, blame, Trouble { why: why.into(), last_line });
+            }
+        }
+        Ok(board.release(id).await?)
+    }
+
+    fn back_off(&mut self, id: &str, blame: Blame, Trouble { why, last_line }: Trouble) {
+        let Next::BackOff(delay) = self.memory.retries.next(id, blame, Instant::now()) else {
+            return;
+        };
+        let quoted =
+            last_line.as_ref().map(|line| format!(". Its last line: {line}")).unwrap_or_default();
+        self.run.terminal.line("", &format!("backing off for {delay:?}: {why}{quoted}"));
+        let until = Timestamp::now().checked_add(delay).ok();
+        self.status.set_problem(
+            &self.run,
+            Problem { kind: ProblemKind::BackingOff, why, until, last_line },
+        );
+    }
+
+    /// The base is tried again when it moves. It is also tried now and then, since what it lacked
+    /// may not be in git.
+    fn wait_for_base(&mut self, id: &str, tip: String, Trouble { why, last_line }: Trouble) {
+        let first_delay = self.run.flags.retry_after.max(IDLE_FOR * 2);
+        let doubled = self.behind_red_base.get(id).map(|delay| (*delay * 2).min(LONGEST_DELAY));
+        if doubled.is_none() {
+            self.run.terminal.line(id, &format!("waits for the base: {why}"));
+        }
+        let delay = doubled.unwrap_or(first_delay);
+        self.behind_red_base.insert(id.into(), delay);
+        self.memory.postponed.insert(id.into(), Instant::now() + delay);
+        // If the base has moved since that try, the next round then notices.
+        self.watched_tip = Some(tip);
+        let why = format!("No work can land: {why}");
+        self.status.set_problem(
+            &self.run,
+            Problem { kind: ProblemKind::RedBase, why, until: None, last_line },
+        );
+    }
+
+    fn after_tidying(&mut self, id: &str, state: Option<&State>) -> Result<(), Obstacle> {
+        let own_name = state.map(|state| unique_name(&state.task));
+        for folder in self.run.folder.task_folders()? {
+            if folder.id == id && Some(&folder.name) != own_name.as_ref() {
+                let text =
+                    format!("has a folder, {}, that is left from an earlier board", folder.name);
+                self.run.terminal.line(id, &text);
+                self.foreign_folders.insert(folder.name);
+            }
+        }
+        self.memory.tidied.insert(id.into(), state.map_or(EventId::START, |it| it.history.seen()));
+        Ok(())
+    }
+
+    /// Waits for the jobs, which have been told to stop, and prints the summary.
+    async fn wind_down(&mut self) -> Result<(), Fatal> {
+        let run = self.run.clone();
+        let mut is_told = false;
+        while !self.running.is_empty() {
+            match timeout(QUICK_STOP, self.running.join_next()).await {
+                Ok(Some(Ok((id, outcome)))) => drop(self.count(&id, &outcome)),
+                Ok(_) => {}
+                Err(_) if is_told => {}
+                Err(_) => {
+                    is_told = true;
+                    let jobs: Vec<_> = self
+                        .memory
+                        .jobs
+                        .iter()
+                        .map(|(id, job)| format!("{} {id}", job.words()))
+                        .collect();
+                    let text = format!(
+                        "stopping, and waiting for {}. Ctrl-C again ends at once",
+                        jobs.join(", ")
+                    );
+                    run.terminal.line("", &text);
+                }
+            }
+        }
+        self.status.now.stopped = Some(Timestamp::now());
+        let tasks = run.lander.tasks().await;
+        if let Ok(tasks) = &tasks {
+            self.status.now.work_left = self.work_left(tasks);
+        }
+        self.status.write(&run);
+        run.terminal.summary(
+            self.memory.agents_ended,
+            self.landed,
+            self.status.now.usage,
+            &tasks?.open,
+        );
+        Ok(())
+    }
+}
+
+async fn carry_out(
+    run: &Run,
+    id: &str,
+    job: Job,
+    state: Option<Arc<State>>,
+) -> Result<Outcome, Obstacle> {
+    let open = || state.as_ref().ok_or("it is closed");
+    match job {
+        Job::Agent { role, name } => {
+            Assignment { run, role, name: &name, id }.carry_out(open()?).await
+        }
+        Job::Check => check::check(run, id).await,
+        Job::Land => landing::land(run, id).await,
+        Job::Tidy => tidy::tidy(run, id, state).await,
+        Job::Ask(question) => {
+            run.ask(&run.lander, open()?, &question).await.map(|()| Outcome::Other)
+        }
+        Job::Shelve => {
+            let amendment =
+                Amendment { status: Some(tasks::Status::Backlog), ..Amendment::default() };
+            run.lander.act("update", open()?, Action::Amend { amendment, seen: None }).await?;
+            run.terminal.line(id, "was made by an agent, and waits in the backlog for you");
+            Ok(Outcome::Other)
         }
     }
 }

@@ -17,14 +17,13 @@ mod plain;
 mod prompts;
 mod replies;
 mod rules;
-#[allow(dead_code)]
 pub mod run_folder;
 mod runs;
 mod state;
 mod summary;
 mod terminal;
 #[cfg(test)]
-mod tests;
+pub mod tests;
 mod tools;
 
 use std::num::NonZeroU32;
@@ -33,24 +32,20 @@ use clap::Args;
 use futures_util::FutureExt;
 use serde_json::{Value, json};
 
-#[allow(unused_imports)]
 pub use self::{
     briefing::briefing,
-    cache::{States, Tasks, open_tasks, read_tasks},
+    cache::{Tasks, read_tasks},
     check_record::{Change, ChangedFile, CheckRecord, CheckResult, LineCounts},
     events::EventId,
-    executor::{Executor, read_state, with_history},
-    history::{Entry, History},
-    notes::{CHECK_LANDING, Kind, LANDER_SUFFIX, NEEDS_LANDING, SPLIT_DEPTH},
+    executor::{Executor, read_state},
+    notes::{Kind, NEEDS_LANDING, SPLIT_DEPTH},
     notify::notify,
     plain::plain,
     rules::{Action, Amendment, Landing},
-    state::{Land, Phase, Standing, State},
-    summary::{StaleCause, Summary, Viewer},
+    state::{Land, Standing, State},
+    summary::Viewer,
     terminal::{Decision as DecisionCommand, Inbox as InboxCommand},
 };
-#[allow(unused_imports)]
-pub use super::toolsets::tasks::{Status, Task};
 use crate::{
     call::{Extra, ExtraFlags, Switch, Toolset},
     error::Code,

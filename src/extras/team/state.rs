@@ -254,7 +254,6 @@ impl State {
     }
 
     /// The report, or for work that came without one, its move to review.
-    #[allow(dead_code)]
     pub fn hand_in(&self) -> Option<&Entry> {
         self.report().or(self.history.entry(self.history.last_hand_in))
     }

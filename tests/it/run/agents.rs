@@ -26,11 +26,12 @@ fn a_chain_goes_from_plan_to_main_with_two_agents_for_each_task() {
     assert_eq!([project.status(A), project.status(B)], ["done", "done"]);
     assert_eq!(project.git(&["status", "--porcelain"]), "");
     assert_eq!(project.git(&["for-each-ref", "--format=%(refname)"]), "refs/heads/main");
-    assert_eq!(project.git(&["worktree", "list"]).lines().count(), 1);
+    assert_eq!(project.copies().len(), 0);
     assert_mentions(&printed, &["run-worker-1 starts: Second", "T-000002  is done"]);
     assert!(printed.ends_with("Agents started: 4. Tasks done: 2. Open: none.\n"));
     let log = project.board.lines(".tackboard-run/board.db/logs/T-000001-run-worker-1.log");
     assert_mentions(&log.concat(), &["hand_in"]);
+    assert_eq!(project.log("run"), printed);
 }
 
 #[test]
@@ -119,7 +120,7 @@ fn a_cancelled_tasks_agent_is_stopped_with_its_children_and_its_work_is_kept() {
     project.person().call("amend", json!({"task_id": A, "status": "cancelled"})).ok();
     assert_mentions(&run.finish(), &["was stopped; the task is cancelled"]);
     assert!(all_dead(&processes));
-    assert_eq!(project.git(&["worktree", "list"]).lines().count(), 1);
+    assert_eq!(project.copies().len(), 0);
     let branch = project.git(&["branch", "--list", "tackboard/*", "--format=%(refname)"]);
     assert_eq!(project.files_on(&branch), ["README", "half.txt"]);
     assert_eq!(project.files_on("main"), ["README"]);
@@ -193,4 +194,51 @@ fn the_page_is_served_beside_the_agents() {
     let page = ureq::get(link.split('#').next().unwrap()).call().unwrap();
     assert_mentions(page.headers()["content-type"].to_str().unwrap(), &["text/html"]);
     run.interrupt();
+}
+
+#[test]
+fn both_prompts_have_the_check_and_the_memo_and_a_later_reviewer_what_changed() {
+    let project = Project::new(1);
+    project.board.tack(&["memo", &format!("--append=Use tabs. {} The end.", "x".repeat(9_000))]);
+    project.script("worker", "commit try-$try; hand_in; exit");
+    project.script("reviewer", r#"[ "$try" = 2 ] || { verdict changes; exit; }"#);
+    project.night(&["--check=test -e README"]);
+    for role in ["worker", "reviewer"] {
+        let prompt = project.prompt(&format!("{A}.{role}"));
+        assert_mentions(&prompt, &["test -e README", "Use tabs.", "`memo_read` gives the rest"]);
+        assert!(!prompt.contains("The end."));
+    }
+    let prompt = project.prompt("T-000001.reviewer");
+    assert_mentions(&prompt, &["The last review was of", "+++ b/try-2", r#""path": "try-1""#]);
+    assert!(!prompt.contains("+++ b/try-1"));
+}
+
+#[test]
+fn a_pass_that_an_edit_has_voided_is_reviewed_again() {
+    let project = Project::new(1);
+    project.run(&["--worktrees"]);
+    project.person().call("amend", json!({"task_id": A, "description": "Something else"})).ok();
+    assert_mentions(&project.night(&[]), &["Agents started: 1. Tasks done: 1."]);
+    assert_mentions(&project.prompt("T-000001.reviewer"), &["Something else"]);
+}
+
+#[test]
+fn a_hand_in_is_found_behind_any_number_of_notes() {
+    let project = Project::new(1);
+    project.board.tack(&["claim", A]);
+    project.board.tack(&["status", A, "review"]);
+    for _ in 0..14 {
+        project.board.tack(&["note", A, &"x".repeat(2_000)]);
+    }
+    assert_mentions(&project.night(&[]), &["Agents started: 1. Tasks done: 1."]);
+}
+
+#[test]
+fn a_run_whose_output_goes_to_a_file_outlasts_its_terminal() {
+    let project = Project::new(0);
+    let run = project.start(&NIGHT);
+    run.prints("watching");
+    signal(run.process.id(), "HUP");
+    project.add("Late", &[]);
+    run.prints("is done");
 }

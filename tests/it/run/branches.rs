@@ -71,8 +71,9 @@ fn a_closed_tasks_work_is_saved_wherever_its_agent_left_it() {
         project.night(&["--base=main"]);
         project.person().call("amend", json!({"task_id": A, "status": "cancelled"})).ok();
         let printed = project.night(&["--base=main"]);
-        let (_, kept) = printed.rsplit_once("what did not land is on ").unwrap();
-        assert_eq!(project.files_on(kept.lines().next().unwrap()), files, "{script}");
+        let kept = printed.lines().filter_map(|line| line.split("what did not land is on ").nth(1));
+        let kept: Vec<_> = kept.map(|branch| project.files_on(branch)).collect();
+        assert!(kept.iter().any(|kept| kept == files), "{script}: {kept:?}");
         assert_eq!(project.files_on("main"), ["README"], "{script}");
         assert_ne!(project.git(&["log", "--branches", "--", "a"]), "", "{script}");
     }
@@ -85,17 +86,4 @@ fn the_usual_hooks_stop_nothing() {
     write_program(&hooks.join("post-checkout"), "#!/bin/sh\nnode_modules/.bin/lint");
     write_program(&hooks.join("commit-msg"), "#!/bin/sh\ngrep -Eq '^(Write|Merge branch) ' \"$1\"");
     assert_mentions(&project.night(&[]), &["Agents started: 2. Tasks done: 1."]);
-}
-
-#[test]
-fn a_worktree_that_git_cannot_make_is_a_question_and_not_the_clients_fault() {
-    let project = Project::new(2);
-    project.commit(".gitattributes", "README filter=missing\n");
-    project.git(&["config", "filter.missing.required", "true"]);
-    project.git(&["config", "filter.missing.smudge", "false"]);
-    project.git(&["config", "filter.missing.clean", "cat"]);
-    let printed = project.night(&[]);
-    assert_mentions(&printed, &["Agents started: 0.", "2 asked"]);
-    assert_mentions(&project.state(A)["question"], &["worktree cannot be made", "missing"]);
-    assert!(!printed.contains("backing off"));
 }

@@ -39,7 +39,7 @@ cd "$RECORDS" && [ -e kill ] && echo "$*" >>steps && read -r at <kill || exit 0
 exit 0"#;
 /// The step comes first, so this git runs on while the next run starts.
 const GIT: &str = r#"#!/bin/sh
-case " $* " in *" branch "* | *" worktree "* | *" merge "* | *" update-ref "* | *" commit "*) step "$@" ;; esac
+case " $* " in *" fetch "* | *" read-tree "* | *" update-ref "* | *" commit "*) step "$@" ;; esac
 PATH=${PATH#*:} exec git "$@""#;
 const TACK: &str = r#"
 real = main
@@ -50,15 +50,24 @@ def main():
         subprocess.run(["step", *sys.argv[1:]])
     return code"#;
 
-/// Takes one task after another to main, and kills `run` one step later for each. A step is a
-/// command that changes git or the board, by `run` or by an agent.
 #[test]
-fn a_kill_at_any_step_loses_nothing_and_merges_once() {
+fn a_kill_at_any_odd_step_loses_nothing_and_merges_once() {
+    kill_at_every_other_step(1);
+}
+
+#[test]
+fn a_kill_at_any_even_step_loses_nothing_and_merges_once() {
+    kill_at_every_other_step(2);
+}
+
+/// Takes one task after another to main, and kills `run` later for each. A step is a command that
+/// changes git or the board, by `run` or by an agent.
+fn kill_at_every_other_step(first: usize) {
     let project = Project::new(0);
     write_program(&project.board.dir().join("bin/step"), STEP);
     write_program(&project.board.dir().join("bin/git"), GIT);
     let flags = [&NIGHT[..], &["--until-idle", "--check=step check"]].concat();
-    for step in 1.. {
+    for (step, landed) in (first..).step_by(2).zip(1..) {
         let id = project.add(&format!("Step {step}"), &[]);
         project.record("steps", "");
         project.record("kill", &format!("{step}\n"));
@@ -73,17 +82,66 @@ fn a_kill_at_any_step_loses_nothing_and_merges_once() {
         assert_eq!(project.status(&id), "done", "{last}");
         assert_eq!(project.git(&["show", &format!("main:{id}.txt")]), id, "{last}");
         let commits = project.git(&["rev-list", "--first-parent", "--count", "main"]);
-        assert_eq!(commits, (step + 1).to_string(), "{last}");
+        assert_eq!(commits, (landed + 1).to_string(), "{last}");
         assert_eq!(project.git(&["status", "--porcelain"]), "", "{last}");
         assert_eq!(
             project.git(&["for-each-ref", "--format=%(refname)"]),
             "refs/heads/main",
             "{last}"
         );
-        assert_eq!(project.git(&["worktree", "list"]).lines().count(), 1, "{last}");
+        assert_eq!(project.copies().len(), 0, "{last}");
         project.starts();
         if !was_killed {
             return assert!(step > 20, "only {step} steps were counted");
         }
     }
+}
+
+#[test]
+fn a_copy_that_was_cut_short_is_never_given_to_a_worker() {
+    let project = Project::new(1);
+    project.commit("second", "");
+    project.commit(".gitattributes", "second filter=slow\n");
+    let smudge =
+        format!("[ -e {0} ] || {{ echo $$ >{0}; sleep 600; }}; cat", project.board.file("slow"));
+    project.git(&["config", "filter.slow.smudge", &smudge]);
+    let mut run = project.start(&NIGHT);
+    let filter = project.processes("slow");
+    run.process.kill().unwrap();
+    run.process.exit();
+    project.night(&[]);
+    assert!(all_dead(&filter));
+    assert_eq!(project.files_on("main"), [".gitattributes", "README", "T-000001.txt", "second"]);
+}
+
+/// The hook hangs in the first task's first copy, and ignores SIGTERM.
+fn with_a_hook_that_hangs(tasks: usize) -> Project {
+    let project = Project::new(tasks);
+    let hanging = project.board.file("hanging");
+    let hook = format!(
+        "#!/bin/sh\ncase $PWD in *T-000001*) [ -e {hanging} ] && exit; trap '' TERM; echo $$ >{hanging}; sleep 600;; esac"
+    );
+    write_program(&project.repository.join(".git/hooks/post-checkout"), &hook);
+    project
+}
+
+#[test]
+fn a_hook_that_hangs_holds_up_no_other_task_and_a_second_ctrl_c_ends_it() {
+    let project = with_a_hook_that_hangs(2);
+    let mut run = project.start(&[&NIGHT[..], &["--workers=2"]].concat());
+    let hook = project.processes("hanging");
+    run.prints("T-000002  is done");
+    signal(run.process.id(), "INT");
+    run.prints("waiting for run-worker-1 on T-000001");
+    signal(run.process.id(), "INT");
+    assert!(!run.process.exit().success());
+    assert!(all_dead(&hook));
+    assert_mentions(&project.night(&[]), &["Tasks done: 1."]);
+}
+
+#[test]
+fn a_git_command_has_a_deadline() {
+    let project = with_a_hook_that_hangs(1);
+    assert_mentions(&project.night(&["--task-timeout=8"]), &["Tasks done: 1."]);
+    assert!(all_dead(&project.processes("hanging")));
 }

@@ -50,7 +50,7 @@ fn a_commit_after_the_hand_in_is_neither_reviewed_nor_merged() {
     for hand_in in ["hand_in", r#"call hand_in '"report":"Done"'; sleep 1.1"#] {
         let project = Project::new(1);
         project.script("worker", &format!("commit $task.txt; {hand_in}; commit late; exit"));
-        project.script("reviewer", r#"ls >"$records/reviewed"; commit by-reviewer"#);
+        project.script("reviewer", r#"ls >"$records/reviewed""#);
         project.night(&[]);
         assert_eq!(project.board.lines("reviewed"), LANDED);
         assert_eq!(project.files_on("main"), LANDED);
@@ -67,7 +67,7 @@ fn rejected_work_does_not_ride_along_with_the_next_task() {
 }
 
 #[test]
-fn sent_back_work_continues_in_its_worktree() {
+fn sent_back_work_continues_on_its_branch() {
     let project = Project::new(1);
     project.script("worker", "commit try-$try; hand_in; exit");
     project.script("reviewer", r#"[ "$try" = 2 ] || { verdict changes "Add a test"; exit; }"#);
@@ -126,7 +126,7 @@ fn a_conflict_goes_back_with_its_files() {
     assert_mentions(&project.night(&[]), &["goes back", "Agents started: 2. Tasks done: 1."]);
     assert_mentions(&project.prompt("T-000001.worker"), &["conflicts with main", "é b.txt"]);
     assert_eq!(project.git(&["show", "main:é b.txt"]), "try 2");
-    assert_eq!(project.state(A)["round"], 2);
+    assert_eq!(project.state(A)["round"], 1);
 }
 
 #[test]
@@ -139,15 +139,16 @@ fn the_check_runs_on_the_merge_and_its_last_words_go_back() {
         r"--check=seq 100000; printf '\0\377\033[31mthe end'; ! [ -e strict -a -e T-000001.txt ]";
     assert_mentions(&project.night(&[check]), &["goes back", "Tasks done: 1."]);
     assert_mentions(&project.prompt("T-000001.worker"), &["the check failed", "100000", "the end"]);
+    assert!(!project.prompt("T-000001.worker").contains("[31mthe end\\n"));
     assert_eq!(project.git(&["rev-list", "--first-parent", "--count", "main"]), "3");
 }
 
 #[test]
 fn a_slip_in_the_check_waits_and_starts_no_author() {
     let project = Project::new(1);
-    assert_mentions(&project.night(&["--check=carg test"]), &["is missing", "Agents started: 2."]);
+    assert_mentions(&project.night(&["--check=carg test"]), &["is missing", "Agents started: 1."]);
     assert_mentions(&project.night(&["--check=./README"]), &["not executable", "started: 0."]);
-    assert_mentions(&project.night(&["--check=true"]), &["Agents started: 0. Tasks done: 1."]);
+    assert_mentions(&project.night(&["--check=true"]), &["Agents started: 1. Tasks done: 1."]);
 }
 
 #[test]
@@ -215,7 +216,7 @@ fn ctrl_c_during_the_check_sends_nothing_back() {
     let project = Project::new(1);
     during_the_check(&project).interrupt();
     assert!(all_dead(&project.processes("checks")));
-    assert_mentions(&project.night(&[]), &["Agents started: 0. Tasks done: 1."]);
+    assert_mentions(&project.night(&[]), &["Agents started: 1. Tasks done: 1."]);
 }
 
 #[test]

@@ -2,11 +2,20 @@
 
 mod agents;
 mod branches;
+mod checks;
+mod copies;
 mod crashes;
+mod hand_ins;
 mod landing;
+mod logs;
+mod persons_git;
+mod plans;
 pub mod project;
 mod retries;
+mod set_up;
+mod sharing;
 mod start_up;
+mod upgrade;
 
 use serde_json::json;
 

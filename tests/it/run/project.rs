@@ -99,6 +99,43 @@ impl Project {
         self.person().call("task_state", json!({"task_id": id})).ok()
     }
 
+    pub fn inbox(&self) -> Value {
+        self.person().call("inbox", json!({"limit": 20})).ok()
+    }
+
+    /// A path in `run`'s folder.
+    pub fn in_run_folder(&self, path: &str) -> PathBuf {
+        self.board.dir().join(".tackboard-run/board.db").join(path)
+    }
+
+    /// `name` is `TASK-WRITER`, or the run's name.
+    pub fn log(&self, name: &str) -> String {
+        fs::read_to_string(self.in_run_folder(&format!("logs/{name}.log"))).unwrap()
+    }
+
+    /// What the run named `run` tells the inbox.
+    pub fn run_status(&self) -> Value {
+        serde_json::from_slice(&fs::read(self.in_run_folder("runs/run.json")).unwrap()).unwrap()
+    }
+
+    /// The copies of all tasks.
+    pub fn copies(&self) -> Vec<PathBuf> {
+        let inside = |folder: PathBuf| {
+            fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path())
+        };
+        inside(self.in_run_folder("worktrees")).flat_map(inside).collect()
+    }
+
+    /// Has `script` run before each git command of `run`'s whose arguments match the shell `pattern`.
+    /// In it, `git` is the real one, and `$records` is the board's folder.
+    pub fn before_git(&self, pattern: &str, script: &str) {
+        let records = self.board.dir().display();
+        let wrapper = format!(
+            "#!/bin/sh\nPATH=${{PATH#*:}} records={records}\ncase \"$*\" in {pattern}) {script} ;; esac\nexec git \"$@\""
+        );
+        write_program(&self.board.dir().join("bin/git"), &wrapper);
+    }
+
     pub fn approve(&self, id: &str) {
         self.person().call("approve", json!({"task_id": id, "seen": self.state(id)["seen"]})).ok();
     }
@@ -112,6 +149,16 @@ impl Project {
         let mut run = self.isolated(server);
         run.arg("run").args(flags).args(["--", "sh"]);
         run.arg(in_repo("fixtures/agent.sh")).arg(self.board.dir());
+        run
+    }
+
+    /// `run --client claude-code`, where `claude` is the scripted agent.
+    pub fn with_scripted_claude(&self, flags: &[&str]) -> Command {
+        let (agent, records) = (in_repo("fixtures/agent.sh"), self.board.dir().display());
+        let claude = format!("#!/bin/sh\nexec sh '{}' '{records}'", agent.display());
+        write_program(&self.board.dir().join("bin/claude"), &claude);
+        let mut run = self.isolated(self.board.server(&["run", "--client=claude-code"]));
+        run.args(flags);
         run
     }
 

@@ -19,7 +19,6 @@ use crate::extras::{
 
 /// Each text is cut to fit one note.
 #[derive(Clone, Copy)]
-#[allow(dead_code)]
 pub enum Landing<'a> {
     /// The base branch has the work, so the task is done.
     Landed(&'a str),

@@ -25,7 +25,7 @@ const SHORTHANDS: [(&str, &str); 7] = [
 ];
 
 /// Each step is an actor, a verb and a text. It writes the event, and the fields, that tack would.
-fn state(script: &str) -> State {
+pub fn state(script: &str) -> State {
     let script = format!("p create; {script}");
     let script = SHORTHANDS.iter().fold(script, |all, (name, steps)| all.replace(name, steps));
     let mut task = Task { status: Status::Ready, dependency_ready: true, ..Task::default() };

@@ -163,10 +163,11 @@ fn openai(id: &str, call: Option<ToolCall>) -> Vec<Value> {
             json!({"type": "message", "role": "assistant", "content": [{"type": "output_text", "text": "Done."}]})
         }
     };
+    let usage = json!({"input_tokens": 1, "output_tokens": 1, "total_tokens": 2});
     vec![
         json!({"type": "response.created", "response": {"id": id}}),
         json!({"type": "response.output_item.done", "item": item}),
-        json!({"type": "response.completed", "response": {"id": id}}),
+        json!({"type": "response.completed", "response": {"id": id, "usage": usage}}),
     ]
 }
 
@@ -175,7 +176,7 @@ fn google(call: Option<ToolCall>) -> Vec<Value> {
         json!({"text": "Done."}),
         |call| json!({"functionCall": {"name": call.joined_name("_"), "args": call.arguments}}),
     );
-    vec![
-        json!({"candidates": [{"content": {"role": "model", "parts": [part]}, "finishReason": "STOP"}]}),
-    ]
+    let candidate = json!({"content": {"role": "model", "parts": [part]}, "finishReason": "STOP"});
+    let usage = json!({"promptTokenCount": 1, "candidatesTokenCount": 1, "totalTokenCount": 2});
+    vec![json!({"candidates": [candidate], "usageMetadata": usage})]
 }

@@ -1,12 +1,10 @@
 //! What `run` shares with the page that it serves, and keeps from the programs that it starts.
 
-use crate::{run::project::*, support::*};
+use super::*;
 
 #[cfg(feature = "http")]
 #[test]
 fn the_page_beside_a_named_run_records_a_person_and_shares_its_warm_parent() {
-    use serde_json::json;
-
     let project = Project::new(0);
     let run = project.start(&["--agent=night", "--ui", "--workers=0", "--reviewers=0"]);
     run.prints("#token=");

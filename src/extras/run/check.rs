@@ -1,0 +1,221 @@
+//! Merging a hand-in with the base and checking the result, before anyone reads it.
+//!
+//! A failure then costs one agent and not two, and nobody approves code that fails. `landing` comes
+//! here again, and gets the same merge back unless the base has moved.
+
+use std::{fs, sync::Arc};
+
+use super::{
+    Obstacle, Run,
+    blame::{Blame, Circumstances, Failure, blame},
+    git::{HandIn, Judgement, Merge, Purpose, TaskGit},
+    log,
+    names::{AgentName, Role},
+    outcome::{Outcome, Trouble},
+    scripts::{Bench, Fault, Step, Trial},
+};
+use crate::extras::team::{CheckRecord, CheckResult, Landing, State};
+
+/// The writer in the name of the log of a task's checks.
+pub const LOG_NAME: &str = "check";
+
+pub enum Checked {
+    /// The base has this commit already. That is also so for a task that needed no code.
+    NothingToMerge { commit: String },
+    /// This merge into the base's tip has passed.
+    Passed { commit: String, merge: String },
+    /// It went back, or waits, and that is recorded.
+    Ended(Outcome),
+}
+
+/// The job.
+pub async fn check(run: &Run, id: &str) -> Result<Outcome, Obstacle> {
+    let is_wanted = |state: &State| run.policy.is_unchecked(state) && state.holder().is_none();
+    let Some(_lock) = run.lock_task(id, is_wanted).await? else { return Ok(Outcome::Other) };
+    let mut state = run.lander.state(id).await?;
+    if !is_wanted(&state) {
+        return Ok(Outcome::Other);
+    }
+    // An agent that a person started has handed this in.
+    if run.lander.label_for_landing(&state.task).await? {
+        state = run.lander.state(id).await?;
+    }
+    let checked = async {
+        let mut git = run.git_of(&state).await?.ok_or("there is no repository")?;
+        merge_and_check(run, &mut git, &state, &State::is_in_review).await
+    };
+    match checked.await {
+        Ok(Checked::Ended(outcome)) => Ok(outcome),
+        Ok(_) => Ok(Outcome::Other),
+        Err(obstacle) => Err(run.wait_on_the_board(&state, obstacle).await),
+    }
+}
+
+/// It stops early if the task no longer satisfies `is_wanted`, or is handed in again.
+pub async fn merge_and_check(
+    run: &Run,
+    git: &mut TaskGit<'_>,
+    state: &Arc<State>,
+    is_wanted: &dyn Fn(&State) -> bool,
+) -> Result<Checked, Obstacle> {
+    let commit = match git.judge(&hand_in_of(state)?).await? {
+        Judgement::Accepted(commit) => commit,
+        Judgement::GoesBack(why) => {
+            return run.send_back(state, Blame::Task, &why).await.map(Checked::Ended);
+        }
+        Judgement::NeedsPerson(need) => {
+            run.ask(&run.lander, state, &need).await?;
+            return Ok(Checked::Ended(Outcome::Other));
+        }
+    };
+    let is_recorded = !run.policy.is_unchecked(state);
+    if let Some(merge) = git.passed_merge(&run.scripts.id, &commit).map(str::to_owned)
+        && is_recorded
+        && git.is_on_base_tip(&merge).await?
+    {
+        return Ok(Checked::Passed { commit, merge });
+    }
+
+    let base = git.base().to_owned();
+    let merge = match git.merge(&commit, &state.task.title).await? {
+        Merge::Made(merge) => merge,
+        Merge::NotNeeded => {
+            if !is_recorded {
+                record(run, git, state, &commit, &git.base_tip, CheckResult::NotRun).await?;
+            }
+            return Ok(Checked::NothingToMerge { commit });
+        }
+        Merge::Conflicts(files) => {
+            let why = format!(
+                "This conflicts with {base}. Run `git merge {base}`, resolve these files, commit, \
+                 and hand in again:\n{}",
+                files.join("\n")
+            );
+            let base_has_moved = git.base_has_moved_since_work_began();
+            let blame =
+                blame(Failure::Conflict, Circumstances { base_has_moved, ..Default::default() });
+            let outcome = run.send_back(state, blame, &why).await?;
+            let is_back = matches!(outcome, Outcome::SentBack);
+            return Ok(Checked::Ended(if is_back { Outcome::Conflict(files) } else { outcome }));
+        }
+        Merge::BringsBack(removed) => {
+            let why = format!(
+                "This would bring back commit {removed:.12}, which was removed from {base}. Run \
+                 `git rebase --onto {base} {removed:.12}`, and hand in again."
+            );
+            return run.send_back(state, Blame::Base, &why).await.map(Checked::Ended);
+        }
+    };
+
+    let offer = state.last_offer();
+    let is_wanted = |now: &State| is_wanted(now) && now.last_offer() <= offer;
+    let bench = Bench { run, id: &state.task.id, writer: LOG_NAME, is_wanted: &is_wanted };
+    let mut result = CheckResult::NotRun;
+    if run.flags.check.is_some() {
+        // It failed before, and only the base is to blame. Until that passes, this cannot.
+        let is_waiting = git.failed_on_red_base(&commit);
+        if is_waiting && let Trial::Failed(fault) = bench.try_base(git, Step::Check).await? {
+            return Ok(Checked::Ended(wait_for_base(git, fault)));
+        }
+        run.terminal.line(&state.task.id, "the check starts");
+        result = match bench.try_commit(git, Purpose::Check, &merge, Step::Check).await? {
+            Trial::Passed(result) => result,
+            Trial::Stopped => return Ok(Checked::Ended(Outcome::Other)),
+            Trial::Failed(fault) => {
+                record(run, git, state, &commit, &merge, CheckResult::Failed).await?;
+                return failed(&bench, git, state, &commit, fault).await.map(Checked::Ended);
+            }
+        };
+    }
+    if result == CheckResult::Flaky {
+        run.terminal.line(&state.task.id, "the check failed once by chance, and then passed");
+    }
+    git.mark_passed(&run.scripts.id, &commit, &merge).await?;
+    if !is_recorded || result == CheckResult::Flaky {
+        record(run, git, state, &commit, &merge, result).await?;
+    }
+    Ok(Checked::Passed { commit, merge })
+}
+
+/// Finds out whose fault it is that the merge has failed, and acts on that.
+async fn failed(
+    bench: &Bench<'_>,
+    git: &mut TaskGit<'_>,
+    state: &Arc<State>,
+    commit: &str,
+    fault: Fault,
+) -> Result<Outcome, Obstacle> {
+    let run = bench.run;
+    let on_base = match bench.try_base(git, fault.step).await? {
+        Trial::Stopped => return Ok(Outcome::Other),
+        Trial::Passed(_) => None,
+        Trial::Failed(on_base) => Some(on_base),
+    };
+    let failure = if fault.step == Step::Check { Failure::Check } else { Failure::SetUp };
+    let known = Circumstances { base_fails_too: on_base.is_some(), ..Default::default() };
+    let Fault { what, quoted, cannot_start, .. } = fault;
+    let base = git.base().to_owned();
+    match (blame(failure, known), on_base) {
+        (Blame::Machine, Some(on_base)) => {
+            Ok(Outcome::MachineFails(Trouble::on_base(&base, on_base)))
+        }
+        // In a new project, it is for the first tasks to make the check pass.
+        (Blame::Base, Some(_)) if !git.was_told_of_red_base() && !cannot_start => {
+            let why = format!(
+                "It fails on {base} alone too, so this is no round. If mending that is a part of this \
+                 task, do so. Otherwise hand in again as it is, and it waits for {base}. After the \
+                 merge, {what}. {quoted}"
+            );
+            let outcome = run.send_back(state, Blame::Base, &why).await?;
+            git.mark_told_of_red_base().await?;
+            Ok(outcome)
+        }
+        (Blame::Base, Some(on_base)) => {
+            git.mark_failed_on_red_base(commit).await?;
+            Ok(wait_for_base(git, on_base))
+        }
+        _ => run.send_back(state, Blame::Task, &format!("After the merge, {what}. {quoted}")).await,
+    }
+}
+
+fn wait_for_base(git: &TaskGit, fault: Fault) -> Outcome {
+    Outcome::WaitsForBase {
+        tip: git.base_tip.clone(),
+        trouble: Trouble::on_base(git.base(), fault),
+    }
+}
+
+/// Shows what landing `merge` would change: the list of files on the board, the diff in our folder.
+async fn record(
+    run: &Run,
+    git: &TaskGit<'_>,
+    state: &Arc<State>,
+    commit: &str,
+    merge: &str,
+    check: CheckResult,
+) -> Result<(), Obstacle> {
+    let files = git.changed_files(&git.base_tip, merge).await?;
+    let records = &run.folder.records;
+    if let Some(path) = records.diff_file(&state.task.id, commit) {
+        let diff = git.diff(&git.base_tip, merge, &files).await?;
+        fs::write(path, serde_json::to_string(&diff)?)?;
+        log::prune(&records.diffs());
+    }
+    let record =
+        CheckRecord { commit: commit.into(), base: git.base().into(), check, files, more_files: 0 };
+    Ok(run.lander.record(state, Landing::Checked(&record)).await?)
+}
+
+pub fn hand_in_of(state: &State) -> Result<HandIn, Obstacle> {
+    let entry = state.hand_in().ok_or("it has not been handed in")?;
+    let named = entry.refs.iter().filter_map(|name| name.strip_prefix("commit:")).map(str::trim);
+    let hashes =
+        named.filter(|hash| !hash.is_empty() && hash.chars().all(|c| c.is_ascii_hexdigit()));
+    let author = AgentName::read(entry.by.split(':').next().unwrap_or_default());
+    Ok(HandIn {
+        event: entry.id.0,
+        at: entry.at,
+        commits: hashes.map(Into::into).collect(),
+        is_from_copy: author.is_some_and(|author| author.role == Role::Worker),
+    })
+}

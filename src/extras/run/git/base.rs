@@ -1,0 +1,271 @@
+//! Moving the base branch, and with it the files of the checkout that has it.
+//!
+//! `git merge` would obey settings such as `mergeOptions`, and would move whichever branch is checked
+//! out at that moment. So this locks the branch at the expected commit, updates the files, and only
+//! then lets the branch move. While the files are being written, a record says so. If that is cut
+//! short by a crash or a full disk, the next landing puts them back first.
+
+use std::{
+    fs,
+    path::{Path, PathBuf},
+    process::Stdio,
+};
+
+use serde::{Deserialize, Serialize};
+use tokio::{
+    io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader, Lines},
+    process::{ChildStdin, ChildStdout},
+    time::timeout,
+};
+
+use super::{
+    Repository,
+    changes::{TreeChange, tree_changes},
+    command::Git,
+};
+use crate::{
+    child::Child,
+    extras::{
+        run::{Obstacle, process},
+        team::Change,
+    },
+};
+
+/// What git leaves in a worktree's own folder while it rewrites or searches the branch named there.
+const BUSY_BRANCH: [&str; 3] = ["rebase-merge/head-name", "rebase-apply/head-name", "BISECT_START"];
+
+#[derive(PartialEq)]
+pub enum BaseMove {
+    Moved,
+    /// The person has committed meanwhile, and nothing was changed.
+    Overtaken,
+}
+
+/// The record that a checkout's files are on their way from one commit to another.
+#[derive(Serialize, Deserialize)]
+struct FilesInMotion {
+    checkout: PathBuf,
+    old: String,
+    new: String,
+}
+
+impl Repository {
+    /// The caller holds the lock on landing.
+    pub async fn move_base(
+        &self,
+        old: &str,
+        new: &str,
+        reason: &str,
+    ) -> Result<BaseMove, Obstacle> {
+        self.undo_unfinished_move().await?;
+        let attempt = self.try_to_move(old, new, reason).await;
+        self.undo_unfinished_move().await?;
+        // Judged by where the branch is, since a hook can fail a command that did its work.
+        let tip = self.base_tip().await?;
+        if self.git.is_ancestor(new, &tip).await? {
+            return Ok(BaseMove::Moved);
+        }
+        match attempt {
+            Err(why) if tip == old => Err(format!("{} cannot be moved. {why}", self.base).into()),
+            _ => Ok(BaseMove::Overtaken),
+        }
+    }
+
+    async fn try_to_move(&self, old: &str, new: &str, reason: &str) -> Result<(), Obstacle> {
+        self.ensure_is_not_being_rewritten()?;
+        let checkout = self.checkout_of_base().await?;
+        // From that checkout git also locks its HEAD, so nobody can switch branches there.
+        let git = checkout.as_ref().map_or(self.git.clone(), |checkout| self.git.at(checkout));
+        let lock = BranchLock::take(&git, &self.base_ref(), old, new, reason).await?;
+        let updated = async {
+            if self.checkout_of_base().await? != checkout {
+                return Ok(false);
+            }
+            if checkout.is_some() {
+                self.update_files(&git, old, new).await?;
+            }
+            Ok::<_, Obstacle>(true)
+        };
+        let updated = updated.await;
+        lock.end(matches!(updated, Ok(true))).await?;
+        updated.map(drop)
+    }
+
+    async fn checkout_of_base(&self) -> Result<Option<PathBuf>, Obstacle> {
+        let listed = self.git.run(&["worktree", "list", "--porcelain", "-z"]).await?;
+        let has_base = format!("branch {}", self.base_ref());
+        let mut worktrees = listed.split("\0\0").map(|lines| lines.split('\0'));
+        let path = worktrees.find(|lines| lines.clone().any(|line| line == has_base));
+        let path = path.and_then(|mut lines| lines.next()?.strip_prefix("worktree "));
+        Ok(match path.map(Path::new) {
+            // Where `.git` is a file that points elsewhere, git lists that place as the checkout.
+            Some(path) if path == self.common_dir => Some(self.checkout().into()),
+            path => path.filter(|path| path.exists()).map(Into::into),
+        })
+    }
+
+    fn ensure_is_not_being_rewritten(&self) -> Result<(), Obstacle> {
+        let linked =
+            fs::read_dir(self.common_dir.join("worktrees")).into_iter().flatten().flatten();
+        for folder in linked.map(|entry| entry.path()).chain([self.common_dir.clone()]) {
+            for file in BUSY_BRANCH {
+                let named = fs::read_to_string(folder.join(file)).unwrap_or_default();
+                if named.trim().trim_start_matches("refs/heads/") == self.base {
+                    return Err("You are in the middle of a rebase or a bisect of it.".into());
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// Refuses, with nothing changed, if any of the person's changes or files is in the way.
+    async fn update_files(&self, git: &Git, old: &str, new: &str) -> Result<(), Obstacle> {
+        if git.commit("MERGE_HEAD").await?.is_some() {
+            return Err("You are in the middle of a merge.".into());
+        }
+        // git itself would overwrite a file that it ignores, such as `.env`.
+        let changes = tree_changes(git, old, new).await?;
+        if let Some(path) = untracked_in_the_way(&git.dir, &changes) {
+            return Err(format!("Your own {} would be overwritten.", path.display()).into());
+        }
+        // Without this, a file that was only touched would count as changed.
+        git.ask(&["update-index", "-q", "--ignore-submodules", "--refresh"]).await?;
+        let update = ["read-tree", "-m", "-u", "--no-recurse-submodules"];
+        let dry_run = git.run(&[&update[..], &["--dry-run", old, new]].concat()).await;
+        dry_run.map_err(|why| format!("Your uncommitted changes are in the way ({why})"))?;
+
+        let record = FilesInMotion { checkout: git.dir.clone(), old: old.into(), new: new.into() };
+        fs::write(self.folder.files_in_motion(), serde_json::to_string(&record)?)?;
+        git.run(&[&update[..], &[old, new]].concat()).await.map(drop)
+    }
+
+    /// Puts back the files of a move whose branch did not follow. A file that is neither the old
+    /// one, the new one nor the start of the new one has been edited since, and stays.
+    pub async fn undo_unfinished_move(&self) -> Result<(), Obstacle> {
+        let path = self.folder.files_in_motion();
+        let Ok(record) = fs::read(&path) else { return Ok(()) };
+        // A record that was itself cut short was followed by nothing.
+        if let Ok(FilesInMotion { checkout, old, new }) = serde_json::from_slice(&record)
+            && checkout.exists()
+            && self.git.at(&checkout).commit("HEAD").await?.as_ref() == Some(&old)
+        {
+            let git = self.git.at(&checkout);
+            let (mut old_entries, mut old_paths) = (String::new(), String::new());
+            for change in tree_changes(&git, &old, &new).await? {
+                let TreeChange { path, old_mode, old_object, .. } = &change;
+                if is_written_by_us(&git, &change).await? {
+                    fs::remove_file(checkout.join(path))?;
+                }
+                old_entries += &format!("{old_mode} {old_object}\t{path}\0");
+                if change.change != Change::Added && checkout.join(path).symlink_metadata().is_err()
+                {
+                    old_paths += &format!("{path}\0");
+                }
+            }
+            git.run_with(&["update-index", "-z", "--index-info"], &old_entries).await?;
+            git.run_with(&["checkout-index", "--index", "-z", "--stdin"], &old_paths).await?;
+        }
+        Ok(fs::remove_file(path)?)
+    }
+}
+
+/// Whether the file is the whole or the start of its new version, or of its old one: putting that
+/// back can be cut short too.
+async fn is_written_by_us(git: &Git, change: &TreeChange) -> Result<bool, Obstacle> {
+    let file = git.dir.join(&change.path);
+    let written = match file.read_link() {
+        Ok(target) => target.into_os_string().into_encoded_bytes(),
+        Err(_) if file.is_file() => fs::read(&file)?,
+        Err(_) => return Ok(false),
+    };
+    for object in [&change.new_object, &change.old_object] {
+        let path = format!("--path={}", change.path);
+        let whole = git.output(git.command(&["cat-file", "--filters", &path, object]), "").await?;
+        if whole.code == Some(0) && whole.stdout.starts_with(&written) {
+            return Ok(true);
+        }
+    }
+    Ok(false)
+}
+
+/// Something that git does not track, at a path where the move adds a file or needs a folder.
+fn untracked_in_the_way(checkout: &Path, changes: &[TreeChange]) -> Option<PathBuf> {
+    let with =
+        |kind| changes.iter().filter(move |it| it.change == kind).map(|it| Path::new(&it.path));
+    let is_replaced = |path: &Path| with(Change::Deleted).any(|gone| gone.starts_with(path));
+    for added in with(Change::Added) {
+        for path in added.ancestors() {
+            let Ok(found) = checkout.join(path).symlink_metadata() else { continue };
+            let is_empty =
+                || fs::read_dir(checkout.join(path)).is_ok_and(|mut it| it.next().is_none());
+            let is_harmless = found.is_dir() && (path != added || is_empty());
+            if !is_harmless && !is_replaced(path) {
+                return Some(path.into());
+            }
+        }
+    }
+    None
+}
+
+/// A `git update-ref` that has locked a branch at its old commit, and waits for our word. If `run`
+/// is killed, it reads the end of its input and lets go.
+struct BranchLock<'a> {
+    git: &'a Git,
+    child: Child,
+    stdin: ChildStdin,
+    replies: Lines<BufReader<ChildStdout>>,
+}
+
+impl<'a> BranchLock<'a> {
+    async fn take(
+        git: &'a Git,
+        branch: &str,
+        old: &str,
+        new: &str,
+        reason: &str,
+    ) -> Result<Self, Obstacle> {
+        let mut command = git.command(&["update-ref", "-m", reason, "--stdin"]);
+        command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
+        let mut child = git.tags.spawn(command)?;
+        // Killed, it would leave its locks in the person's repository.
+        child.let_live();
+        let stdin = child.stdin.take().ok_or("git has no stdin")?;
+        let replies = BufReader::new(child.stdout.take().ok_or("git has no stdout")?).lines();
+        let mut lock = Self { git, child, stdin, replies };
+        lock.send(&format!("start\nupdate {branch} {new} {old}\n"), "prepare").await?;
+        Ok(lock)
+    }
+
+    async fn end(mut self, moves: bool) -> Result<(), Obstacle> {
+        self.send("", if moves { "commit" } else { "abort" }).await?;
+        drop(self.stdin);
+        self.child.wait().await?;
+        Ok(())
+    }
+
+    /// Sends `lines` and then `word`, and waits until git confirms that word.
+    async fn send(&mut self, lines: &str, word: &str) -> Result<(), Obstacle> {
+        let exchange = async {
+            // If git has ended, its stderr says why.
+            let _ = self.stdin.write_all(format!("{lines}{word}\n").as_bytes()).await;
+            while let Some(reply) = self.replies.next_line().await? {
+                if reply == format!("{word}: ok") {
+                    return Ok(());
+                }
+            }
+            let mut complaint = String::new();
+            self.child
+                .stderr
+                .take()
+                .ok_or("git has no stderr")?
+                .read_to_string(&mut complaint)
+                .await?;
+            Err(format!("git update-ref: {}", complaint.trim()).into())
+        };
+        let Ok(outcome) = timeout(self.git.deadline, exchange).await else {
+            process::stop(self.child.id()).await?;
+            return Err(self.git.too_slow("update-ref"));
+        };
+        outcome
+    }
+}

@@ -1,0 +1,187 @@
+//! Which commit a hand-in means, and whether it is all of the task's work and nothing else.
+
+use jiff::{SignedDuration, Timestamp};
+
+use super::{TaskGit, changes::SubmodulePointer, work::Saved};
+use crate::extras::run::Obstacle;
+
+/// A hand-in, as the board has it.
+pub struct HandIn {
+    pub event: u64,
+    pub at: Timestamp,
+    /// The hashes that its refs name. A branch's name would not say where the branch stood.
+    pub commits: Vec<String>,
+    /// False for an agent that a person started, which worked in no copy of ours.
+    pub is_from_copy: bool,
+}
+
+pub enum Judgement {
+    Accepted(String),
+    /// The text tells the author what to mend.
+    GoesBack(String),
+    /// The text tells the person what to do, since no agent can.
+    NeedsPerson(String),
+}
+
+impl TaskGit<'_> {
+    /// An accepted commit is kept in a ref, so that the check, the reviewer and the merge all get
+    /// the same one, whatever happens to the branch.
+    pub async fn judge(&mut self, hand_in: &HandIn) -> Result<Judgement, Obstacle> {
+        let key = hand_in.event.to_string();
+        if let Some(commit) = self.get(&key) {
+            return Ok(Judgement::Accepted(commit.into()));
+        }
+        let saved = self.save().await?.filter(|_| hand_in.is_from_copy);
+        if let Some(why) = saved.as_ref().and_then(what_is_unfinished) {
+            return Ok(Judgement::GoesBack(why));
+        }
+        let mistaken = |fault: &str| {
+            let named =
+                if hand_in.commits.is_empty() { "HEAD" } else { &hand_in.commits.join(", ") };
+            let advice = "Hand in again, and name your last commit";
+            Ok(Judgement::GoesBack(format!("The hand-in names {named}, which {fault}. {advice}.")))
+        };
+        let Some(commit) = self.named_commit(hand_in, saved.as_ref()).await? else {
+            return mistaken("is not one line of commits in this repository");
+        };
+        if hand_in.is_from_copy && self.leaves_out_work(&commit, hand_in, saved.as_ref()).await? {
+            return mistaken(&format!(
+                "leaves out later work on its branch {}",
+                self.branch_name()
+            ));
+        }
+        if let Some(saved) = &saved {
+            self.fetch(&saved.copy, &commit).await?;
+        }
+        if let Some(other) = self.task_that_rides_along(&commit).await? {
+            let base = &self.repository.base;
+            return Ok(Judgement::GoesBack(format!(
+                "This holds commits of {other}, which has not landed, and they may not land with \
+                 this task. Put only your own commits on top of {base}, and hand in again. If you \
+                 need that code, say so with `ask`."
+            )));
+        }
+        if let Some(need) = self.unusable_submodule(&commit, saved.as_ref()).await? {
+            return Ok(Judgement::NeedsPerson(need));
+        }
+        self.set(&[(key, &commit)]).await?;
+        Ok(Judgement::Accepted(commit))
+    }
+
+    async fn named_commit(
+        &self,
+        hand_in: &HandIn,
+        saved: Option<&Saved>,
+    ) -> Result<Option<String>, Obstacle> {
+        if hand_in.commits.is_empty() {
+            return Ok(Some(self.work_at(hand_in.at, saved).await));
+        }
+        // A copy also sees all that the person's repository has.
+        let git = saved.map_or(self.git(), |saved| &saved.copy.git);
+        // Of several commits, this keeps those that are not part of another.
+        let mut args = vec!["merge-base", "--independent"];
+        args.extend(hand_in.commits.iter().map(String::as_str));
+        let newest = git.output(git.command(&args), "").await?.text().ok();
+        Ok(newest.filter(|newest| !newest.contains('\n')))
+    }
+
+    /// Where the task's work stood at `time`, by the copy's reflog.
+    async fn work_at(&self, time: Timestamp, saved: Option<&Saved>) -> String {
+        let Some(Saved { copy, work, .. }) = saved else {
+            return self.work().unwrap_or(&self.base_tip).into();
+        };
+        let then = copy.git.commit(&format!("HEAD@{{{time}}}")).await;
+        then.ok().flatten().unwrap_or(work.clone())
+    }
+
+    /// Only what was committed after the hand-in, on top of the named commit, may be left out.
+    async fn leaves_out_work(
+        &self,
+        commit: &str,
+        hand_in: &HandIn,
+        saved: Option<&Saved>,
+    ) -> Result<bool, Obstacle> {
+        let Some(work) = self.work().filter(|work| *work != commit) else { return Ok(false) };
+        let git = saved.map_or(self.git(), |saved| &saved.copy.git);
+        let mut known = vec![commit, &self.base_tip];
+        known.extend(self.began_on().map(|(_, tip)| tip));
+        // An amend or a rebase has replaced the named commit.
+        if !git.is_ancestor(commit, work).await? {
+            return Ok(!git.commits(&[], &[work], &known).await?.is_empty());
+        }
+        let names_no_work = git.commits(&[], &[commit], &known[1..]).await?.is_empty();
+        let must_be_in = if names_no_work {
+            work.into()
+        } else {
+            // Times are whole seconds, so a commit in the hand-in's own second may have followed it.
+            self.work_at(hand_in.at - SignedDuration::from_secs(1), saved).await
+        };
+        Ok(git.is_ancestor(commit, &must_be_in).await?
+            && !git.commits(&["--no-merges"], &[&must_be_in], &known).await?.is_empty())
+    }
+
+    /// Another task whose handed-in commits `commit` would bring to the base.
+    async fn task_that_rides_along(&self, commit: &str) -> Result<Option<String>, Obstacle> {
+        if self.others_hand_ins.is_empty() {
+            return Ok(None);
+        }
+        let mut known = vec![self.base_tip.as_str()];
+        known.extend(self.began_on().map(|(_, tip)| tip));
+        known.extend(self.hand_ins().into_values());
+        let new = self.git().commits(&[], &[commit], &known).await?.len();
+        let has_fewer_without = async |others: &[&str]| {
+            let rest = self.git().commits(&[], &[commit], &[&known[..], others].concat()).await?;
+            Ok::<_, Obstacle>(rest.len() < new)
+        };
+        let all: Vec<_> = self.others_hand_ins.iter().map(|(_, commit)| commit.as_str()).collect();
+        if has_fewer_without(&all).await? {
+            for (task, handed_in) in &self.others_hand_ins {
+                if has_fewer_without(&[handed_in]).await? {
+                    return Ok(Some(task.clone()));
+                }
+            }
+        }
+        Ok(None)
+    }
+
+    /// What is needed if `commit` points a submodule at a commit that the person could not get.
+    async fn unusable_submodule(
+        &self,
+        commit: &str,
+        saved: Option<&Saved>,
+    ) -> Result<Option<String>, Obstacle> {
+        let Some(Saved { copy, .. }) = saved else { return Ok(None) };
+        for SubmodulePointer { path, commit } in self.submodule_pointers(commit).await? {
+            let folder = copy.path().join(&path);
+            if !folder.join(".git").exists()
+                || self.repository.has_submodule_commit(&path, &commit).await?
+            {
+                continue;
+            }
+            let unpublished =
+                ["rev-list", "--max-count=1", &commit, "--not", "--remotes", "--tags"];
+            if !self.git().in_copy(&folder).run(&unpublished).await?.is_empty() {
+                let folder = folder.display().to_string();
+                let fetch = shell_words::join(["git", "-C", &path, "fetch", &folder, &commit]);
+                return Ok(Some(format!(
+                    "It points the submodule {path} at commit {commit:.12}, which only {folder} \
+                     has, so you could not check it out. Push that commit from there, or run \
+                     `{fetch}` in your checkout. Then answer, and the task goes on."
+                )));
+            }
+        }
+        Ok(None)
+    }
+}
+
+fn what_is_unfinished(Saved { contents, .. }: &Saved) -> Option<String> {
+    if let Some(operation) = contents.unfinished {
+        return Some(format!(
+            "It was handed in halfway through a {operation}. Finish or abort that, and hand in again."
+        ));
+    }
+    let left = &contents.uncommitted;
+    (!left.is_empty()).then(|| {
+        format!("Changes were left uncommitted. Commit or remove them, and hand in again:\n{left}")
+    })
+}

@@ -1,0 +1,80 @@
+//! Merging a task's work and the base, in the person's repository but in no checkout.
+
+use super::TaskGit;
+use crate::extras::run::Obstacle;
+
+pub enum Merge {
+    /// The base has all of it.
+    NotNeeded,
+    Made(String),
+    Conflicts(Vec<String>),
+    /// It was built on this commit, which the person has since removed from the base.
+    BringsBack(String),
+}
+
+impl TaskGit<'_> {
+    /// The newest commit that `work` got from the base, if the person has since removed it from the
+    /// base with a reset, an amend or a rebase.
+    pub(super) async fn removed_from_base(&self, work: &str) -> Result<Option<String>, Obstacle> {
+        let Some((_, former_tip)) = self.began_on().filter(|(_, tip)| *tip != self.base_tip) else {
+            return Ok(None);
+        };
+        match self.git().ask(&["merge-base", former_tip, work]).await? {
+            Some(shared) if !self.has_landed(&shared).await? => Ok(Some(shared)),
+            _ => Ok(None),
+        }
+    }
+
+    /// Merges `commit` into the base's tip. No checkout is needed, and no branch moves.
+    pub async fn merge(&self, commit: &str, title: &str) -> Result<Merge, Obstacle> {
+        if self.has_landed(commit).await? {
+            return Ok(Merge::NotNeeded);
+        }
+        if let Some(removed) = self.removed_from_base(commit).await? {
+            return Ok(Merge::BringsBack(removed));
+        }
+        // Tools that check a commit's message accept one that begins as git's own does.
+        let message = format!("Merge branch '{}': {title}\n", self.branch_name());
+        self.merge_commits(&self.base_tip, commit, &message).await
+    }
+
+    async fn merge_commits(
+        &self,
+        ours: &str,
+        theirs: &str,
+        message: &str,
+    ) -> Result<Merge, Obstacle> {
+        let merge_tree = ["merge-tree", "--write-tree", "--name-only", "--no-messages", "-z"];
+        let mut command = self.git().command(&[&merge_tree[..], &[ours, theirs]].concat());
+        // For `merge=union` and the like: the base's attributes, whatever the person has checked out.
+        command.env("GIT_ATTR_SOURCE", &self.base_tip);
+        let output = self.git().output(command, "").await?;
+        if output.code == Some(1) && !output.stdout.is_empty() {
+            let listed = String::from_utf8_lossy(&output.stdout);
+            let files = listed.split_terminator('\0').skip(1).map(Into::into).collect();
+            return Ok(Merge::Conflicts(files));
+        }
+        let tree = output.text()?;
+        let mut commit = vec!["commit-tree", "-p", ours, "-p", theirs, tree.trim_end_matches('\0')];
+        if self.repository.settings.is_on("commit.gpgsign") {
+            commit.push("--gpg-sign");
+        }
+        self.git().run_with(&commit, message).await.map(Merge::Made)
+    }
+
+    /// `work` with the base merged in, or as it is if that conflicts.
+    pub(super) async fn brought_up_to_date(&self, work: &str) -> Result<String, Obstacle> {
+        if self.has_landed(work).await? {
+            return Ok(self.base_tip.clone());
+        }
+        if self.git().is_ancestor(&self.base_tip, work).await? {
+            return Ok(work.into());
+        }
+        let message =
+            format!("Merge branch '{}' into {}\n", self.repository.base, self.branch_name());
+        Ok(match self.merge_commits(work, &self.base_tip, &message).await? {
+            Merge::Made(merge) => merge,
+            _ => work.into(),
+        })
+    }
+}

@@ -1,0 +1,52 @@
+//! `--plan`.
+
+use std::fs;
+
+use super::*;
+
+const PLAN: &str = "# A shop\n\n- Write CSV, for the café\n- `--export` it\n";
+
+#[test]
+fn a_plan_goes_to_main_and_is_added_once_however_it_is_saved() {
+    let project = Project::new(0);
+    let tasks = r#"[{"title":"CSV"},{"title":"Export","depends_on":["CSV"]}]"#;
+    let script = format!(
+        r#"[ $try = 1 ] && call split '"tasks":{tasks}' && exit
+        [ -e T-000003.txt ] && call hand_in '"report":"It is all there"'; exit"#
+    );
+    project.script("T-000001.worker", &script);
+    project.record("plan.md", PLAN);
+    let plan = format!("--plan={}", project.board.file("plan.md"));
+    assert_mentions(
+        &project.night(&[&plan]),
+        &["Plan: A shop", "Agents started: 7. Tasks done: 3."],
+    );
+    assert_eq!(project.files_on("main"), ["README", "T-000002.txt", "T-000003.txt"]);
+    assert_mentions(
+        &project.prompt("T-000001.worker"),
+        &["for the café", "every point of the plan"],
+    );
+
+    let from_windows = format!("\u{feff}{}\r\n", PLAN.replace('\n', "\r\n"));
+    let utf_16: Vec<_> = from_windows.encode_utf16().flat_map(u16::to_le_bytes).collect();
+    fs::write(project.board.file("plan.md"), utf_16).unwrap();
+    assert_mentions(&project.night(&[&plan]), &["holds this plan already", "Agents started: 0."]);
+}
+
+#[test]
+fn a_plan_that_cannot_be_a_task_is_refused_with_the_reason() {
+    let project = Project::new(0);
+    let plan = format!("--plan={}", project.board.file("plan.md"));
+    assert_stops(&mut project.command(&[&plan]), &["plan.md cannot be read"]);
+    for (content, words) in [
+        (b" \n".to_vec(), "is empty. It may hold up to 60000 bytes"),
+        (vec![b'x'; 60_001], "is larger than 60000 bytes"),
+        (b"caf\xe9".to_vec(), "is not text in UTF-8"),
+    ] {
+        fs::write(project.board.file("plan.md"), content).unwrap();
+        assert_stops(&mut project.command(&[&plan]), &[words]);
+    }
+    assert_eq!(project.board.history().len(), 0);
+    project.record("plan.md", &"é".repeat(30_000));
+    assert_mentions(&project.run(&[&plan, "--workers=0"]), &["Open: 1 ready"]);
+}

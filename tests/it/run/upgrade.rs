@@ -1,0 +1,33 @@
+//! The unfinished tasks of the release that used linked worktrees.
+
+use std::process::Command;
+
+use super::*;
+
+#[test]
+fn tasks_begun_in_linked_worktrees_resume_with_their_files() {
+    let project = Project::new(3);
+    let mut sample = project.isolated(project.board.command("sh"));
+    passes(sample.arg(in_repo("fixtures/run-worktrees.sh")));
+    project.script("T-000001.worker", r#"git status --porcelain >"$records/found""#);
+    assert_mentions(&project.night(&[]), &["--base release", "Agents started: 3. Tasks done: 2."]);
+
+    assert_eq!(project.board.lines("found"), ["A  staged", "?? untracked"]);
+    let files = ["README", "T-000001.txt", "committed", "handed-in", "staged", "untracked"];
+    assert_eq!(project.files_on("main"), files);
+    assert_eq!(project.git(&["worktree", "list"]).lines().count(), 1);
+    assert!(!project.git(&["config", "--list"]).contains("tackboard/"));
+    assert_mentions(&project.night(&["--base=release"]), &["Tasks done: 1."]);
+    passes(project.isolated(Command::new("git")).arg("fsck"));
+}
+
+#[test]
+fn the_refs_of_a_task_that_waits_are_as_in_the_sample() {
+    let project = Project::new(1);
+    project.run(&["--worktrees", "--check=true"]);
+    let sample = std::fs::read_to_string(in_repo("fixtures/run-refs.txt")).unwrap();
+    let patterns: Vec<_> = sample.lines().filter(|line| !line.starts_with('#')).collect();
+    let listed = |patterns: &[&str]| project.git(&[&["for-each-ref"], patterns].concat());
+    assert_eq!(listed(&patterns), listed(&[]));
+    assert!(patterns.iter().all(|pattern| !listed(&[pattern]).is_empty()));
+}
