@@ -1,110 +1,149 @@
-//! A night of `run`: 40 tasks in four chains, with conflicts, crashes and failing checks.
+//! Two nights of `run`, each from one `--plan`: a quiet one, and one in which much goes wrong.
 
-use std::{collections::BTreeMap, fs, thread::sleep, time::Duration};
+use std::{fs, process::Command, thread::sleep, time::Duration};
 
 use jiff::Timestamp;
-use serde_json::Value;
+use serde_json::json;
 
 use crate::{
     millis,
-    project::{NIGHT, Project},
+    project::{NIGHT, Project, Running},
     support::*,
-    verdict,
 };
 
+const PARTS: usize = 20;
 const CHAINS: usize = 4;
-const TASKS: usize = 40;
-const IDLE: Duration = Duration::from_secs(10);
-const TARGET_MS: f64 = 500.0;
+const IDLE: Duration = Duration::from_secs(5);
 
-fn id(index: usize) -> String {
-    format!("T-{:06}", index + 1)
-}
+/// Only `run`'s own runs of tack count, and an agent has a task in its environment.
+const COUNT_OWN_RUNS: &str = r#"
+real = main
+def main():
+    if "TACKBOARD_TASK" not in os.environ:
+        with open(os.environ["RECORDS"] + "/tack-runs", "a") as runs:
+            print(*sys.argv[3:5], file=runs)
+    return real()"#;
 
-/// What goes wrong with a task, and the script that makes it so.
-fn fault(index: usize) -> (&'static str, String) {
-    let (step, chain) = (index / CHAINS, index % CHAINS);
-    match (chain, step % 3) {
-        // Each of a pair waits for the other to start, so the second to land has a conflict.
-        (0 | 1, 2) => {
-            let other = id(index ^ 1);
-            let script = format!(
-                "await {other}.started; [ $try = 1 ] || git merge main; commit shared-{step}"
-            );
-            ("one of a pair that conflicts", script)
-        }
-        (2, 0) => ("the agent crashes once", "[ $try = 2 ] || kill -9 $$".into()),
-        (3, 1) => ("the check fails once", "[ $try = 1 ] && touch broken || rm broken".into()),
-        _ => ("nothing fails", String::new()),
-    }
-}
+/// Six parts add a line to one changelog. No agent can work in a copy that is not set up.
+const HARD_WORKER: &str = r#"[ -e .env ] || exit 1
+limit='{"type":"result","is_error":true,"result":"Usage limit reached"}'
+case $task.$try in
+T-000006.[123]) echo "$limit"; exit 1 ;;
+T-000011.1) sleep 600 ;;
+esac
+case $task in *0[2-4] | *1[2-4]) git merge main || git checkout main CHANGES; echo "$task" >>CHANGES ;; esac"#;
+/// The fifth and the fifteenth check fail by chance.
+const HARD_CHECK: &str = r#"--check=echo >>"$RECORDS/checks"; test -e .env && test ! -e broken &&
+case $(($(wc -l <"$RECORDS/checks"))) in 5 | 15) false ;; esac"#;
 
 pub fn measure() {
+    quiet_night();
+    hard_night();
+}
+
+/// The plan's worker splits it into chains, and later finds it complete.
+fn project_with_plan() -> (Project, String) {
     let project = Project::new(0);
-    for index in 0..TASKS {
-        let after =
-            index.checked_sub(CHAINS).map(|earlier| format!("--depends-on={}", id(earlier)));
-        project.add(&format!("Task {index}"), after.as_deref().as_slice());
-        let stamp = r#"[ $try != 1 ] || : >"$records/$task.started""#;
-        project.script(&format!("{}.worker", id(index)), &format!("{stamp}\n{}", fault(index).1));
-    }
-    let audit = format!("--audit-log={}", project.board.file("audit.jsonl"));
-    let flags = ["--workers=4", "--reviewers=2", "--check=test ! -e broken", &audit];
-    let run = project.start(&[&NIGHT[..], &flags].concat());
-    let took = millis(|| {
-        for done in 1..=TASKS {
-            eventually("a task lands", || run.printed().matches("is done").count() >= done);
-        }
-    });
-    assert!((0..TASKS).all(|index| project.repository.join(id(index) + ".txt").exists()));
-    let starts = project.starts();
-    println!("{TASKS} tasks landed in {:.0} s, with {} agents", took / 1e3, starts.len());
-    let mut by_fault = BTreeMap::<_, Vec<_>>::new();
-    for index in 0..TASKS {
-        let count = starts.iter().filter(|start| start.starts_with(&id(index))).count();
-        by_fault.entry(fault(index).0).or_default().push(count);
-    }
-    for (fault, counts) in by_fault {
-        let mean = counts.iter().sum::<usize>() as f64 / counts.len() as f64;
-        println!("  {fault:32} {:2} tasks, {mean:.1} starts each", counts.len());
-    }
-
-    let calls: Vec<Value> =
-        project.board.lines("audit.jsonl").iter().map(|line| line.parse().unwrap()).collect();
-    let landed = |id: String| {
-        let call =
-            calls.iter().rfind(|call| call["tool"] == "record_landing" && call["task_id"] == *id);
-        call.unwrap()["time"].as_str().unwrap().parse().unwrap()
+    let part = |index: usize| {
+        let needs =
+            Vec::from_iter(index.checked_sub(CHAINS).map(|earlier| format!("Part {earlier}")));
+        json!({"title": format!("Part {index}"), "depends_on": needs})
     };
-    let delays =
-        (CHAINS..TASKS).map(|index| delay(&project, landed(id(index - CHAINS)), &id(index)));
-    report("prerequisite landed to agent started", delays.collect());
+    let parts = json!((0..PARTS).map(part).collect::<Vec<_>>());
+    let planner = format!(
+        r#"[ $try = 1 ] && call split '"tasks":{parts}' || call hand_in '"report":"Complete"'; exit"#
+    );
+    project.script("T-000001.worker", &planner);
+    project.record("plan.md", "# A shop\n");
+    let plan = format!("--plan={}", project.board.file("plan.md"));
+    (project, plan)
+}
 
+fn wait_until_done(run: &Running, from: usize, to: usize) {
+    for done in from..=to {
+        eventually("a task lands", || run.printed().matches("is done").count() >= done);
+    }
+}
+
+fn report_starts(night: &str, project: &Project, took: f64) {
+    let (tasks, starts) = (PARTS + 1, project.starts().len());
+    assert_eq!(
+        project.files_on("main").iter().filter(|file| file.starts_with("T-")).count(),
+        PARTS
+    );
+    let each = starts as f64 / tasks as f64;
+    println!(
+        "{night}: {tasks} tasks landed in {:.0} s, with {starts} agents, {each:.2} each",
+        took / 1e3
+    );
+}
+
+fn quiet_night() {
+    let (project, plan) = project_with_plan();
+    // An agent has a role in its environment, and the test's own git runs with no folder of run's.
+    let count = r#"[ -z "$TACKBOARD_RUN_DIR" ] || [ -n "$TACKBOARD_MCP_ROLE" ] || echo >>"$records/git-runs""#;
+    project.before_git("*", count);
+    let flags = [&NIGHT[..], &["--workers=4", "--reviewers=2", "--check=true", &plan]].concat();
+    let run = project
+        .spawn(&mut project.with_agent(project.board.server_of_copy(COUNT_OWN_RUNS, &[]), &flags));
+    report_starts("a quiet night", &project, millis(|| wait_until_done(&run, 1, PARTS + 1)));
+    let [tack, git] = ["tack-runs", "git-runs"]
+        .map(|file| project.board.lines(file).len() as f64 / (PARTS + 1) as f64);
+    println!("  run's own cost for each task: {tack:.0} runs of tack, {git:.0} of git");
+
+    let starts = project.starts().len();
     sleep(IDLE);
-    println!("starts in {IDLE:?} of idling: {}", project.starts().len() - starts.len());
+    println!("  starts in {IDLE:?} of idling: {}", project.starts().len() - starts);
 
     project.script("worker", r#": >"$records/$task.started""#);
-    let one_at_a_time = (0..9).map(|_| {
-        let (id, ready) = (project.add("Late", &[]), Timestamp::now());
+    let delay = |_| {
+        let id = project.add("Late", &[]);
+        let ready = Timestamp::now();
         run.prints(&format!("{id}  is done"));
         crate::pause();
-        delay(&project, ready, &id)
-    });
-    report("task created to agent started, when idle", one_at_a_time.collect());
-}
-
-/// Milliseconds from `ready` until the task's first agent was running its script.
-fn delay(project: &Project, ready: Timestamp, id: &str) -> f64 {
-    let started = fs::metadata(project.board.file(&format!("{id}.started"))).unwrap().modified();
-    Timestamp::try_from(started.unwrap()).unwrap().duration_since(ready).as_secs_f64() * 1e3
-}
-
-fn report(measure: &str, mut delays: Vec<f64>) {
+        let started =
+            fs::metadata(project.board.file(&format!("{id}.started"))).unwrap().modified();
+        Timestamp::try_from(started.unwrap()).unwrap().duration_since(ready).as_secs_f64() * 1e3
+    };
+    let mut delays: Vec<_> = (0..9).map(delay).collect();
     delays.sort_by(f64::total_cmp);
-    let (count, median, longest) =
-        (delays.len(), delays[delays.len() / 2], delays[delays.len() - 1]);
-    let met = verdict(median < TARGET_MS);
     println!(
-        "{measure}: median {median:.0} ms, longest {longest:.0} of {count}; under {TARGET_MS}: {met}"
+        "  from a new task to its agent: median {:.0} ms, longest {:.0} of 9",
+        delays[4], delays[8]
     );
+}
+
+fn hard_night() {
+    let (project, plan) = project_with_plan();
+    project.commit("CHANGES", "");
+    project.commit(".gitignore", ".env\n");
+    fs::write(project.repository.join(".env"), "").unwrap();
+    project.script("worker", HARD_WORKER);
+    let setup = r#"--setup=cp "$TACKBOARD_RUN_CHECKOUT/.env" ."#;
+    let flags = ["--workers=4", "--reviewers=2", "--silence-timeout=10", setup, HARD_CHECK, &plan];
+    let mut run = project.with_scripted_claude(&[&NIGHT[..], &flags].concat());
+    let run = project.spawn(run.env("RECORDS", project.board.dir()));
+    // Somebody else's commits, which may meet one of run's locks.
+    let commit = |script: &str| {
+        let mut shell = project.isolated(Command::new("sh"));
+        shell.args([
+            "-c",
+            &format!("{script}; git add --all && git commit --quiet --message=Theirs"),
+        ]);
+        eventually("git is free", || shell.output().unwrap().status.success());
+    };
+    let took = millis(|| {
+        wait_until_done(&run, 1, PARTS / 2);
+        commit("touch broken");
+        run.prints("waits for the base");
+        commit("rm -f broken");
+        wait_until_done(&run, PARTS / 2, PARTS + 1);
+    });
+    report_starts("a hard night", &project, took);
+    let printed = run.interrupt();
+    for trouble in
+        ["conflicts with main", "by chance", "on main alone", "usage limit", "as hung", "question"]
+    {
+        println!("  lines with {trouble:22} {}", printed.matches(trouble).count());
+    }
 }
