@@ -2,7 +2,7 @@
 //!
 //! Every tool, the inbox, the page and `run` read this, and none of them reads a note's prefix.
 
-use serde::{Deserialize, Serialize};
+use serde::Serialize;
 
 use super::{
     check_record::CheckRecord,
@@ -19,7 +19,6 @@ const MISMATCH_WITHOUT_NOTE: &str =
 
 /// Where a task stands, with what counts there.
 #[derive(Clone, Copy)]
-#[allow(dead_code)]
 pub enum Standing<'a> {
     Backlog,
     /// For a prerequisite.
@@ -48,7 +47,6 @@ pub enum Standing<'a> {
         objection: Option<&'a Entry>,
     },
     Passed {
-        report: Option<&'a Entry>,
         verdict: &'a Entry,
         /// What somebody else has noted since. It holds the landing until a person approves.
         late_note: Option<&'a Entry>,
@@ -66,7 +64,7 @@ pub enum Standing<'a> {
 }
 
 /// A standing's label, which replies give as `state`.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Phase {
     Backlog,
@@ -83,7 +81,7 @@ pub enum Phase {
 }
 
 /// On whose word a task may be landed.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Land {
     Approved,
@@ -135,7 +133,7 @@ impl State {
             }
             // Somebody else's pass does not end a review that is under way.
             Some(verdict) if reviewer.is_none_or(|reviewer| reviewer == verdict.by) => {
-                Standing::Passed { report, verdict, late_note: self.note_after(verdict) }
+                Standing::Passed { verdict, late_note: self.note_after(verdict) }
             }
             _ => Standing::InReview { reviewer, report, objection: None },
         }

@@ -1,10 +1,11 @@
 //! A state in brief, with what depends on the clock: whether it is stale, and where the inbox has it.
 
 use jiff::{SignedDuration, Span, SpanRelativeTo, Timestamp};
-use serde::{Deserialize, Serialize};
+use serde::Serialize;
 
 use super::{
     clip,
+    events::EventId,
     history::Entry,
     notes::Kind,
     state::{Land, Phase, Standing, State},
@@ -21,7 +22,7 @@ const STUCK_FROM: usize = 3;
 const QUESTION_START_BYTES: usize = 200;
 
 /// The inbox's sections, in the order in which it lists them.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Section {
     Questions,
@@ -33,17 +34,17 @@ pub enum Section {
     Filed,
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize)]
 pub struct Stale {
     pub why: StaleCause,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub by: Option<String>,
     /// Its cancelled prerequisites.
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    #[serde(skip_serializing_if = "Vec::is_empty")]
     pub needs: Vec<String>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
 #[serde(rename_all = "snake_case")]
 pub enum StaleCause {
     /// Its holder has shown no life for too long.
@@ -53,21 +54,19 @@ pub enum StaleCause {
     NeedsCancelled,
 }
 
-#[derive(Clone, Serialize, Deserialize)]
+#[derive(Clone, Serialize)]
 pub struct Summary {
     pub id: String,
     pub title: String,
     pub status: Status,
     pub state: Phase,
     pub priority: String,
-    pub seen: u64,
+    pub seen: EventId,
     pub round: usize,
-    #[serde(default)]
     pub labels: Vec<String>,
     pub holder: Option<String>,
     pub held_since: Option<Timestamp>,
     pub reserved_for: Option<String>,
-    #[serde(default)]
     pub waits_for: Vec<String>,
     pub question_start: Option<String>,
     pub land: Option<Land>,
@@ -100,7 +99,7 @@ impl<'a> Viewer<'a> {
             status: task.status,
             state: state.phase(),
             priority: task.priority.clone(),
-            seen: state.history.seen().0,
+            seen: state.history.seen(),
             round: state.round(),
             labels: task.labels.clone(),
             holder: state.holder().map(Into::into),

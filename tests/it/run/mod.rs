@@ -8,6 +8,7 @@ mod crashes;
 mod hand_ins;
 mod landing;
 mod logs;
+mod morning;
 mod persons_git;
 mod plans;
 pub mod project;

@@ -16,7 +16,7 @@ use crate::{
         history::Entry,
         notes::Kind,
         runs::Runs,
-        state::{Phase, State},
+        state::{Phase, Standing, State},
         summary::{Section, Viewer, held_since},
         without_nulls,
     },
@@ -148,12 +148,12 @@ fn last_step(state: &State, since: Timestamp) -> Option<&Entry> {
 /// Longest at work first.
 pub(super) fn working(call: &Call<'_>, open: &[Arc<State>], runs: &Runs) -> List {
     let line = |state: &Arc<State>| {
-        let stage = match state.phase() {
-            Phase::Held => "work",
-            Phase::InReview => "review",
+        let (stage, holder) = match state.standing() {
+            Standing::Held { holder } => ("work", holder),
+            Standing::InReview { reviewer, .. } => ("review", reviewer),
             _ => return None,
         };
-        let holder = state.holder().filter(|holder| !runs.has_stopped(holder))?;
+        let holder = holder.filter(|holder| !runs.has_stopped(holder))?;
         let since = held_since(state)?;
         let line = json!({
             "board": call.board.name, "id": state.task.id, "title": state.task.title, "by": holder,

@@ -12,7 +12,7 @@ use crate::{
         history::Entry,
         notes::{Kind, NOTE_BYTES},
         replies,
-        state::State,
+        state::{Standing, State},
         summary::{Section, Stale, Viewer, held_since},
         without_nulls,
     },
@@ -44,24 +44,19 @@ impl<'a> Subject<'a> {
 
     fn of(section: Section, state: &'a State, stale: Option<&'a Stale>) -> Self {
         let State { task, history } = state;
-        let report =
-            Self { by: history.author.as_deref(), ..Self::quoting("report", state.report()) };
         match section {
             Section::Questions => Self {
                 text: json!(state.question()),
                 ..Self::quoting("question", state.block_entry())
             },
-            // Work that was approved with no review comes here too, after a late note.
-            Section::Passed if state.verdict().is_none() => report,
-            Section::Passed => Self::quoting("verdict", state.verdict()),
+            Section::Passed | Section::Unreviewed => Self::of_review(state),
             Section::Stuck => {
                 match history.after(history.last_hand_in).rfind(|e| e.is_feedback()) {
                     Some(verdict) => Self::quoting("verdict", Some(verdict)),
-                    None => report,
+                    None => Self::reporting(state, state.report()),
                 }
             }
             Section::Landing => Self::of_landing(state),
-            Section::Unreviewed => report,
             Section::Stale => Self {
                 entry: None,
                 by: stale.and_then(|stale| stale.by.as_deref()),
@@ -75,6 +70,22 @@ impl<'a> Subject<'a> {
         }
     }
 
+    fn reporting(state: &'a State, report: Option<&'a Entry>) -> Self {
+        Self { by: state.history.author.as_deref(), ..Self::quoting("report", report) }
+    }
+
+    fn of_review(state: &'a State) -> Self {
+        match state.standing() {
+            Standing::Passed { verdict, .. } => Self::quoting("verdict", Some(verdict)),
+            Standing::InReview { report, .. } => Self::reporting(state, report),
+            // A late note has brought it back. It may have been approved with no review.
+            Standing::Approved { report, .. } if state.verdict().is_none() => {
+                Self::reporting(state, report)
+            }
+            _ => Self::quoting("verdict", state.verdict()),
+        }
+    }
+
     fn of_landing(state: &'a State) -> Self {
         if let Some(why) = state.mismatch() {
             return Self {
@@ -82,10 +93,14 @@ impl<'a> Subject<'a> {
                 ..Self::quoting("why", state.history.last(Kind::Mismatch))
             };
         }
-        match state.landing_waits().or(state.failed_landing()) {
-            Some(reason) => Self::quoting("why", Some(reason)),
-            None => Self { text: "overdue".into(), ..Self::quoting("why", state.approval()) },
+        if let Some(reason) = state.landing_waits().or(state.failed_landing()) {
+            return Self::quoting("why", Some(reason));
         }
+        let approval = match state.standing() {
+            Standing::Approved { approval, .. } => Some(approval),
+            _ => None,
+        };
+        Self { text: "overdue".into(), ..Self::quoting("why", approval) }
     }
 }
 
