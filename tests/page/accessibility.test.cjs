@@ -2,7 +2,7 @@
 
 const assert = require("node:assert/strict");
 const { test } = require("node:test");
-const { source: axe } = require("axe-core");
+const { assertAccessible } = require("./support/accessible.cjs");
 const {
   button,
   field,
@@ -15,27 +15,6 @@ const {
   visit,
 } = require("./support/browser.cjs");
 const { Team } = require("./support/team.cjs");
-
-/** @param {import("playwright-core").Page} page */
-async function assertAccessible(page) {
-  await page.evaluate(axe);
-  for (const colorScheme of /** @type {const} */ (["light", "dark"])) {
-    for (const width of [360, 1280]) {
-      await page.emulateMedia({ colorScheme });
-      await page.setViewportSize({ width, height: 800 });
-      /** @type {import("axe-core").AxeResults} */
-      const { violations } = await page.evaluate("axe.run({resultTypes: ['violations']})");
-      const findings = violations.map(({ id, nodes }) => [
-        id,
-        nodes[0].html,
-        nodes[0].failureSummary,
-      ]);
-      const where = `${page.url()}, ${colorScheme}, ${width} px`;
-      assert.deepEqual(findings, [], `${where}: ${findings.join("\n")}`);
-      assert.equal(await page.evaluate("document.documentElement.scrollWidth"), width, where);
-    }
-  }
-}
 
 test("no view has a finding from axe-core, or scrolls sideways", async (t) => {
   const team = await (await new Team(t).serve()).morning();

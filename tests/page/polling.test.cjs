@@ -140,6 +140,7 @@ test("on 10,000 tasks and a full inbox, the first screen is under 200 KB", async
   t.diagnostic(`the first screen took ${bytes} bytes in ${requests.length} requests`);
   assert(bytes > 100_000 && bytes < 200_000, `${bytes} bytes`);
 
+  await page.clock.resume();
   await button(region(page, "Questions"), "Show more").click();
   await field(page, "Answer to T-000021").waitFor();
   await link(page, "Board").click();

@@ -46,7 +46,7 @@ function RunItem({ name, board = "", state, since, problems = [], agents = [], u
       ${board && html`<span class="tag">${board}</span>`}
       <b>${name}</b>
       <span class="tag ${tone}">${words}</span>
-      <span>for ${age(since)}</span>
+      <span>${state !== "stopped" && "started "}<${Ago} at=${since} /></span>
     </p>
     ${problems.map(problem)}
     ${agents.map(agent)}
