@@ -70,6 +70,10 @@ impl Runs {
         Self(folder.statuses().into_iter().map(run).collect())
     }
 
+    pub fn is_any_running(&self) -> bool {
+        self.0.iter().any(|run| run.is_running)
+    }
+
     /// What all runs together have used on a task.
     pub fn usage_of(&self, task_id: &str) -> Option<Usage> {
         let mut total = Usage::default();
@@ -91,12 +95,13 @@ impl Runs {
         open: &[Arc<State>],
         since: Option<Timestamp>,
     ) -> Vec<RunRow> {
-        let is_any_running = self.0.iter().any(|run| run.is_running);
         let mut rows = Vec::new();
         for run in &self.0 {
             if run.is_running {
                 rows.push(run.row(board, &run.status.problems));
-            } else if !is_any_running && let Some(work_left) = run.work_left(open) {
+            } else if !self.is_any_running()
+                && let Some(work_left) = run.work_left(open)
+            {
                 rows.push(run.row(board, &[work_left]));
             } else if since.is_some_and(|since| run.since() >= since) {
                 rows.push(run.row(board, &[]));

@@ -224,7 +224,7 @@ fn the_list_says_how_each_run_is_doing_and_groups_the_night_by_outcome() {
     let stopped = inbox(&[]);
     assert_mentions(&stopped, &["Run `night` stopped at", "work left: T-000001, T-000002"]);
 
-    let _running = folder.lock("night");
+    let running = folder.lock("night");
     let backing_off = inbox(&[]);
     assert_mentions(
         &backing_off,
@@ -247,6 +247,7 @@ fn the_list_says_how_each_run_is_doing_and_groups_the_night_by_outcome() {
     tack(&team, "update T-000002 --blocked-reason=Tabs?");
     tack(&team, "status T-000003 cancelled");
     tack(&team, "claim T-000004");
+    tack(&team, "status T-000004 review");
     assert_mentions(
         &inbox(&["--since=1h"]),
         &[
@@ -256,4 +257,6 @@ fn the_list_says_how_each_run_is_doing_and_groups_the_night_by_outcome() {
             "In progress (1)\n  T-000004",
         ],
     );
+    running.unlock().unwrap();
+    assert_mentions(&inbox(&["--since=1h"]), &["Waiting for you (2)"]);
 }

@@ -66,14 +66,16 @@ enum Outcome {
 }
 
 impl Outcome {
-    fn of(state: &State, viewer: &Viewer) -> Self {
+    fn of(state: &State, viewer: &Viewer, runs: &Runs) -> Self {
         if state.mismatch().is_some() {
             return Self::Failed;
         }
+        let has_reviewer = state.holder().is_some_and(|name| !runs.has_stopped(name));
+        let will_be_reviewed = has_reviewer || runs.is_any_running();
         match (state.phase(), viewer.section(state)) {
             (Phase::Done, _) => Self::Landed,
             (Phase::Cancelled | Phase::SentBack, _) | (_, Some(Section::Stuck)) => Self::Failed,
-            (_, Some(Section::Unreviewed)) if state.holder().is_some() => Self::InProgress,
+            (_, Some(Section::Unreviewed)) if will_be_reviewed => Self::InProgress,
             // Its author is mending an approval that failed to land.
             (Phase::Held, Some(Section::Landing)) => Self::InProgress,
             (_, Some(_)) => Self::WaitsForPerson,
@@ -104,7 +106,7 @@ pub(super) async fn changed(
         let last = last_step(state, since)?;
         let line = json!({
             "board": call.board.name, "id": state.task.id, "title": state.task.title,
-            "state": state.phase(), "outcome": Outcome::of(state, &viewer), "by": last.by,
+            "state": state.phase(), "outcome": Outcome::of(state, &viewer, runs), "by": last.by,
             "author": state.history.author, "at": last.at, "round": state.round(),
             "usage": runs.usage_of(&state.task.id),
         });
