@@ -1,6 +1,7 @@
 //! One agent on one task, from the claim to what the board says it achieved.
 
 use std::{
+    collections::HashMap,
     io::{Seek, Write},
     sync::Arc,
     time::Duration,
@@ -11,7 +12,7 @@ use tokio::time::timeout;
 use super::{
     Obstacle, Run,
     blame::{Blame, Circumstances, Failure, Stall, blame},
-    board::Board,
+    board::{Board, unique_name},
     check::hand_in_of,
     git::{Copy, Judgement, Purpose, TaskGit},
     log::{self, Recorded, Recorder},
@@ -20,7 +21,8 @@ use super::{
     process::{Ending, TimeLimits},
     prompt::Prompt,
     review::{changes_since_last_review, void_pass_if_reviewer_changed_it},
-    scripts::{Bench, Fault, Trial},
+    schedule::{Origin, origin},
+    scripts::{Fault, ScriptRunner, Trial},
     terminal,
 };
 use crate::{
@@ -58,8 +60,16 @@ impl Assignment<'_> {
     pub async fn carry_out(&self, offered: &Arc<State>) -> Result<Outcome, Obstacle> {
         let Self { run, name, id, .. } = *self;
         let board = Board::new(&run.gateway, name);
+        // The scheduler has no history of a task that was ready before this run began.
+        if offered.history.entries.is_empty() {
+            let state = board.with_history(offered.task.clone()).await?;
+            let open = run.tasks.borrow().open.clone();
+            if origin(&state, &open, &run.folder.runs(), &HashMap::new()) == Origin::Filed {
+                return run.shelve(&state).await.map(|()| Outcome::Other);
+            }
+        }
         // Before the claim, so that a task which this run cannot take leaves no events behind.
-        let has_folder = run.folder.copies_of(&super::unique_name(&offered.task)).exists();
+        let has_folder = run.folder.copies_of(&unique_name(&offered.task)).exists();
         if has_folder && let Err(obstacle) = run.git_of(offered).await {
             if offered.task.is_held_by(name) {
                 board.release(id).await?;
@@ -164,10 +174,10 @@ impl Assignment<'_> {
                 git.new_copy(Purpose::Review, &commit).await
             }
         };
-        let bench = Bench { run, id, writer: name, is_wanted };
+        let scripts = ScriptRunner { run, id, writer: name, is_wanted };
         let (copy, mut trial) = match made {
             Ok(copy) => {
-                let trial = bench.set_up(&copy).await?;
+                let trial = scripts.set_up(&copy).await?;
                 (Some(copy), trial)
             }
             Err(obstacle) => (None, Trial::Failed(Fault::of_copy(obstacle)?)),
@@ -175,7 +185,7 @@ impl Assignment<'_> {
 
         if let Trial::Failed(fault) = &trial {
             let disk_is_full = run.is_disk_full();
-            let on_base = match bench.try_base(git, fault.step).await? {
+            let on_base = match scripts.try_base(git, fault.step).await? {
                 Trial::Stopped => return Ok(Place::Ended(Outcome::Other)),
                 Trial::Passed(_) => None,
                 Trial::Failed(on_base) => Some(on_base),
@@ -193,7 +203,7 @@ impl Assignment<'_> {
             }
             // It works on the base, so it may have failed by chance.
             if let Some(copy) = &copy {
-                trial = bench.set_up(copy).await?;
+                trial = scripts.set_up(copy).await?;
             }
         }
         match (trial, role) {

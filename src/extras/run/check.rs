@@ -12,7 +12,7 @@ use super::{
     log,
     names::{AgentName, Role},
     outcome::{Outcome, Trouble},
-    scripts::{Bench, Fault, Step, Trial},
+    scripts::{Fault, ScriptRunner, Step, Trial},
 };
 use crate::extras::team::{CheckRecord, CheckResult, Landing, State};
 
@@ -109,21 +109,21 @@ pub async fn merge_and_check(
 
     let offer = state.last_offer();
     let is_wanted = |now: &State| is_wanted(now) && now.last_offer() <= offer;
-    let bench = Bench { run, id: &state.task.id, writer: LOG_NAME, is_wanted: &is_wanted };
+    let scripts = ScriptRunner { run, id: &state.task.id, writer: LOG_NAME, is_wanted: &is_wanted };
     let mut result = CheckResult::NotRun;
     if run.flags.check.is_some() {
         // It failed before, and only the base is to blame. Until that passes, this cannot.
         let is_waiting = git.failed_on_red_base(&commit);
-        if is_waiting && let Trial::Failed(fault) = bench.try_base(git, Step::Check).await? {
+        if is_waiting && let Trial::Failed(fault) = scripts.try_base(git, Step::Check).await? {
             return Ok(Checked::Ended(wait_for_base(git, fault)));
         }
         run.terminal.line(&state.task.id, "the check starts");
-        result = match bench.try_commit(git, Purpose::Check, &merge, Step::Check).await? {
+        result = match scripts.try_commit(git, Purpose::Check, &merge, Step::Check).await? {
             Trial::Passed(result) => result,
             Trial::Stopped => return Ok(Checked::Ended(Outcome::Other)),
             Trial::Failed(fault) => {
                 record(run, git, state, &commit, &merge, CheckResult::Failed).await?;
-                return failed(&bench, git, state, &commit, fault).await.map(Checked::Ended);
+                return failed(&scripts, git, state, &commit, fault).await.map(Checked::Ended);
             }
         };
     }
@@ -139,14 +139,14 @@ pub async fn merge_and_check(
 
 /// Finds out whose fault it is that the merge has failed, and acts on that.
 async fn failed(
-    bench: &Bench<'_>,
+    scripts: &ScriptRunner<'_>,
     git: &mut TaskGit<'_>,
     state: &Arc<State>,
     commit: &str,
     fault: Fault,
 ) -> Result<Outcome, Obstacle> {
-    let run = bench.run;
-    let on_base = match bench.try_base(git, fault.step).await? {
+    let run = scripts.run;
+    let on_base = match scripts.try_base(git, fault.step).await? {
         Trial::Stopped => return Ok(Outcome::Other),
         Trial::Passed(_) => None,
         Trial::Failed(on_base) => Some(on_base),

@@ -66,11 +66,11 @@ impl Folder {
         Ok(None)
     }
 
-    /// The names of the runs that have used this board.
+    /// The names of the runs that have used this board, this one included.
     pub fn runs(&self) -> Vec<String> {
-        let files = fs::read_dir(self.records.runs()).into_iter().flatten().flatten();
+        let files = fs::read_dir(self.records.locks()).into_iter().flatten().flatten();
         files
-            .filter_map(|file| Some(file.file_name().to_str()?.strip_suffix(".json")?.into()))
+            .filter_map(|file| Some(file.file_name().to_str()?.strip_suffix(".run")?.into()))
             .collect()
     }
 

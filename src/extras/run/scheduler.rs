@@ -26,12 +26,9 @@ use super::{
 };
 use crate::{
     error::Fatal,
-    extras::{
-        team::{
-            Action, Amendment, EventId, State, Tasks,
-            run_folder::{Problem, ProblemKind},
-        },
-        toolsets::tasks,
+    extras::team::{
+        EventId, State, Tasks,
+        run_folder::{Problem, ProblemKind},
     },
     tack::{Look, Watcher},
 };
@@ -157,8 +154,7 @@ impl Scheduler {
 
         let mut folders = run.folder.task_folders()?;
         folders.retain(|folder| !self.foreign_folders.contains(&folder.name));
-        let mut runs = run.folder.runs();
-        runs.push(run.policy.run.clone());
+        let runs = run.folder.runs();
         let sight = Sight { tasks: &tasks, folders: &folders, stale: &self.stale, runs: &runs };
         let now = Instant::now();
         let schedule = what_starts(&run.policy, &sight, &self.memory, now);
@@ -235,6 +231,8 @@ impl Scheduler {
     async fn finish(&mut self, id: &str, outcome: Result<Outcome, Obstacle>) {
         let run = self.run.clone();
         let job = self.count(id, &outcome);
+        let waits_out_a_back_off =
+            job.as_ref().is_some_and(|job| job.is_held_up_by(Blame::Machine));
         let ended = match outcome {
             Ok(outcome) => self.act_on(id, job, outcome).await,
             Err(obstacle) => Err(obstacle),
@@ -242,6 +240,9 @@ impl Scheduler {
         let Err(obstacle) = ended else { return run.terminal.end_condition(id) };
         if obstacle.is_full_disk() || run.is_disk_full() {
             self.back_off(id, Blame::Machine, Trouble::full_disk());
+            if waits_out_a_back_off {
+                return;
+            }
         } else {
             run.terminal.condition(id, &format!("waits: {obstacle}"));
         }
@@ -451,12 +452,6 @@ async fn carry_out(
         Job::Ask(question) => {
             run.ask(&run.lander, open()?, &question).await.map(|()| Outcome::Other)
         }
-        Job::Shelve => {
-            let amendment =
-                Amendment { status: Some(tasks::Status::Backlog), ..Amendment::default() };
-            run.lander.act("update", open()?, Action::Amend { amendment, seen: None }).await?;
-            run.terminal.line(id, "was made by an agent, and waits in the backlog for you");
-            Ok(Outcome::Other)
-        }
+        Job::Shelve => run.shelve(open()?).await.map(|()| Outcome::Other),
     }
 }

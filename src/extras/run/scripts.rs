@@ -59,7 +59,7 @@ pub enum Trial<T> {
 }
 
 /// Runs the scripts for one job on one task.
-pub struct Bench<'a> {
+pub struct ScriptRunner<'a> {
     pub run: &'a Run,
     pub id: &'a str,
     /// The name of the log's writer.
@@ -89,7 +89,7 @@ impl Fault {
     }
 }
 
-impl Bench<'_> {
+impl ScriptRunner<'_> {
     /// Runs `--setup`, unless it has already succeeded in this copy.
     pub async fn set_up(&self, copy: &Copy) -> Result<Trial<()>, Obstacle> {
         if let Some(script) = self.run.flags.setup.as_ref().filter(|_| !copy.is_set_up()) {

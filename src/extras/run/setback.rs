@@ -3,7 +3,10 @@
 use std::sync::Arc;
 
 use super::{Obstacle, Run, blame::Blame, board::Board, outcome::Outcome};
-use crate::extras::team::{Action, Landing, State, clip};
+use crate::extras::{
+    team::{Action, Amendment, Landing, State, clip},
+    toolsets::tasks::Status,
+};
 
 /// Leaves room in a note for what is put around a question.
 const QUESTION_BYTES: usize = 2_000;
@@ -34,16 +37,27 @@ impl Run {
         question: &str,
     ) -> Result<(), Obstacle> {
         let question = &clip(question, QUESTION_BYTES);
-        let task = asker.act("ask", state, Action::Ask { question }).await?;
-        if task.blocked_reason.is_none() {
-            // The team takes the same words for a repeat, which has had its answer.
-            let question = &clip(
-                &format!("Once more, at {:.0}: {question}", jiff::Timestamp::now()),
-                QUESTION_BYTES,
-            );
-            asker.act("ask", state, Action::Ask { question }).await?;
+        let asked = asker.act("ask", state, Action::Ask { question }).await;
+        // The team refuses a holder once over a message that it has not read. And it takes the same
+        // words for a repeat, which has had its answer.
+        if !asked.is_ok_and(|task| task.blocked_reason.is_some()) {
+            let now = asker.state(&state.task.id).await?;
+            if now.task.version != state.task.version {
+                return Ok(());
+            }
+            let dated = format!("At {:.0}: {question}", jiff::Timestamp::now());
+            asker.act("ask", &now, Action::Ask { question: &clip(&dated, QUESTION_BYTES) }).await?;
         }
         self.terminal.line(&state.task.id, &format!("is now a question for you. {question:.300}"));
+        Ok(())
+    }
+
+    /// For a task that an agent has filed.
+    pub(super) async fn shelve(&self, state: &Arc<State>) -> Result<(), Obstacle> {
+        let amendment = Amendment { status: Some(Status::Backlog), ..Amendment::default() };
+        self.lander.act("update", state, Action::Amend { amendment, seen: None }).await?;
+        self.terminal
+            .line(&state.task.id, "was made by an agent, and waits in the backlog for you");
         Ok(())
     }
 

@@ -1,6 +1,6 @@
 //! The signals that stop a run.
 
-use std::io::{self, IsTerminal};
+use std::io;
 
 use tokio::sync::mpsc;
 
@@ -10,6 +10,8 @@ impl Signals {
     pub fn listen() -> io::Result<Self> {
         #[cfg(unix)]
         let signals = {
+            use std::io::IsTerminal;
+
             use tokio::signal::unix::{SignalKind, signal};
             // Caught, so that a file at its size limit fails a write and does not kill us.
             drop(signal(SignalKind::from_raw(rustix::process::Signal::XFSZ.as_raw()))?);

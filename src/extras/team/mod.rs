@@ -37,7 +37,7 @@ pub use self::{
     cache::{Tasks, read_tasks},
     check_record::{Change, ChangedFile, CheckRecord, CheckResult, LineCounts},
     events::EventId,
-    executor::{Executor, read_state},
+    executor::{Executor, read_state, with_history},
     notes::{Kind, NEEDS_LANDING, SPLIT_DEPTH},
     notify::notify,
     plain::plain,

@@ -128,7 +128,9 @@ fn what_an_agent_files_waits_for_the_person() {
         "$TACK_CMD" create "Labelled $task" --status=ready --label=split-depth:1"#;
     project.script("T-000001.worker", file);
     assert_mentions(&project.night(&["--workers=2"]), &["Agents started: 2.", "Open: 2 backlog"]);
-    assert_eq!(each(&project.inbox()["filed"], "id"), [B, "T-000003"]);
+    project.add("While no run was there", &["--agent=run-reviewer-1"]);
+    assert_mentions(&project.night(&[]), &["Agents started: 0.", "Open: 3 backlog"]);
+    assert_eq!(each(&project.inbox()["filed"], "id"), [B, "T-000003", "T-000004"]);
     project.person().call("amend", json!({"task_id": B, "status": "ready"})).ok();
     assert_mentions(&project.night(&[]), &["Tasks done: 1."]);
 }

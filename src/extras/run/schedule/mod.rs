@@ -230,7 +230,7 @@ impl Planner<'_> {
     fn consider_agent(&mut self, state: &State, role: Role) {
         let id = &state.task.id;
         if state.holder().is_none() {
-            match origin(state, self.sight, &self.jobs) {
+            match origin(state, &self.sight.tasks.open, self.sight.runs, &self.jobs) {
                 Origin::Filed => return self.start(id, Job::Shelve),
                 Origin::Unclear => return,
                 Origin::Accepted => {}
@@ -275,7 +275,8 @@ impl Planner<'_> {
     /// The bounds on a task that keeps coming back. Anything that a person does to it resets them.
     fn reason_to_ask(&self, state: &State) -> Option<String> {
         let history = &state.history;
-        let is_of_a_run = |name: &str| agent_of_a_run(name, self.sight) || history.is_lander(name);
+        let is_of_a_run =
+            |name: &str| agent_of_a_run(name, self.sight.runs) || history.is_lander(name);
         let mut entries = history.entries.iter();
         let by_person = entries.rfind(|entry| !is_of_a_run(&entry.by));
         let since = by_person.map_or(EventId::START, |entry| entry.id);
@@ -447,20 +448,25 @@ pub enum Origin {
     Unclear,
 }
 
-pub fn origin(state: &State, sight: &Sight, jobs: &HashMap<String, Job>) -> Origin {
+/// `runs` are the names of all runs that have used the board.
+pub fn origin(
+    state: &State,
+    open: &[Arc<State>],
+    runs: &[String],
+    jobs: &HashMap<String, Job>,
+) -> Origin {
     let State { task, history } = state;
     let Some(creator) = history.last(Kind::Created).map(|created| created.by.as_str()) else {
         return Origin::Accepted;
     };
     let is_untouched = history.last(Kind::Moved).is_none() && history.last(Kind::Claimed).is_none();
-    if !is_untouched || !agent_of_a_run(creator, sight) {
+    if !is_untouched || !agent_of_a_run(creator, runs) {
         return Origin::Accepted;
     }
     // An agent can give any task this label, so the parent's own note decides.
     if !task.labels.iter().any(|label| label.starts_with(SPLIT_DEPTH)) {
         return Origin::Filed;
     }
-    let open = &sight.tasks.open;
     if open.iter().any(|it| it.history.all(Kind::Split).any(|split| split.text.contains(&task.id)))
     {
         return Origin::Accepted;
@@ -470,6 +476,6 @@ pub fn origin(state: &State, sight: &Sight, jobs: &HashMap<String, Job>) -> Orig
     if is_at_work { Origin::Unclear } else { Origin::Filed }
 }
 
-fn agent_of_a_run(name: &str, sight: &Sight) -> bool {
-    AgentName::read(name).is_some_and(|agent| sight.runs.iter().any(|run| run == agent.run))
+fn agent_of_a_run(name: &str, runs: &[String]) -> bool {
+    AgentName::read(name).is_some_and(|agent| runs.iter().any(|run| run == agent.run))
 }

@@ -157,11 +157,13 @@ fn a_chain_goes_from_plan_to_main(agent: Agent) {
     assert_mentions(&project.state(B)["verdict"], &["run-reviewer-1"]);
 
     let requests = json!(model.requests()).to_string();
-    assert!(requests.contains(AWKWARD) && !requests.contains("for file in"));
+    assert!(requests.contains(AWKWARD));
+    // Claude Code leaves the text alone, but also reads a file that it names.
+    assert_eq!(requests.contains("for file in"), matches!(agent, ClaudeCode));
     let log = night.worker_log();
     assert_mentions(
         &log,
-        &[": git rev-parse HEAD", "  Tested T-000001.txt", "hand_in", "Done.", "tokens in"],
+        &["git rev-parse HEAD", "  Tested T-000001.txt", "hand_in", "Done.", "tokens in"],
     );
     assert!(!log.contains("{\"type\""), "{log}");
     assert_mentions(&printed, &["Used: ", " tokens in"]);
@@ -185,14 +187,15 @@ fn the_documented_flags_let_it_add_a_package_and_test(agent: Agent) {
         format!("{python} -m pytest"),
     ];
     let model = Model::deciding(agent, move |_, results| match results.len() {
-        // Gemini CLI guards build files more than others.
         0 => Some(write(agent, "Cargo.toml")),
         step => Some(shell(agent, commands.get(step - 1)?)),
     });
     let (printed, results) = night.run(&model, &["--max-runs=1"], &documented_flags(agent));
     assert_mentions(&results, &["Successfully installed prices", "1 passed"]);
-    assert!(project.copies()[0].join("app/Cargo.toml").exists(), "{results}");
-    assert!(!printed.contains("refused"), "{printed}");
+    // No flag has Gemini CLI edit a build file with nobody to ask.
+    let is_refused = matches!(agent, Gemini);
+    assert_eq!(project.copies()[0].join("app/Cargo.toml").exists(), !is_refused, "{results}");
+    assert_eq!(printed.contains("1 refused"), is_refused, "{printed}");
 }
 
 in_each_agent!(by_itself_a_client_gets_the_board_and_nothing_more);
