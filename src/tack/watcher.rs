@@ -32,7 +32,8 @@ const RECHECK_INTERVAL: Duration = Duration::from_secs(15);
 pub struct Watcher {
     /// `None` if a wrapper runs tack where we cannot see the board.
     file: Option<BoardFile>,
-    latest: watch::Sender<Option<Stamp>>,
+    /// The first look that found the files as they are now.
+    latest: watch::Sender<Look>,
 }
 
 /// The size and modification time of a board's file and of its write-ahead log.
@@ -47,7 +48,8 @@ pub struct Look {
 
 impl Watcher {
     pub(super) fn start(file: Option<BoardFile>) -> Arc<Self> {
-        let watcher = Arc::new(Self { file, latest: watch::Sender::default() });
+        let latest = watch::Sender::new(Look { stamp: None, time: Instant::now() });
+        let watcher = Arc::new(Self { file, latest });
         if watcher.sees_file() {
             let watching = Arc::downgrade(&watcher);
             tokio::spawn(async move {
@@ -64,15 +66,25 @@ impl Watcher {
     }
 
     pub fn look(&self) -> Look {
-        let stamp = self.file.as_ref().and_then(stamp);
-        self.latest.send_if_modified(|latest| std::mem::replace(latest, stamp) != stamp);
-        Look { stamp, time: Instant::now() }
+        let look = Look { stamp: self.file.as_ref().and_then(stamp), time: Instant::now() };
+        if look.differs_from(&self.latest.borrow()) {
+            self.latest.send_replace(look);
+        }
+        look
+    }
+
+    /// A read of the board that began after this moment need not be repeated.
+    pub fn unchanged_since(&self) -> Instant {
+        let now = self.look();
+        let first = *self.latest.borrow();
+        let oldest = now.time.checked_sub(RECHECK_INTERVAL).unwrap_or(first.time);
+        if now.stamp.is_some() { first.time.max(oldest) } else { now.time }
     }
 
     /// Ends when the board is worth reading again: its files have changed, or `look` is too old.
     pub async fn changed_since(&self, look: Look, blind_interval: Duration) {
         let mut latest = self.latest.subscribe();
-        let changed = async { latest.wait_for(|stamp| *stamp != look.stamp).await.is_ok() };
+        let changed = async { latest.wait_for(|now| now.differs_from(&look)).await.is_ok() };
         let _ = timeout_at(look.expiry(blind_interval), changed).await;
     }
 }

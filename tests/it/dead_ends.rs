@@ -87,16 +87,6 @@ fn doctor_finds_damage_that_tacks_own_doctor_misses() {
     }
 }
 
-/// A server that file permissions bind. Root has to give up its right to ignore them.
-fn bound_by_permissions(board: &Board, flags: &[&str]) -> Command {
-    if passes(Command::new("id").arg("-u")).trim() != "0" {
-        return board.server(flags);
-    }
-    let mut server = board.command("setpriv");
-    server.args(["--bounding-set=-dac_override", SERVER]).args(flags);
-    server
-}
-
 #[test]
 fn a_read_only_folder_or_file_is_named() {
     let board = Board::with_tasks(1);
@@ -105,7 +95,7 @@ fn a_read_only_folder_or_file_is_named() {
     fs::copy(&board.db, &file).unwrap();
     let set_mode =
         |path, mode| fs::set_permissions(path, fs::Permissions::from_mode(mode)).unwrap();
-    let server = || bound_by_permissions(&board, &["--db", &file]);
+    let server = || board.server_bound_by_permissions(&["--db", &file]);
     for (path, tool) in [(&folder, "show"), (&file, "claim")] {
         set_mode(path, 0o555);
         let cause = format!("{path} is read-only");

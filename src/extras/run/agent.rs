@@ -274,7 +274,7 @@ impl Assignment<'_> {
         recorded: Recorded,
     ) -> Result<AgentResult, Obstacle> {
         let Self { run, role, name, id } = *self;
-        let after = board.state(id).await?;
+        let after = board.certain_state(id).await?;
         let mut news = after.history.after(before.history.seen());
         let came_back = after.history.last_send_back > before.history.last_send_back
             || news.clone().any(|entry| entry.is(Kind::Answer));

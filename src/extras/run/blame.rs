@@ -81,6 +81,9 @@ pub struct Retries {
     /// Those of them that had not failed before. The others say nothing about the client.
     newly_failing: HashSet<String>,
     pub back_off: Option<BackOff>,
+    /// The machine's last back-off, until work has really succeeded. A disk may have room for a
+    /// copy and none for its check, and then the delay must go on growing.
+    lifted: Option<BackOff>,
 }
 
 struct Tries {
@@ -113,6 +116,7 @@ impl Retries {
             failing: HashSet::new(),
             newly_failing: HashSet::new(),
             back_off: None,
+            lifted: None,
         }
     }
 
@@ -153,9 +157,10 @@ impl Retries {
                 tries.failed = 0;
             }
         }
-        let doubled = self.back_off.map(|earlier| (earlier.delay * 2).min(LONGEST_DELAY));
+        let earlier = self.back_off.or(self.lifted.filter(|lifted| lifted.blame == blame));
+        let doubled = earlier.map(|earlier| (earlier.delay * 2).min(LONGEST_DELAY));
         let delay = doubled.unwrap_or_default().max(self.first_delay);
-        let failures = self.back_off.map_or(0, |earlier| earlier.failures) + 1;
+        let failures = earlier.map_or(0, |earlier| earlier.failures) + 1;
         self.back_off = Some(BackOff { blame, delay, until: now + delay, failures });
         delay
     }
@@ -166,10 +171,19 @@ impl Retries {
         self.failing.clear();
         self.newly_failing.clear();
         self.back_off = None;
+        self.lifted = None;
     }
 
+    /// A copy has been made and set up, so all jobs may start again.
     pub fn machine_works(&mut self) {
-        self.back_off.take_if(|back_off| back_off.blame == Blame::Machine);
+        if let Some(back_off) = self.back_off.take_if(|it| it.blame == Blame::Machine) {
+            self.lifted = Some(back_off);
+        }
+    }
+
+    pub fn task_landed(&mut self) {
+        self.machine_works();
+        self.lifted = None;
     }
 
     /// The next try of a task whose agent has failed.

@@ -42,13 +42,13 @@ impl Board {
     }
 
     pub async fn tasks(&self) -> Result<Tasks, StepError> {
-        self.call("task_states", None, async |call| team::read_tasks(&call).await).await
+        self.call("task_states", None, async |call| read_if_changed(&call).await).await
     }
 
     /// Also gives the ids of the tasks whose holder seems to be gone.
     pub async fn tasks_and_stale(&self) -> Result<(Tasks, Vec<String>), StepError> {
         let steps = async |call: Call<'_>| {
-            let (tasks, viewer) = (team::read_tasks(&call).await?, Viewer::of(&call));
+            let (tasks, viewer) = (read_if_changed(&call).await?, Viewer::of(&call));
             let stale = tasks.open.iter().filter(|state| viewer.stale(state).is_some());
             let stale = stale.map(|state| state.task.id.clone()).collect();
             Ok((tasks, stale))
@@ -64,6 +64,12 @@ impl Board {
             Some(state) if state.history.seen() > EventId::START => Ok(state.clone()),
             _ => self.whole_state(id).await,
         }
+    }
+
+    /// Asks tack even if the board's file seems unchanged, which on some file systems proves little.
+    pub async fn certain_state(&self, id: &str) -> Result<Arc<State>, StepError> {
+        self.call("task_states", None, async |call| team::read_tasks(&call).await).await?;
+        self.state(id).await
     }
 
     pub async fn whole_state(&self, id: &str) -> Result<Arc<State>, StepError> {
@@ -126,6 +132,12 @@ impl Board {
         let list = Command::new("list").option("label", [label]);
         self.call("task_states", None, async |call| tasks::list(&call, list).await).await
     }
+}
+
+/// The scheduler and its jobs share one read for each change of the board's file.
+async fn read_if_changed(call: &Call<'_>) -> Result<Tasks, StepError> {
+    let watcher = call.board.watcher(&call.gateway.launcher).await;
+    team::read_tasks_as_of(call, watcher.unchanged_since()).await
 }
 
 /// Every board has a T-000001. The time keeps it from the branch of another board's.

@@ -46,6 +46,8 @@ impl Folder {
                 fs::write(ignore, "*\n")?;
             }
         }
+        // What a crash has left, or what could not be deleted last time.
+        let _ = delete(&folder.trash());
         Ok(folder)
     }
 
@@ -113,6 +115,23 @@ impl Folder {
         Ok(kept.join(format!("{task_name}-{}", jiff::Timestamp::now().as_second())))
     }
 
+    /// Removes a folder, if it is there. It is moved to the trash first, so it is never half there,
+    /// and so that a file which cannot be deleted, such as one of Docker's, holds nothing up.
+    pub async fn discard(&self, path: &Path) -> io::Result<()> {
+        if !path.exists() {
+            return Ok(());
+        }
+        fs::create_dir_all(self.trash())?;
+        let moved = tempfile::Builder::new().make_in(self.trash(), |to| fs::rename(path, to))?;
+        let (_, moved) = moved.keep()?;
+        let _ = tokio::task::spawn_blocking(move || delete(&moved)).await?;
+        Ok(())
+    }
+
+    fn trash(&self) -> PathBuf {
+        self.copies.with_file_name("trash")
+    }
+
     /// The record that a landing is writing the person's files.
     pub fn files_in_motion(&self) -> PathBuf {
         self.path().join("landing.json")
@@ -170,6 +189,26 @@ fn by_task_id(folder: &Path) -> io::Result<Vec<(String, PathBuf)>> {
         }
     }
     Ok(found)
+}
+
+/// Some tools, such as Go, leave folders that are read-only.
+fn delete(folder: &Path) -> io::Result<()> {
+    fs::remove_dir_all(folder).or_else(|_| {
+        make_writable(folder)?;
+        fs::remove_dir_all(folder)
+    })
+}
+
+fn make_writable(folder: &Path) -> io::Result<()> {
+    #[cfg(unix)]
+    fs::set_permissions(folder, std::os::unix::fs::PermissionsExt::from_mode(0o700))?;
+    for entry in fs::read_dir(folder)? {
+        let entry = entry?;
+        if entry.file_type()?.is_dir() {
+            make_writable(&entry.path())?;
+        }
+    }
+    Ok(())
 }
 
 fn open_lock(path: &Path) -> io::Result<File> {

@@ -64,7 +64,7 @@ async fn merge_into_base(
             }
         };
         // A check can take long, and the decision to land must still stand.
-        let now = run.lander.state(id).await?;
+        let now = run.lander.certain_state(id).await?;
         if !may_land(&now) || run.must_not_start() {
             return Ok(Outcome::Other);
         }
@@ -96,10 +96,10 @@ async fn record_after_move(
     text: &str,
 ) -> Result<Outcome, Obstacle> {
     let id = &state.task.id;
-    let mut now = run.lander.state(id).await?;
+    let mut now = run.lander.certain_state(id).await?;
     if may_land(&now) {
         let Err(refusal) = complete(run, &now, text).await else { return Ok(Outcome::Landed) };
-        now = run.lander.state(id).await?;
+        now = run.lander.certain_state(id).await?;
         if may_land(&now) {
             return Err(refusal);
         }

@@ -30,7 +30,7 @@ use crate::{
         EventId, State, Tasks,
         run_folder::{Problem, ProblemKind},
     },
-    tack::{Look, Watcher},
+    tack::Watcher,
 };
 
 /// For a board whose file we cannot see, after an error, and for a base that something waits on.
@@ -47,10 +47,11 @@ pub struct Scheduler {
     running: JoinSet<(String, Result<Outcome, Obstacle>)>,
     memory: Memory,
     status: Status,
-    /// The tasks whose holder seemed to be gone at the last read.
-    stale: Vec<String>,
+
     /// The tasks that wait for a red base, each with its last delay.
     behind_red_base: HashMap<String, Duration>,
+    /// For each task whose last job met an obstacle, how many have.
+    obstacles_in_a_row: HashMap<String, u32>,
     /// The base's tip when it was last looked at, if anything waits for it to move.
     watched_tip: Option<String>,
     /// The names of folders that an earlier board with this file's name has left.
@@ -64,8 +65,9 @@ impl Scheduler {
             running: JoinSet::new(),
             memory: Memory::new(Retries::new(run.flags.retry_after)),
             status: Status::new(&run),
-            stale: Vec::new(),
+
             behind_red_base: HashMap::new(),
+            obstacles_in_a_row: HashMap::new(),
             watched_tip: None,
             foreign_folders: HashSet::new(),
             landed: 0,
@@ -81,21 +83,13 @@ impl Scheduler {
     async fn serve(&mut self, watcher: &Watcher) -> Result<(), Fatal> {
         let run = self.run.clone();
         let mut exit_time = None;
-        let mut last_read: Option<Look> = None;
+
         loop {
             let began = Instant::now();
             let was_paused = run.gateway.guard.is_paused();
             // Taken before the read, so that a write during it leads to another round.
-            let now = watcher.look();
-            let is_current = |look: &Look| {
-                watcher.sees_file()
-                    && !now.differs_from(look)
-                    && look.expiry(POLL_INTERVAL).into_std() > began
-            };
-            let current = last_read.filter(is_current);
-            let look = current.unwrap_or(now);
-            let round = self.round(current.is_none()).await;
-            last_read = round.is_ok().then_some(look);
+            let look = watcher.look();
+            let round = self.round().await;
             let poll_time =
                 (round.is_err() || self.watched_tip.is_some()).then(|| began + POLL_INTERVAL);
             let is_idle = round.unwrap_or_else(|obstacle| {
@@ -136,14 +130,10 @@ impl Scheduler {
     }
 
     /// True if only a person can make progress.
-    async fn round(&mut self, must_read: bool) -> Result<bool, Obstacle> {
+    async fn round(&mut self) -> Result<bool, Obstacle> {
         let run = self.run.clone();
-        if must_read {
-            let (tasks, stale) = run.lander.tasks_and_stale().await?;
-            run.tasks.send_replace(tasks);
-            self.stale = stale;
-        }
-        let tasks = run.tasks.borrow().clone();
+        let (tasks, stale) = run.lander.tasks_and_stale().await?;
+        run.tasks.send_replace(tasks.clone());
         self.forget_what_is_over(&tasks);
         self.watch_base(&tasks).await?;
         if run.gateway.guard.is_paused() {
@@ -155,7 +145,7 @@ impl Scheduler {
         let mut folders = run.folder.task_folders()?;
         folders.retain(|folder| !self.foreign_folders.contains(&folder.name));
         let runs = run.folder.runs();
-        let sight = Sight { tasks: &tasks, folders: &folders, stale: &self.stale, runs: &runs };
+        let sight = Sight { tasks: &tasks, folders: &folders, stale: &stale, runs: &runs };
         let now = Instant::now();
         let schedule = what_starts(&run.policy, &sight, &self.memory, now);
         for (id, job) in schedule.starts {
@@ -237,7 +227,10 @@ impl Scheduler {
             Ok(outcome) => self.act_on(id, job, outcome).await,
             Err(obstacle) => Err(obstacle),
         };
-        let Err(obstacle) = ended else { return run.terminal.end_condition(id) };
+        let Err(obstacle) = ended else {
+            self.obstacles_in_a_row.remove(id);
+            return run.terminal.end_condition(id);
+        };
         if obstacle.is_full_disk() || run.is_disk_full() {
             self.back_off(id, Blame::Machine, Trouble::full_disk());
             if waits_out_a_back_off {
@@ -246,8 +239,15 @@ impl Scheduler {
         } else {
             run.terminal.condition(id, &format!("waits: {obstacle}"));
         }
-        // A retry that came any sooner would keep `--until-idle` from exiting.
-        let delay = run.flags.retry_after.max(IDLE_FOR * 2);
+        let in_a_row = self.obstacles_in_a_row.entry(id.into()).or_default();
+        *in_a_row += 1;
+        // Many last only a moment, such as an editor's lock on the index. `--until-idle` waits for a
+        // retry that comes within `IDLE_FOR`, and for no later one.
+        let delay = if *in_a_row < MAX_TRIES {
+            IDLE_FOR / 2
+        } else {
+            run.flags.retry_after.max(IDLE_FOR * 2)
+        };
         self.memory.postponed.insert(id.into(), Instant::now() + delay);
     }
 
@@ -293,7 +293,7 @@ impl Scheduler {
             },
             Outcome::WaitsForBase { tip, trouble } => self.wait_for_base(id, tip, trouble),
             Outcome::MachineFails(trouble) => self.back_off(id, Blame::Machine, trouble),
-            Outcome::Landed => self.memory.retries.machine_works(),
+            Outcome::Landed => self.memory.retries.task_landed(),
             Outcome::Tidied(state) => self.after_tidying(id, state.as_deref())?,
             Outcome::SentBack | Outcome::Other => {}
         }

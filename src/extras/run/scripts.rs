@@ -8,7 +8,10 @@ use std::{
 };
 
 use sha2::{Digest, Sha256};
-use tokio::{process::Command, sync::Mutex};
+use tokio::{
+    process::Command,
+    sync::{Mutex, Semaphore},
+};
 
 use super::{
     Obstacle, Run, RunFlags,
@@ -28,6 +31,8 @@ pub struct Scripts {
     pub id: String,
     /// The last try of the base's tip that failed, and when it ended.
     red_base: Mutex<Option<(String, Instant, Fault)>>,
+    /// For all checks: early ones, those at landing and those of the base. Tests may share a port.
+    turns: Semaphore,
 }
 
 /// How making a copy, setting it up or checking it went wrong.
@@ -72,7 +77,11 @@ impl Scripts {
     pub fn new(flags: &RunFlags) -> Self {
         let hash = Sha256::digest(format!("{:?}", [&flags.setup, &flags.check]));
         let id = hash[..4].iter().map(|byte| format!("{byte:02x}")).collect();
-        Self { id, red_base: Mutex::default() }
+        Self {
+            id,
+            red_base: Mutex::default(),
+            turns: Semaphore::new(flags.reviewers.max(1).into()),
+        }
     }
 }
 
@@ -94,7 +103,7 @@ impl ScriptRunner<'_> {
     pub async fn set_up(&self, copy: &Copy) -> Result<Trial<()>, Obstacle> {
         if let Some(script) = self.run.flags.setup.as_ref().filter(|_| !copy.is_set_up()) {
             match self.script(Step::SetUp, script, copy).await? {
-                Trial::Passed(()) => copy.mark_set_up()?,
+                Trial::Passed(()) => copy.mark_set_up().await?,
                 other => return Ok(other),
             }
         }
@@ -110,6 +119,13 @@ impl ScriptRunner<'_> {
         commit: &str,
         last_step: Step,
     ) -> Result<Trial<CheckResult>, Obstacle> {
+        let mut _turn = None;
+        if last_step == Step::Check {
+            tokio::select! {
+                turn = self.run.scripts.turns.acquire() => _turn = Some(turn),
+                () = self.run.until_not(self.id, self.is_wanted) => return Ok(Trial::Stopped),
+            }
+        }
         let copy = match git.new_copy(purpose, commit).await {
             Ok(copy) => copy,
             Err(obstacle) => return Fault::of_copy(obstacle).map(Trial::Failed),

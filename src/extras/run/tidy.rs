@@ -76,7 +76,7 @@ async fn clean_up(run: &Run, mut git: TaskGit<'_>, state: &Arc<State>) -> Result
         let copy = copy.display();
         run.terminal.line(
             id,
-            &format!("has a submodule's commit that exists only in {copy}, which is kept"),
+            &format!("has work in a submodule that exists only in {copy}, which is kept"),
         );
     }
     Ok(())

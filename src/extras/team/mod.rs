@@ -34,7 +34,7 @@ use serde_json::{Value, json};
 
 pub use self::{
     briefing::briefing,
-    cache::{Tasks, read_tasks},
+    cache::{Tasks, read_tasks, read_tasks_as_of},
     check_record::{Change, ChangedFile, CheckRecord, CheckResult, LineCounts},
     events::EventId,
     executor::{Executor, read_state, with_history},

@@ -64,6 +64,7 @@ fn a_closed_tasks_work_is_saved_wherever_its_agent_left_it() {
         ("git switch main; echo a >a", &["README", "a"][..]),
         ("git switch --detach; commit a", &["README", "a"]),
         ("commit a; git switch main; echo b >b", &["README", "b"]),
+        ("touch a; git add a; git stash; touch b; git add b; git stash", &["README", "a"]),
     ] {
         let project = Project::new(1);
         project.git(&["switch", "--create", "mine"]);
@@ -86,4 +87,18 @@ fn the_usual_hooks_stop_nothing() {
     write_program(&hooks.join("post-checkout"), "#!/bin/sh\nnode_modules/.bin/lint");
     write_program(&hooks.join("commit-msg"), "#!/bin/sh\ngrep -Eq '^(Write|Merge branch) ' \"$1\"");
     assert_mentions(&project.night(&[]), &["Agents started: 2. Tasks done: 1."]);
+}
+
+#[test]
+fn a_second_commit_that_the_person_removes_does_not_come_back_either() {
+    let project = Project::new(1);
+    project.commit("first-mistake", "");
+    project.run(&["--worktrees"]);
+    project.git(&["reset", "--hard", "HEAD~"]);
+    project.commit("second-mistake", "");
+    let follow_advice = r#"$(grep -o 'git rebase [^`]*' "$records/$task.$role.prompt" | tail -1)"#;
+    let removes_it = r#"[ $try = 2 ] && git -C "$records/my project" reset --hard HEAD~"#;
+    project.script("worker", &format!("{follow_advice}; {removes_it}"));
+    assert_mentions(&project.night(&[]), &["Tasks done: 1."]);
+    assert_eq!(project.files_on("main"), ["README", "T-000001.txt"]);
 }

@@ -133,3 +133,12 @@ fn a_base_that_moves_more_often_than_the_check_takes_is_named_in_the_inbox() {
     fs::remove_file(project.board.file("busy")).unwrap();
     run.prints("is done");
 }
+
+#[test]
+fn with_one_reviewer_no_two_checks_run_at_once() {
+    let project = Project::new(4);
+    let [port, clashes] = ["port", "clashes"].map(|name| project.board.file(name));
+    let check = format!("--check=mkdir {port} || echo >>{clashes}; sleep 1; rmdir {port}; true");
+    assert_mentions(&project.night(&["--workers=2", &check]), &["Tasks done: 4."]);
+    assert_eq!(project.board.lines("clashes").len(), 0);
+}

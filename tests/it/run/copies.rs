@@ -141,3 +141,23 @@ fn copies_are_made_outside_the_folders_in_which_claude_code_edits_nothing() {
         assert_eq!(project.git(&["status", "--porcelain"]), "");
     }
 }
+
+#[test]
+fn a_damaged_index_loses_no_commit_and_no_file() {
+    let project = Project::new(1);
+    project.script("worker", "[ $try = 1 ] && { commit a; touch b; echo Torn >.git/index; exit; }");
+    assert_mentions(&project.night(&[]), &["Agents started: 3. Tasks done: 1."]);
+    assert_eq!(project.files_on("main"), ["README", "T-000001.txt", "a", "b"]);
+}
+
+#[test]
+fn a_read_only_folder_is_removed_with_its_copy() {
+    let project = Project::new(1);
+    project.commit(".gitignore", "cache\n");
+    let setup = "--setup=mkdir -p cache/a && touch cache/a/b && chmod -R a-w cache";
+    let flags = [&NIGHT[..], &["--until-idle", setup, "--check=true"]].concat();
+    let mut run = project.with_agent(project.board.server_bound_by_permissions(&[]), &flags);
+    assert_mentions(&project.spawn(&mut run).finish(), &["Agents started: 2. Tasks done: 1."]);
+    assert_eq!(project.copies().len(), 0);
+    assert_eq!(fs::read_dir(project.in_run_folder("trash")).unwrap().count(), 0);
+}

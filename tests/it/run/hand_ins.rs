@@ -72,7 +72,7 @@ fn a_cancelled_tasks_copy_stays_while_it_has_a_submodules_only_commit() {
     let project = Project::new(1);
     let nested = "git init lib; git -C lib -c user.name=A -c user.email=a@example.com commit --allow-empty -m Only";
     project.script("worker", nested);
-    project.night(&[]);
+    project.night(&["--max-rounds=1"]);
     project.person().call("amend", json!({"task_id": A, "status": "cancelled"})).ok();
     let printed = project.night(&[]);
     let kept = printed.split("exists only in ").nth(1).unwrap().split(", which").next().unwrap();
@@ -144,4 +144,32 @@ fn a_note_after_the_approval_holds_the_landing_and_the_record_names_the_merge() 
     assert_mentions(&project.state(A)["history"], &[&format!("by the merge {merge}")]);
     project.git(&["revert", "--mainline=1", "--no-edit", &merge]);
     assert_eq!(project.files_on("main"), ["README"]);
+}
+
+#[test]
+fn a_nested_repository_goes_back_with_advice_that_brings_its_files() {
+    let project = Project::new(1);
+    let script = r#"if [ $try = 1 ]; then
+        git init app; touch app/code; git -C app add code
+        git -C app -c user.name=A -c user.email=a@example.com commit -m Start
+        git add app; rm -rf app/.git
+        (cd "$records/my project"; git commit --allow-empty -m 'The base moves')
+    else sh -c "$(grep -o 'rm -rf [^`]*' "$records/$task.$role.prompt" | head -1)"; fi"#;
+    project.script("worker", script);
+    assert_mentions(&project.night(&[]), &["none of its files", "started: 3. Tasks done: 1."]);
+    assert_eq!(project.files_on("main"), ["README", "T-000001.txt", "app/code"]);
+}
+
+#[test]
+fn a_hand_in_of_no_code_goes_back_while_the_work_is_on_a_side_branch_or_stashed() {
+    for (put_aside, take_back) in [
+        ("git switch -c side; commit a; git switch main", "git merge side"),
+        ("touch a; git stash --include-untracked", "git stash pop"),
+    ] {
+        let project = Project::new(1);
+        let script = format!("[ $try = 1 ] && {{ {put_aside}; hand_in; exit; }}; {take_back}");
+        project.script("worker", &script);
+        assert_mentions(&project.night(&[]), &["hands in no code", "Tasks done: 1."]);
+        assert_eq!(project.files_on("main"), ["README", "T-000001.txt", "a"]);
+    }
 }

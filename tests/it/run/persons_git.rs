@@ -1,6 +1,9 @@
 //! The person's git, as it is really set up.
 
-use std::fs;
+use std::{
+    fs::{self, File},
+    time::{Duration, SystemTime},
+};
 
 use super::*;
 
@@ -146,4 +149,54 @@ fn a_tasks_branch_is_not_moved_under_the_person() {
     assert_mentions(&project.night(&["--base=main"]), &["Tasks done: 1."]);
     assert_eq!(project.files_on("HEAD"), LANDED);
     assert_eq!(project.git(&["status", "--porcelain"]), "");
+}
+
+#[test]
+fn a_folder_that_becomes_a_file_or_a_link_takes_none_of_the_persons_files_along() {
+    for replace in ["echo a >data", "ln -s README data"] {
+        let project = Project::new(1);
+        fs::create_dir_all(project.repository.join("data/own")).unwrap();
+        project.commit(".gitignore", "*.db\n");
+        project.commit("data/schema", "");
+        let own = project.repository.join("data/own/mine.db");
+        fs::write(&own, "Mine").unwrap();
+        project.script("worker", &format!("git rm -r data; {replace}"));
+        assert_mentions(&project.night(&[]), &["Your own data/own/mine.db would be overwritten"]);
+        fs::remove_file(own).unwrap();
+        assert_mentions(&project.night(&[]), &["Agents started: 0. Tasks done: 1."]);
+    }
+}
+
+#[test]
+fn a_lock_on_the_index_is_named_and_ends_no_night_if_it_is_brief() {
+    let project = Project::new(1);
+    let lock_once = r#"lock=$2/.git/index.lock; touch "$2/README"
+        if mkdir "$records/once"; then : >"$lock"; git "$@"; code=$?; rm "$lock"; exit $code; fi"#;
+    project.script("worker", "commit README Theirs");
+    project.before_git("*update-index*--refresh*", lock_once);
+    let printed = project.run(&["--worktrees", "--land=passed"]);
+    assert_mentions(&printed, &["index.lock", "Tasks done: 1."]);
+}
+
+#[test]
+fn what_the_person_edits_after_a_landing_was_killed_stays() {
+    let project = Project::new(1);
+    for file in ["shortened", "staged"] {
+        project.commit(file, "1\n2\n");
+    }
+    project.script("worker", "echo 3 | tee -a README shortened staged");
+    let killed = r#"git "$@"; kill -9 $PPID; exit"#;
+    project.before_git("*'read-tree -m -u --no-recurse-submodules '[0-9a-f]*", killed);
+    assert!(!project.start(&NIGHT).process.exit().success());
+    project.before_git("nothing", ":");
+
+    let path = |file: &str| project.repository.join(file);
+    fs::write(path("staged"), "Mine\n").unwrap();
+    project.git(&["add", "staged"]);
+    fs::write(path("shortened"), "1\n").unwrap();
+    let later = SystemTime::now() + Duration::from_hours(1);
+    File::options().append(true).open(path("shortened")).unwrap().set_modified(later).unwrap();
+    assert_mentions(&project.night(&[]), &["Your uncommitted changes are in the way"]);
+    assert_eq!(project.git(&["status", "--porcelain"]), " M shortened\nM  staged");
+    assert_eq!(fs::read_to_string(path("shortened")).unwrap(), "1\n");
 }

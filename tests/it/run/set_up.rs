@@ -74,3 +74,20 @@ fn a_full_disk_is_a_back_off_that_ends_by_itself() {
     eventually("both land", || run.printed().matches("is done").count() == 2);
     assert_mentions(&run.interrupt(), &["Agents started: 4."]);
 }
+
+#[test]
+fn a_tracked_file_that_the_set_up_rewrites_is_no_change_of_the_reviewers() {
+    let project = Project::new(1);
+    project.commit("lock", "");
+    project.script("reviewer", "[ $try = 1 ] && echo Mine >>lock");
+    let printed = project.night(&["--setup=echo Installed >>lock"]);
+    assert_mentions(&printed, &["does not count", "Agents started: 4. Tasks done: 1."]);
+}
+
+#[test]
+fn a_disk_with_room_for_a_copy_and_no_more_is_a_back_off_that_grows() {
+    let project = Project::new(1);
+    let fails = "echo 'No space left on device' >&2; exit 128";
+    project.before_git("*--numstat*", fails);
+    assert_mentions(&project.night(&["--check=true"]), &["for 200ms: the disk is full"]);
+}

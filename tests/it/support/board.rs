@@ -110,6 +110,16 @@ impl Board {
         Client::start(self.server(flags).env("TACK_CMD", self.stand_in(mode)))
     }
 
+    /// A server that file permissions bind. Root has to give up its right to ignore them.
+    pub fn server_bound_by_permissions(&self, flags: &[&str]) -> Command {
+        if passes(Command::new("id").arg("-u")).trim() != "0" {
+            return self.server(flags);
+        }
+        let mut server = self.command("setpriv");
+        server.args(["--bounding-set=-dac_override", SERVER]).args(flags);
+        server
+    }
+
     /// A server whose tack is a copy of the real package, with `code` at the end of its `cli.py`.
     pub fn server_of_copy(&self, code: &str, flags: &[&str]) -> Command {
         let cli = self.dir().join("copy/tackboard/cli.py");

@@ -6,9 +6,11 @@
 //! short by a crash or a full disk, the next landing puts them back first.
 
 use std::{
-    fs,
+    collections::{HashMap, HashSet},
+    fs::{self, File},
     path::{Path, PathBuf},
     process::Stdio,
+    time::{Duration, SystemTime},
 };
 
 use serde::{Deserialize, Serialize};
@@ -22,6 +24,7 @@ use super::{
     Repository,
     changes::{TreeChange, tree_changes},
     command::Git,
+    copy::SUBMODULE_MODE,
 };
 use crate::{
     child::Child,
@@ -33,6 +36,8 @@ use crate::{
 
 /// What git leaves in a worktree's own folder while it rewrites or searches the branch named there.
 const BUSY_BRANCH: [&str; 3] = ["rebase-merge/head-name", "rebase-apply/head-name", "BISECT_START"];
+/// How long after its record a move may still have been writing files.
+const TIME_TO_WRITE: Duration = Duration::from_mins(1);
 
 #[derive(PartialEq)]
 pub enum BaseMove {
@@ -129,7 +134,7 @@ impl Repository {
             return Err(format!("Your own {} would be overwritten.", path.display()).into());
         }
         // Without this, a file that was only touched would count as changed.
-        git.ask(&["update-index", "-q", "--ignore-submodules", "--refresh"]).await?;
+        git.ask(&["update-index", "--ignore-submodules", "--refresh"]).await?;
         let update = ["read-tree", "-m", "-u", "--no-recurse-submodules"];
         let dry_run = git.run(&[&update[..], &["--dry-run", old, new]].concat()).await;
         dry_run.map_err(|why| format!("Your uncommitted changes are in the way ({why})"))?;
@@ -139,8 +144,7 @@ impl Repository {
         git.run(&[&update[..], &[old, new]].concat()).await.map(drop)
     }
 
-    /// Puts back the files of a move whose branch did not follow. A file that is neither the old
-    /// one, the new one nor the start of the new one has been edited since, and stays.
+    /// Puts back the files of a move whose branch did not follow.
     pub async fn undo_unfinished_move(&self) -> Result<(), Obstacle> {
         let path = self.folder.files_in_motion();
         let Ok(record) = fs::read(&path) else { return Ok(()) };
@@ -149,39 +153,64 @@ impl Repository {
             && checkout.exists()
             && self.git.at(&checkout).commit("HEAD").await?.as_ref() == Some(&old)
         {
-            let git = self.git.at(&checkout);
-            let (mut old_entries, mut old_paths) = (String::new(), String::new());
-            for change in tree_changes(&git, &old, &new).await? {
-                let TreeChange { path, old_mode, old_object, .. } = &change;
-                if is_written_by_us(&git, &change).await? {
-                    fs::remove_file(checkout.join(path))?;
-                }
-                old_entries += &format!("{old_mode} {old_object}\t{path}\0");
-                if change.change != Change::Added && checkout.join(path).symlink_metadata().is_err()
-                {
-                    old_paths += &format!("{path}\0");
-                }
-            }
-            git.run_with(&["update-index", "-z", "--index-info"], &old_entries).await?;
-            git.run_with(&["checkout-index", "--index", "-z", "--stdin"], &old_paths).await?;
+            put_back(&self.git.at(&checkout), &old, &new, &path).await?;
         }
         Ok(fs::remove_file(path)?)
     }
 }
 
-/// Whether the file is the whole or the start of its new version, or of its old one: putting that
-/// back can be cut short too.
-async fn is_written_by_us(git: &Git, change: &TreeChange) -> Result<bool, Obstacle> {
+/// Whatever the person has edited or staged since the move stays as it is.
+async fn put_back(git: &Git, old: &str, new: &str, record: &Path) -> Result<(), Obstacle> {
+    let writing_ended = record.metadata()?.modified()? + TIME_TO_WRITE;
+    let staged = git.run(&["ls-files", "-z", "--format=%(objectname) %(path)"]).await?;
+    let staged = staged.split('\0').filter_map(|entry| entry.split_once(' '));
+    let staged: HashMap<_, _> = staged.map(|(object, path)| (path, object)).collect();
+
+    let mut old_entries = String::new();
+    let mut missing = String::new();
+    for change in tree_changes(git, old, new).await? {
+        let TreeChange { path, old_mode, old_object, new_object, .. } = &change;
+        let is_staged_by_person = match staged.get(path.as_str()) {
+            Some(object) => object != old_object && object != new_object,
+            None => change.change == Change::Modified,
+        };
+        if is_staged_by_person {
+            continue;
+        }
+        let file = git.dir.join(path);
+        if is_written_by_us(git, &change, writing_ended).await? {
+            fs::remove_file(&file)?;
+        }
+        old_entries += &format!("{old_mode} {old_object}\t{path}\0");
+        if change.change != Change::Added && file.symlink_metadata().is_err() {
+            missing += &format!("{path}\0");
+        }
+    }
+    // Writing these can be cut short too.
+    File::options().append(true).open(record)?.set_modified(SystemTime::now())?;
+    git.run_with(&["update-index", "-z", "--index-info"], &old_entries).await?;
+    git.run_with(&["checkout-index", "--index", "-z", "--stdin"], &missing).await.map(drop)
+}
+
+/// Whether the file is its new or its old version, or the start of one that was cut short. After
+/// `writing_ended`, it is the person who has removed its last lines.
+async fn is_written_by_us(
+    git: &Git,
+    change: &TreeChange,
+    writing_ended: SystemTime,
+) -> Result<bool, Obstacle> {
     let file = git.dir.join(&change.path);
     let written = match file.read_link() {
         Ok(target) => target.into_os_string().into_encoded_bytes(),
         Err(_) if file.is_file() => fs::read(&file)?,
         Err(_) => return Ok(false),
     };
+    let may_be_cut_short = file.symlink_metadata()?.modified()? <= writing_ended;
     for object in [&change.new_object, &change.old_object] {
         let path = format!("--path={}", change.path);
         let whole = git.output(git.command(&["cat-file", "--filters", &path, object]), "").await?;
-        if whole.code == Some(0) && whole.stdout.starts_with(&written) {
+        let is_cut_short = may_be_cut_short && whole.stdout.starts_with(&written);
+        if whole.code == Some(0) && (whole.stdout == written || is_cut_short) {
             return Ok(true);
         }
     }
@@ -190,21 +219,38 @@ async fn is_written_by_us(git: &Git, change: &TreeChange) -> Result<bool, Obstac
 
 /// Something that git does not track, at a path where the move adds a file or needs a folder.
 fn untracked_in_the_way(checkout: &Path, changes: &[TreeChange]) -> Option<PathBuf> {
-    let with =
-        |kind| changes.iter().filter(move |it| it.change == kind).map(|it| Path::new(&it.path));
-    let is_replaced = |path: &Path| with(Change::Deleted).any(|gone| gone.starts_with(path));
-    for added in with(Change::Added) {
+    let deleted = changes.iter().filter(|it| it.change == Change::Deleted);
+    let deleted: HashSet<_> = deleted.map(|it| Path::new(&it.path)).collect();
+    let replaces_submodule = |it: &TreeChange| {
+        it.change == Change::Modified && it.old_mode == SUBMODULE_MODE && it.new_mode != it.old_mode
+    };
+    for added in changes.iter().filter(|it| it.change == Change::Added || replaces_submodule(it)) {
+        let added = Path::new(&added.path);
         for path in added.ancestors() {
-            let Ok(found) = checkout.join(path).symlink_metadata() else { continue };
-            let is_empty =
-                || fs::read_dir(checkout.join(path)).is_ok_and(|mut it| it.next().is_none());
-            let is_harmless = found.is_dir() && (path != added || is_empty());
-            if !is_harmless && !is_replaced(path) {
-                return Some(path.into());
+            if (path == added || !is_folder(&checkout.join(path)))
+                && let Some(untracked) = first_file_not_among(&deleted, checkout, path)
+            {
+                return Some(untracked);
             }
         }
     }
     None
+}
+
+/// Looks at `path` and at all below it.
+fn first_file_not_among(known: &HashSet<&Path>, checkout: &Path, path: &Path) -> Option<PathBuf> {
+    let place = checkout.join(path);
+    if !is_folder(&place) {
+        return (place.symlink_metadata().is_ok() && !known.contains(path)).then(|| path.into());
+    }
+    let Ok(entries) = fs::read_dir(place) else { return Some(path.into()) };
+    let mut inside = entries.flatten().map(|entry| path.join(entry.file_name()));
+    inside.find_map(|path| first_file_not_among(known, checkout, &path))
+}
+
+/// A link to a folder is none.
+fn is_folder(path: &Path) -> bool {
+    path.symlink_metadata().is_ok_and(|found| found.is_dir())
 }
 
 /// A `git update-ref` that has locked a branch at its old commit, and waits for our word. If `run`

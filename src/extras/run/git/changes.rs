@@ -22,11 +22,6 @@ pub struct TreeChange {
     pub new_object: String,
 }
 
-pub struct SubmodulePointer {
-    pub path: String,
-    pub commit: String,
-}
-
 pub async fn tree_changes(git: &Git, old: &str, new: &str) -> Result<Vec<TreeChange>, Obstacle> {
     let listed = git.run(&[&DIFF_TREE[..], &["-z", "--raw", old, new]].concat()).await?;
     let mut changes = Vec::new();
@@ -97,11 +92,10 @@ impl TaskGit<'_> {
     pub(super) async fn submodule_pointers(
         &self,
         commit: &str,
-    ) -> Result<Vec<SubmodulePointer>, Obstacle> {
+    ) -> Result<Vec<TreeChange>, Obstacle> {
         let start = self.began_on().map_or(&*self.base_tip, |(_, tip)| tip);
         let changes = tree_changes(self.git(), start, commit).await?.into_iter();
-        let pointers = changes.filter(|change| change.new_mode == SUBMODULE_MODE);
-        Ok(pointers.map(|it| SubmodulePointer { path: it.path, commit: it.new_object }).collect())
+        Ok(changes.filter(|change| change.new_mode == SUBMODULE_MODE).collect())
     }
 }
 

@@ -11,11 +11,11 @@ use std::{
 };
 
 use super::{Repository, command::Git};
-use crate::extras::run::Obstacle;
+use crate::extras::run::{Obstacle, folder::Folder};
 
 /// Claude Code's allow rules, which are not committed.
 const LOCAL_RULES: &str = ".claude/settings.local.json";
-/// Left in `.git` once `--setup` has succeeded.
+/// Left in `.git` once `--setup` has succeeded. It holds what that did to tracked files, as a patch.
 const SET_UP_MARK: &str = "tackboard-set-up";
 /// What git leaves in `.git` in the middle of an operation.
 const UNFINISHED: [(&str, &str); 6] = [
@@ -28,6 +28,7 @@ const UNFINISHED: [(&str, &str); 6] = [
 ];
 /// The mode of a submodule's entry in a tree.
 pub const SUBMODULE_MODE: &str = "160000";
+pub const STASH: &str = "refs/stash";
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Purpose {
@@ -40,6 +41,7 @@ pub enum Purpose {
 
 pub struct Copy {
     pub(super) git: Git,
+    folder: Folder,
 }
 
 /// Where a new copy stands.
@@ -53,7 +55,7 @@ pub struct Position<'a> {
 /// What an agent has left in a copy.
 pub struct Contents {
     pub head: String,
-    /// Each branch and the stash, as its full name and its commit.
+    /// Each branch and each stash, as its full name and its commit.
     pub refs: Vec<(String, String)>,
     /// A line for each file with changes that are not committed.
     pub uncommitted: String,
@@ -76,7 +78,7 @@ impl Purpose {
 
 impl Copy {
     pub(super) fn at(repository: &Repository, path: &Path) -> Self {
-        Self { git: repository.git.in_copy(path) }
+        Self { git: repository.git.in_copy(path), folder: repository.folder.clone() }
     }
 
     /// Replaces whatever is at `path`. The caller keeps a ref to each commit of `position`, or the
@@ -86,9 +88,9 @@ impl Copy {
         path: &Path,
         position: &Position<'_>,
     ) -> Result<Self, Obstacle> {
-        remove(path).await?;
+        repository.folder.discard(path).await?;
         let partial = Self::at(repository, &path.with_extension("partial"));
-        remove(partial.path()).await?;
+        partial.remove().await?;
         let built = async {
             partial.init(repository, position).await?;
             let check_out = ["read-tree", "--reset", "-u", "--no-recurse-submodules", "HEAD"];
@@ -98,7 +100,7 @@ impl Copy {
         };
         if let Err(obstacle) = built.await {
             // On a full disk, this makes room again.
-            remove(partial.path()).await?;
+            partial.remove().await?;
             return Err(obstacle);
         }
 
@@ -204,12 +206,22 @@ impl Copy {
         self.git_dir().join(SET_UP_MARK).exists()
     }
 
-    pub fn mark_set_up(&self) -> io::Result<()> {
-        fs::write(self.git_dir().join(SET_UP_MARK), "")
+    pub async fn mark_set_up(&self) -> Result<(), Obstacle> {
+        Ok(fs::write(self.git_dir().join(SET_UP_MARK), self.uncommitted_patch().await?)?)
     }
 
-    pub async fn remove(self) -> io::Result<()> {
-        remove(self.path()).await
+    /// A set-up often rewrites a tracked file, such as a lock file.
+    pub(super) async fn is_as_set_up(&self) -> Result<bool, Obstacle> {
+        let by_set_up = fs::read_to_string(self.git_dir().join(SET_UP_MARK)).unwrap_or_default();
+        Ok(self.uncommitted_patch().await? == by_set_up)
+    }
+
+    async fn uncommitted_patch(&self) -> Result<String, Obstacle> {
+        self.git.run(&["diff-index", "--patch", "--full-index", "HEAD", "--"]).await
+    }
+
+    pub async fn remove(&self) -> io::Result<()> {
+        self.folder.discard(self.path()).await
     }
 
     /// Nothing may still run in the copy.
@@ -222,8 +234,12 @@ impl Copy {
         for line in self.git.run(&["show-ref", "--head"]).await?.lines() {
             match line.split_once(' ') {
                 Some((commit, "HEAD")) => head = Some(commit.to_owned()),
-                Some((commit, name)) if name.starts_with("refs/heads/") || name == "refs/stash" => {
+                Some((commit, name)) if name.starts_with("refs/heads/") => {
                     refs.push((name.into(), commit.into()));
+                }
+                Some((_, STASH)) => {
+                    let stashes = self.git.run(&["rev-list", "--walk-reflogs", STASH]).await?;
+                    refs.extend(stashes.lines().map(|commit| (STASH.into(), commit.into())));
                 }
                 _ => {}
             }
@@ -251,6 +267,12 @@ impl Copy {
         Ok(false)
     }
 
+    /// The files stay as they are, and only what was staged is forgotten.
+    pub(super) async fn rebuild_index(&self) -> Result<(), Obstacle> {
+        fs::remove_file(self.git_dir().join("index"))?;
+        self.git.run(&["read-tree", "HEAD"]).await.map(drop)
+    }
+
     /// A commit of the files as they are now, on top of `head`. No branch moves.
     pub(super) async fn snapshot(
         &self,
@@ -263,26 +285,31 @@ impl Copy {
         self.git.run_with(&["commit-tree", "--no-gpg-sign", "-p", head, &tree], message).await
     }
 
-    /// The submodules and nested repositories that have a commit which exists nowhere else: not on
-    /// their remote, and not in the person's checkout. Each comes as its path and that commit.
-    pub(super) async fn lone_submodule_commits(
+    /// Whether a submodule or a nested repository holds work that exists nowhere else: not on its
+    /// remote, and not in the person's checkout.
+    pub(super) async fn has_lone_submodule_work(
         &self,
         repository: &Repository,
-    ) -> Result<Vec<(String, String)>, Obstacle> {
-        let mut lone = Vec::new();
+    ) -> Result<bool, Obstacle> {
         for entry in self.git.run(&["ls-files", "--stage", "-z"]).await?.split('\0') {
-            let Some((fields, path)) = entry.split_once('\t') else { continue };
+            let submodule = entry.split_once('\t').filter(|_| entry.starts_with(SUBMODULE_MODE));
+            let Some((_, path)) = submodule else { continue };
             let folder = self.path().join(path);
-            if !fields.starts_with(SUBMODULE_MODE) || !folder.join(".git").exists() {
-                continue;
-            }
-            let list = ["rev-list", "--max-count=1", "HEAD", "--branches", "--not", "--remotes"];
-            let newest = self.git.in_copy(&folder).run(&[&list[..], &["--tags"]].concat()).await?;
-            if !newest.is_empty() && !repository.has_submodule_commit(path, &newest).await? {
-                lone.push((path.into(), newest));
+            let is_lone = if folder.join(".git").exists() {
+                let tips = ["rev-list", "--max-count=1", "HEAD", "--branches"];
+                let list = [&tips[..], &["--not", "--remotes", "--tags"]].concat();
+                let newest = self.git.in_copy(&folder).run(&list).await?;
+                !newest.is_empty() && !repository.has_submodule_commit(path, &newest).await?
+            } else {
+                // git takes no notice of files in there. A set-up may have copied the person's.
+                fs::read_dir(folder).is_ok_and(|mut files| files.next().is_some())
+                    && !repository.checkout().join(path).join(".git").exists()
+            };
+            if is_lone {
+                return Ok(true);
             }
         }
-        Ok(lone)
+        Ok(false)
     }
 }
 
@@ -312,22 +339,6 @@ impl Repository {
         let folder = self.checkout().join(path);
         Ok(folder.join(".git").exists() && self.git.at(&folder).commit(commit).await?.is_some())
     }
-}
-
-/// Removes a folder, if it is there.
-pub async fn remove(path: &Path) -> io::Result<()> {
-    let (path, removed) = (path.to_owned(), path.with_extension("removed"));
-    let remove = move || {
-        if removed.exists() {
-            fs::remove_dir_all(&removed)?;
-        }
-        if path.exists() {
-            fs::rename(path, &removed)?;
-            fs::remove_dir_all(removed)?;
-        }
-        Ok(())
-    };
-    tokio::task::spawn_blocking(remove).await?
 }
 
 /// Copies a file or a folder, if it is there. Links are followed.

@@ -2,7 +2,7 @@
 
 use jiff::{SignedDuration, Timestamp};
 
-use super::{TaskGit, changes::SubmodulePointer, work::Saved};
+use super::{Copy, TaskGit, changes::TreeChange, copy::SUBMODULE_MODE, work::Saved};
 use crate::extras::run::Obstacle;
 
 /// A hand-in, as the board has it.
@@ -52,6 +52,14 @@ impl TaskGit<'_> {
         }
         if let Some(saved) = &saved {
             self.fetch(&saved.copy, &commit).await?;
+            if let Some(stray) = self.strays(saved).await?.first()
+                && self.has_landed(&commit).await?
+            {
+                return Ok(Judgement::GoesBack(format!(
+                    "This hands in no code, but commit {stray:.12} is on another branch or in the \
+                     stash. Merge it and hand in again, or first delete it if it is not wanted."
+                )));
+            }
         }
         if let Some(other) = self.task_that_rides_along(&commit).await? {
             let base = &self.repository.base;
@@ -61,8 +69,12 @@ impl TaskGit<'_> {
                  need that code, say so with `ask`."
             )));
         }
-        if let Some(need) = self.unusable_submodule(&commit, saved.as_ref()).await? {
-            return Ok(Judgement::NeedsPerson(need));
+        if let Some(saved) = &saved {
+            for pointer in self.submodule_pointers(&commit).await? {
+                if let Some(refusal) = self.judge_submodule(&commit, &pointer, &saved.copy).await? {
+                    return Ok(refusal);
+                }
+            }
         }
         self.set(&[(key, &commit)]).await?;
         Ok(Judgement::Accepted(commit))
@@ -144,33 +156,47 @@ impl TaskGit<'_> {
         Ok(None)
     }
 
-    /// What is needed if `commit` points a submodule at a commit that the person could not get.
-    async fn unusable_submodule(
+    /// Refuses a pointer to a submodule that the person could not check out.
+    async fn judge_submodule(
         &self,
         commit: &str,
-        saved: Option<&Saved>,
-    ) -> Result<Option<String>, Obstacle> {
-        let Some(Saved { copy, .. }) = saved else { return Ok(None) };
-        for SubmodulePointer { path, commit } in self.submodule_pointers(commit).await? {
-            let folder = copy.path().join(&path);
-            if !folder.join(".git").exists()
-                || self.repository.has_submodule_commit(&path, &commit).await?
-            {
-                continue;
-            }
-            let unpublished =
-                ["rev-list", "--max-count=1", &commit, "--not", "--remotes", "--tags"];
-            if !self.git().in_copy(&folder).run(&unpublished).await?.is_empty() {
-                let folder = folder.display().to_string();
-                let fetch = shell_words::join(["git", "-C", &path, "fetch", &folder, &commit]);
-                return Ok(Some(format!(
-                    "It points the submodule {path} at commit {commit:.12}, which only {folder} \
-                     has, so you could not check it out. Push that commit from there, or run \
-                     `{fetch}` in your checkout. Then answer, and the task goes on."
-                )));
-            }
+        pointer: &TreeChange,
+        copy: &Copy,
+    ) -> Result<Option<Judgement>, Obstacle> {
+        let TreeChange { path, old_mode, new_object: target, .. } = pointer;
+        // Tools that start a project often run `git init`, and `git add` then adds only a pointer.
+        if old_mode != SUBMODULE_MODE && !self.declares_submodule(commit, path).await? {
+            let path = shell_words::quote(path);
+            return Ok(Some(Judgement::GoesBack(format!(
+                "{path} was a repository of its own when you added it, so the commit has none of \
+                 its files. Run `rm -rf {path}/.git && git rm --cached {path} && git add {path}`, \
+                 or add it with `git submodule add`. Then commit, and hand in again."
+            ))));
         }
-        Ok(None)
+        let folder = copy.path().join(path);
+        if !folder.join(".git").exists()
+            || self.repository.has_submodule_commit(path, target).await?
+        {
+            return Ok(None);
+        }
+        let unpublished = ["rev-list", "--max-count=1", target, "--not", "--remotes", "--tags"];
+        if self.git().in_copy(&folder).run(&unpublished).await?.is_empty() {
+            return Ok(None);
+        }
+        let folder = folder.display().to_string();
+        let fetch = shell_words::join(["git", "-C", path, "fetch", &folder, target]);
+        Ok(Some(Judgement::NeedsPerson(format!(
+            "It points the submodule {path} at commit {target:.12}, which only {folder} has, so you \
+             could not check it out. Push that commit from there, or run `{fetch}` in your \
+             checkout. Then answer, and the task goes on."
+        ))))
+    }
+
+    async fn declares_submodule(&self, commit: &str, path: &str) -> Result<bool, Obstacle> {
+        let file = format!("--blob={commit}:.gitmodules");
+        let find =
+            ["config", &file, "--fixed-value", "--get-regexp", r"^submodule\..*\.path$", path];
+        Ok(self.git().ask(&find).await?.is_some())
     }
 }
 

@@ -16,13 +16,18 @@ impl TaskGit<'_> {
     /// The newest commit that `work` got from the base, if the person has since removed it from the
     /// base with a reset, an amend or a rebase.
     pub(super) async fn removed_from_base(&self, work: &str) -> Result<Option<String>, Obstacle> {
-        let Some((_, former_tip)) = self.began_on().filter(|(_, tip)| *tip != self.base_tip) else {
+        let former_tips = self.former_base_tips();
+        if former_tips.iter().all(|tip| *tip == self.base_tip) {
             return Ok(None);
-        };
-        match self.git().ask(&["merge-base", former_tip, work]).await? {
-            Some(shared) if !self.has_landed(&shared).await? => Ok(Some(shared)),
-            _ => Ok(None),
         }
+        let shared =
+            self.git().ask(&[&["merge-base", "--all", work], &*former_tips].concat()).await?;
+        for commit in shared.unwrap_or_default().lines() {
+            if !self.has_landed(commit).await? {
+                return Ok(Some(commit.into()));
+            }
+        }
+        Ok(None)
     }
 
     /// Merges `commit` into the base's tip. No checkout is needed, and no branch moves.

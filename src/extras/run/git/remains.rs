@@ -4,7 +4,7 @@ use std::{fs, path::PathBuf};
 
 use super::{
     Purpose, TaskGit,
-    copy::{self, Files},
+    copy::Files,
     task::{Branch, OUR_REFS, WORK},
 };
 use crate::extras::run::Obstacle;
@@ -14,7 +14,7 @@ use crate::extras::run::Obstacle;
 pub struct Remains {
     /// The branches that keep work which did not land.
     pub branches: Vec<String>,
-    /// A copy that stays, because a submodule in it has the only copy of a commit.
+    /// A copy that stays, because a submodule in it has the only copy of some work.
     pub copy: Option<PathBuf>,
 }
 
@@ -39,7 +39,7 @@ impl TaskGit<'_> {
             for tip in &strays {
                 self.fetch(&saved.copy, tip).await?;
             }
-            if !saved.copy.lone_submodule_commits(self.repository).await?.is_empty() {
+            if saved.copy.has_lone_submodule_work(self.repository).await? {
                 remains.copy = Some(saved.copy.path().into());
             }
             strays.insert(0, saved.work);
@@ -81,18 +81,14 @@ impl TaskGit<'_> {
             *copy = kept;
         }
         // Copies first: while one is there, it needs its refs.
-        for purpose in Purpose::ALL {
-            copy::remove(&self.folder().join(purpose.folder_name())).await?;
+        for copy in Purpose::ALL.into_iter().filter_map(|purpose| self.existing_copy(purpose)) {
+            copy.remove().await?;
         }
         let line = |key| format!("delete {OUR_REFS}{}/{key}\n", self.name);
         let input: String = self.own_refs.keys().map(line).collect();
         if !input.is_empty() {
             self.git().run_with(&["update-ref", "--stdin"], &input).await?;
         }
-        let folder = self.folder();
-        if folder.exists() {
-            tokio::task::spawn_blocking(|| fs::remove_dir_all(folder)).await??;
-        }
-        Ok(())
+        Ok(self.repository.folder.discard(&self.folder()).await?)
     }
 }

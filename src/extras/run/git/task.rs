@@ -7,6 +7,7 @@
 //! | `refs/heads/tackboard/NAME` | Its work, for the person to look at |
 //! | `refs/tackboard/NAME/work` | Its work, as last fetched from its copy |
 //! | `refs/tackboard/NAME/base/BRANCH` | The base's tip when its last worker started |
+//! | `refs/tackboard/NAME/rebase-onto/COMMIT` | That tip instead, if the work had commits that the base has lost |
 //! | `refs/tackboard/NAME/EVENT` | The commit that was accepted for the hand-in with this id |
 //! | `refs/tackboard/NAME/passed/CHECK/COMMIT` | The merge of that commit that passed that check |
 //! | `refs/tackboard/NAME/red-base/told` | The base that its author was told is red |
@@ -20,6 +21,7 @@ use crate::extras::run::Obstacle;
 
 pub const OUR_REFS: &str = "refs/tackboard/";
 pub const WORK: &str = "work";
+pub const REBASE_ONTO: &str = "rebase-onto/";
 const TOLD_OF_RED_BASE: &str = "red-base/told";
 
 /// The caller holds the task's lock, so only the base and the person's branch can change under it.
@@ -146,6 +148,13 @@ impl TaskGit<'_> {
     pub(super) fn began_on(&self) -> Option<(&str, &str)> {
         let mut refs = self.own_refs.iter();
         refs.find_map(|(key, tip)| Some((key.strip_prefix("base/")?, tip.as_str())))
+    }
+
+    /// The tips of the base that its workers may have built on.
+    pub(super) fn former_base_tips(&self) -> Vec<&str> {
+        let rewritten = self.own_refs.iter().filter(|(key, _)| key.starts_with(REBASE_ONTO));
+        let rewritten = rewritten.map(|(_, tip)| tip.as_str());
+        rewritten.chain(self.began_on().map(|(_, tip)| tip)).collect()
     }
 
     /// Refuses a task that began on another base, whose commits it would bring along.

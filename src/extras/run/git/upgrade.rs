@@ -7,7 +7,7 @@ use std::{fs, path::Path};
 
 use super::{
     Copy, Repository,
-    copy::{self, Position, copy_tree},
+    copy::{Position, copy_tree},
     repository::BRANCHES,
     task::keep,
 };
@@ -27,7 +27,7 @@ pub async fn linked_worktrees(repository: &Repository) -> Result<(), Obstacle> {
             let _task = repository.folder.lock_task(&id).await?;
             for purpose in ["review", "landing"] {
                 unlink(&folder.join(purpose))?;
-                copy::remove(&folder.join(purpose)).await?;
+                repository.folder.discard(&folder.join(purpose)).await?;
             }
             to_copy(repository, &name, &folder).await?;
         }
@@ -79,7 +79,7 @@ async fn to_copy(repository: &Repository, name: &str, folder: &Path) -> Result<(
         task.set(&[keep(&head), keep(&base_tip), keep(&on_branch)]).await?;
 
         let partial = Copy::at(repository, &folder.join("ready.partial"));
-        copy::remove(partial.path()).await?;
+        partial.remove().await?;
         let branch = task.branch_ref();
         let position = Position { commit: &on_branch, branch: Some(&branch), base_tip: &base_tip };
         partial.init(repository, &position).await?;

@@ -4,8 +4,8 @@ use std::fs;
 
 use super::{
     Copy, Purpose, TaskGit,
-    copy::{self, Contents, Files},
-    task::{WORK, keep},
+    copy::{Contents, Files, STASH},
+    task::{REBASE_ONTO, WORK, keep},
 };
 use crate::extras::run::Obstacle;
 
@@ -36,7 +36,9 @@ impl TaskGit<'_> {
             start = self.brought_up_to_date(&work).await?;
         }
         let mut refs = vec![(WORK.into(), start.as_str()), keep(&start), keep(&base_tip)];
-        if !is_rewritten {
+        if is_rewritten {
+            refs.push((format!("{REBASE_ONTO}{base_tip}"), &base_tip));
+        } else {
             refs.push((format!("base/{}", self.repository.base), &base_tip));
         }
         let shown = self.work().map(str::to_owned);
@@ -76,16 +78,23 @@ impl TaskGit<'_> {
     /// set aside until the task is closed.
     pub async fn save(&mut self) -> Result<Option<Saved>, Obstacle> {
         let Some(copy) = self.existing_copy(Purpose::Work) else { return Ok(None) };
-        match self.fetch_work(&copy).await {
-            Ok((contents, work)) => Ok(Some(Saved { copy, contents, work })),
-            Err(obstacle) if obstacle.is_full_disk() || !copy.is_damaged().await? => Err(obstacle),
-            Err(_) => {
-                let aside = self.folder().join("damaged");
-                copy::remove(&aside).await?;
-                fs::rename(copy.path(), aside)?;
-                Ok(None)
-            }
+        let obstacle = match self.fetch_work(&copy).await {
+            Ok((contents, work)) => return Ok(Some(Saved { copy, contents, work })),
+            Err(obstacle) => obstacle,
+        };
+        if obstacle.is_full_disk() || !copy.is_damaged().await? {
+            return Err(obstacle);
         }
+        // After a power cut it is most often the index, and the commits are whole.
+        if copy.rebuild_index().await.is_ok()
+            && let Ok((contents, work)) = self.fetch_work(&copy).await
+        {
+            return Ok(Some(Saved { copy, contents, work }));
+        }
+        let aside = self.folder().join("damaged");
+        self.repository.folder.discard(&aside).await?;
+        fs::rename(copy.path(), aside)?;
+        Ok(None)
     }
 
     async fn fetch_work(&mut self, copy: &Copy) -> Result<(Contents, String), Obstacle> {
@@ -132,7 +141,7 @@ impl TaskGit<'_> {
         Ok(!saved.contents.uncommitted.is_empty()
             || saved.contents.unfinished.is_some()
             || !self.strays(saved).await?.is_empty()
-            || !saved.copy.lone_submodule_commits(self.repository).await?.is_empty())
+            || saved.copy.has_lone_submodule_work(self.repository).await?)
     }
 
     /// Removes the workers' copy if it holds nothing that is not saved.
@@ -153,12 +162,15 @@ impl TaskGit<'_> {
     ) -> Result<Option<String>, Obstacle> {
         let Ok(contents) = copy.contents().await else { return Ok(None) };
         let mut change = None;
-        if contents.has_changed_tracked_files() && contents.unfinished.is_none() {
+        if contents.has_changed_tracked_files()
+            && contents.unfinished.is_none()
+            && !copy.is_as_set_up().await?
+        {
             let message = "Keep the reviewer's change\n";
             change = Some(copy.snapshot(&contents.head, Files::Tracked, message).await?);
         } else {
             // A reviewer may well check out or merge the base to compare, and that is no change.
-            let branches = contents.refs.iter().filter(|(name, _)| name != "refs/stash");
+            let branches = contents.refs.iter().filter(|(name, _)| name != STASH);
             let mut known: Vec<_> = self.own_refs.values().map(String::as_str).collect();
             known.extend([reviewed, &self.base_tip]);
             for tip in [&contents.head].into_iter().chain(branches.map(|(_, tip)| tip)) {
