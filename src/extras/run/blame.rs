@@ -99,6 +99,16 @@ pub struct BackOff {
     pub delay: Duration,
     pub until: Instant,
     pub failures: u32,
+    /// Whether a job has started since the last failure. Those that were under way by then meet the
+    /// same fault, and do not lengthen the delay.
+    is_being_tried: bool,
+}
+
+impl BackOff {
+    pub fn try_begins(&mut self, now: Instant) {
+        self.until = now + self.delay;
+        self.is_being_tried = true;
+    }
 }
 
 #[derive(Debug, PartialEq)]
@@ -157,11 +167,18 @@ impl Retries {
                 tries.failed = 0;
             }
         }
+        if let Some(same) =
+            self.back_off.as_mut().filter(|it| it.blame == blame && !it.is_being_tried)
+        {
+            same.until = now + same.delay;
+            return same.delay;
+        }
         let earlier = self.back_off.or(self.lifted.filter(|lifted| lifted.blame == blame));
         let doubled = earlier.map(|earlier| (earlier.delay * 2).min(LONGEST_DELAY));
         let delay = doubled.unwrap_or_default().max(self.first_delay);
         let failures = earlier.map_or(0, |earlier| earlier.failures) + 1;
-        self.back_off = Some(BackOff { blame, delay, until: now + delay, failures });
+        self.back_off =
+            Some(BackOff { blame, delay, until: now + delay, failures, is_being_tried: false });
         delay
     }
 
@@ -236,11 +253,23 @@ mod tests {
             if id == "+" {
                 retries.agent_succeeded("other");
             } else {
+                if let Some(back_off) = &mut retries.back_off {
+                    back_off.try_begins(Instant::now());
+                }
                 let blame = blame(Agent(stall), retries.agent_failed(&id));
                 outcomes.push(retries.next(&id, blame, Instant::now()));
             }
         }
         outcomes
+    }
+
+    #[test]
+    fn agents_that_meet_one_limit_together_do_not_lengthen_the_delay() {
+        let delay = Duration::from_secs(30);
+        let mut retries = Retries::new(delay);
+        for id in ["a", "b", "c"] {
+            assert_eq!(retries.next(id, Client, Instant::now()), Next::BackOff(delay));
+        }
     }
 
     #[test]

@@ -152,7 +152,7 @@ impl Scheduler {
             if let Some(back_off) =
                 self.memory.retries.back_off.as_mut().filter(|it| job.is_held_up_by(it.blame))
             {
-                back_off.until = now + back_off.delay;
+                back_off.try_begins(now);
             }
             let state = tasks.open.iter().find(|state| state.task.id == id).cloned();
             self.spawn(id, job, state);

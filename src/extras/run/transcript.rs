@@ -90,6 +90,8 @@ impl Transcript {
                 self.refused += 1;
                 String::new()
             }
+            // These only say that a slow command has begun and ended, which its own lines show.
+            ("system", "task_started" | "task_notification") => String::new(),
             ("system", "api_retry") => {
                 self.error(&format!("{} {}", event["error_status"], text(&event["error"])))
             }

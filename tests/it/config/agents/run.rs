@@ -59,7 +59,9 @@ fn next_call(agent: Agent, request: &Value, results: &[String]) -> Option<ToolCa
     let file = format!("{id}.txt");
     Some(match (role.ends_with("worker"), results.len()) {
         (true, 0) => write(agent, &file),
-        (true, 1) | (false, 0) => shell(agent, "sh test.sh"),
+        // Claude Code writes more kinds of line about a slow command.
+        (true, 1) => shell(agent, "sleep 3; sh test.sh"),
+        (false, 0) => shell(agent, "sh test.sh"),
         (true, 2) => shell(agent, &format!("git add {file} && git commit -m Write")),
         (true, 3) => shell(agent, "git rev-parse HEAD"),
         (true, 4) => {
