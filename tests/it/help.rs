@@ -14,7 +14,7 @@ fn a_subcommand_lists_its_own_flags_first_and_none_that_do_nothing() {
         ("inbox", &["json", "limit", "since"][..], "db", "toolsets"),
         ("send-back", &["seen"], "pause-file", "toolsets"),
         ("config", &["write", "permissions"], "role", "http"),
-        ("run", &["client", "workers", "reviewers"], "max-rounds", "read-only"),
+        ("run", &["client", "plan", "workers"], "max-rounds", "read-only"),
     ] {
         let flags = flags_in_help(subcommand);
         assert_eq!(flags[..own.len()], *own);

@@ -142,7 +142,12 @@ impl Recorder {
         self.log.write(&text);
         self.last_lines += &text;
         let start = self.last_lines.len().saturating_sub(LAST_LINES_BYTES);
-        self.last_lines.drain(..self.last_lines.ceil_char_boundary(start));
+        let start = self.last_lines.ceil_char_boundary(start);
+        if start > 0 {
+            // Keep whole lines, unless one alone is too long.
+            let line_end = self.last_lines[start..].trim_end().find('\n');
+            self.last_lines.drain(..start + line_end.map_or(0, |end| end + 1));
+        }
     }
 }
 
