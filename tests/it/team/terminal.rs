@@ -150,6 +150,55 @@ fn without_seen_it_shows_the_task_and_asks_and_with_no_terminal_it_refuses() {
 }
 
 #[test]
+fn it_does_not_ask_about_a_decision_that_the_task_does_not_wait_for() {
+    let team = Team::on(Board::with_tasks(1), None);
+    for (args, cause) in [
+        (&["approve", "T-1"][..], "no work that waits"),
+        (&["send-back", "T-1", "No"], "no work that waits"),
+        (&["answer", "T-1", "Yes"], "no open question"),
+    ] {
+        let shown = in_terminal(&team, args, "", "y\n");
+        assert_mentions(&shown.text, &["T-000001  Task 1  (ready)", cause]);
+        assert!(!shown.succeeded && !shown.text.contains("[y/N]"), "{}", shown.text);
+    }
+}
+
+#[test]
+fn a_task_says_when_it_is_unreviewed_changes_nothing_or_is_held_by_a_late_note() {
+    let team = in_review();
+    tack(&team, "update T-000001 --add-label=needs-landing");
+    record_check(&team, "main", "ab12", "");
+    let read = || passes(&mut as_person(&team, &["inbox", "T-1"]));
+    let unreviewed = read();
+    assert_mentions(&unreviewed, &["No reviewer has passed", "It changes nothing in main."]);
+    assert!(!unreviewed.contains("git diff"), "{unreviewed}");
+
+    paste(&team, command_under(&unreviewed, "Approve it, with nothing to merge"));
+    assert!(!read().contains("Approve it"));
+    team.board.tack(&["note", "T-000001", "DO NOT MERGE", "--agent=bob"]);
+    assert_mentions(&read(), &["nothing lands until you approve again", "Approve it"]);
+}
+
+#[test]
+fn a_row_says_in_words_why_it_waits_and_no_id_is_broken_across_lines() {
+    let team = in_review();
+    tack(&team, "update T-000001 --add-label=needs-landing");
+    let seen = format!("--seen={}", last_event(&team)["id"]);
+    passes(&mut as_person(&team, &["approve", "T-1", &seen]));
+    tack(&team, "create Held --status=ready");
+    tack(&team, "claim T-000002");
+    let ids: String = (0..20).map(|n| format!("{} T-000009 ", "x".repeat(n))).collect();
+    team.board.tack(&["note", "T-000002", &ids]);
+    passes(
+        team.board.command(python()).arg(in_repo("tests/page/age-board.py")).arg(&team.board.db),
+    );
+
+    let shown = in_terminal(&team, &["inbox"], "", "").text;
+    assert_mentions(&shown, &["nothing has landed it yet.", "Its agent seems to be gone."]);
+    assert_eq!(shown.matches("T-000009").count(), 20, "{shown}");
+}
+
+#[test]
 fn a_decision_passes_the_same_guards_as_a_tool() {
     let team = in_review();
     let before = last_event(&team);
@@ -254,7 +303,7 @@ fn the_list_says_how_each_run_is_doing_and_groups_the_night_by_outcome() {
             "Landed or done (1)\n  T-000001",
             "    Used: 1000 tokens in, 100 out, $0.25, 1 refused\n\nWaiting for you (1)\n  T-000002",
             "Failed, sent back or cancelled (1)\n  T-000003",
-            "In progress (1)\n  T-000004",
+            "In progress or not begun (1)\n  T-000004",
         ],
     );
     running.unlock().unwrap();

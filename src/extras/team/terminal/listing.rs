@@ -24,7 +24,7 @@ const OUTCOMES: [(&str, &str); 4] = [
     ("landed", "Landed or done"),
     ("waits_for_person", "Waiting for you"),
     ("failed", "Failed, sent back or cancelled"),
-    ("in_progress", "In progress"),
+    ("in_progress", "In progress or not begun"),
 ];
 
 pub fn show(screen: &mut Screen, inbox: &Value) {
@@ -38,7 +38,7 @@ pub fn show(screen: &mut Screen, inbox: &Value) {
             screen.heading(&format!("{heading} ({} of {})", rows.len(), inbox["totals"][key]));
         }
         for row in rows {
-            show_row(screen, row);
+            show_row(screen, key, row);
         }
     }
     if SECTIONS.iter().any(|(key, _)| !items(&inbox[key]).is_empty()) {
@@ -96,7 +96,7 @@ fn show_run(screen: &mut Screen, run: &Value) {
     }
 }
 
-fn show_row(screen: &mut Screen, row: &Value) {
+fn show_row(screen: &mut Screen, section: &str, row: &Value) {
     let since = format!("since {}", time(&row["since"]));
     task_line(
         screen,
@@ -106,10 +106,14 @@ fn show_row(screen: &mut Screen, row: &Value) {
     for needed in items(&row["needs"]) {
         screen.line(&format!("    It needs {}, which is cancelled.", text(needed)));
     }
-    for key in ["question", "verdict", "report", "description", "why"] {
-        if key != "why" || row.get("needs").is_none() {
-            screen.quote(&row[key]);
-        }
+    for key in ["question", "verdict", "report", "description"] {
+        screen.quote(&row[key]);
+    }
+    match (section, text(&row["why"]).as_str()) {
+        ("stale", "needs_cancelled") => {}
+        ("stale", _) => screen.line("    Its agent seems to be gone."),
+        (_, "overdue") => screen.line("    It is approved, and nothing has landed it yet."),
+        _ => screen.quote(&row["why"]),
     }
     for one in items(&row["refs"]) {
         screen.quote(one);

@@ -167,14 +167,15 @@ impl Decision {
         screen.print()?;
 
         let question = match self {
-            Self::Approve { .. } if task::needs_landing(&state) => {
-                "Approve it, for `run` to merge?"
+            Self::Answer { .. } if task::is_asked(&state) => "Send your answer",
+            Self::Answer { .. } => return Err(format!("{task} has no open question").into()),
+            _ if !task::is_handed_in(&state) => {
+                return Err(format!("{task} has no work that waits for a decision").into());
             }
-            Self::Approve { .. } => "Approve it?",
-            Self::Answer { .. } => "Send your answer?",
-            Self::SendBack { .. } => "Send it back?",
+            Self::Approve { .. } => task::offer_to_approve(&state),
+            Self::SendBack { .. } => "Send it back",
         };
-        write!(io::stdout(), "\n{question} [y/N] ")?;
+        write!(io::stdout(), "\n{question}? [y/N] ")?;
         io::stdout().flush()?;
         let typed = tokio::task::spawn_blocking(|| io::stdin().lines().next()).await?;
         match typed.transpose()?.unwrap_or_default().trim().to_lowercase().as_str() {

@@ -7,7 +7,7 @@ use std::io;
 
 use jiff::{Timestamp, tz::TimeZone};
 use serde_json::Value;
-use textwrap::Options;
+use textwrap::{Options, WordSplitter};
 
 use crate::extras::team::{plain, run_folder::Usage};
 
@@ -44,7 +44,7 @@ impl Screen {
     /// What somebody else wrote, if it is there.
     pub fn quote(&mut self, written: &Value) {
         let written = plain(written.as_str().unwrap_or_default()).replace('\t', TAB);
-        let options = Options::new(self.width).initial_indent(BAR).subsequent_indent(BAR);
+        let options = self.wrapping(BAR);
         for line in written.lines().flat_map(|line| textwrap::wrap(line, &options)) {
             self.line(line.trim_end());
         }
@@ -52,8 +52,13 @@ impl Screen {
 
     /// Our own words `before` and `after` somebody else's `name`, such as a title or a path.
     pub fn line_around(&mut self, before: &str, name: &str, after: &str) {
-        let options = Options::new(self.width).initial_indent(before).subsequent_indent(BAR);
-        self.line(&(textwrap::fill(name, options) + after));
+        self.line(&(textwrap::fill(name, self.wrapping(before)) + after));
+    }
+
+    /// A hyphen is no place to break, since ids and commands have them.
+    fn wrapping<'a>(&self, start: &'a str) -> Options<'a> {
+        let options = Options::new(self.width).word_splitter(WordSplitter::NoHyphenation);
+        options.initial_indent(start).subsequent_indent(BAR)
     }
 
     /// A task's line: its name, its title, and those of `facts` that are not empty.

@@ -29,6 +29,12 @@ pub async fn show(screen: &mut Screen, person: &Person, task: &TaskName, state: 
     for entry in entries {
         show_entry(screen, entry);
     }
+    if state["state"] == "passed" && state.get("approval").is_some() {
+        screen.heading("A note came after the approval, so nothing lands until you approve again.");
+    }
+    if state["state"] == "in_review" {
+        screen.heading("No reviewer has passed this work as it is now.");
+    }
     if let Some(why) = state.get("landing_waits") {
         screen.heading("Its landing waits:");
         screen.quote(why);
@@ -41,7 +47,7 @@ pub async fn show(screen: &mut Screen, person: &Person, task: &TaskName, state: 
     if let Some(checked) = state.get("checked") {
         screen.line("");
         show_checked(screen, "", checked);
-    } else if needs_landing(state) && state["status"] == "review" {
+    } else if has_label(state, NEEDS_LANDING) && state["status"] == "review" {
         screen.heading("`run` has not checked it yet, so its changes are not known.");
     }
     if let Some(usage) = usage(&state["usage"]) {
@@ -53,8 +59,27 @@ pub async fn show(screen: &mut Screen, person: &Person, task: &TaskName, state: 
     }
 }
 
-pub fn needs_landing(state: &Value) -> bool {
-    has_label(state, NEEDS_LANDING)
+/// What approving it would do, to be ended by a `?` or a `:`.
+pub fn offer_to_approve(state: &Value) -> &'static str {
+    if state.get("checked").is_some_and(changes_nothing) {
+        "Approve it, with nothing to merge"
+    } else if has_label(state, NEEDS_LANDING) {
+        "Approve it, for `run` to merge"
+    } else {
+        "Approve it"
+    }
+}
+
+pub fn is_asked(state: &Value) -> bool {
+    state["state"] == "asked"
+}
+
+pub fn is_handed_in(state: &Value) -> bool {
+    matches!(state["state"].as_str(), Some("in_review" | "passed" | "approved"))
+}
+
+fn changes_nothing(checked: &Value) -> bool {
+    items(&checked["files"]).is_empty() && checked["more_files"].as_u64().unwrap_or(0) == 0
 }
 
 fn has_label(state: &Value, label: &str) -> bool {
@@ -91,15 +116,13 @@ pub fn show_checked(screen: &mut Screen, indent: &str, checked: &Value) {
         "failed" => "The check failed.",
         _ => "No check was run.",
     };
-    let files = items(&checked["files"]);
-    let more_files = checked["more_files"].as_u64().unwrap_or(0);
-    let (lead, end) = if files.is_empty() && more_files == 0 {
+    let (lead, end) = if changes_nothing(checked) {
         ("It changes nothing in", ".")
     } else {
         ("Its changes to", ":")
     };
     screen.line_around(&format!("{indent}{result} {lead} "), &escaped(&checked["base"]), end);
-    for file in files {
+    for file in items(&checked["files"]) {
         let size = if file["binary"] == true {
             "binary".into()
         } else {
@@ -108,14 +131,15 @@ pub fn show_checked(screen: &mut Screen, indent: &str, checked: &Value) {
         let facts = format!("{indent}  {:8}  {size:9}  ", text(&file["change"]));
         screen.line_around(&facts, &escaped(&file["path"]), "");
     }
-    if more_files > 0 {
+    if let Some(more_files @ 1..) = checked["more_files"].as_u64() {
         screen.line(&format!("{indent}  and {more_files} more"));
     }
 }
 
 async fn diff_command(person: &Person, task: &TaskName, state: &Value) -> Option<String> {
-    // Once it has landed, the command would show nothing.
-    if state["status"] == "done" || !person.may_call("task_diff") {
+    let would_show_nothing =
+        state["status"] == "done" || state.get("checked").is_some_and(changes_nothing);
+    if would_show_nothing || !person.may_call("task_diff") {
         return None;
     }
     let diff = person.call_about(task, "task_diff", json!({})).await.ok()?;
@@ -129,20 +153,15 @@ async fn diff_command(person: &Person, task: &TaskName, state: &Value) -> Option
 pub fn next_commands(screen: &mut Screen, person: &Person, task: &TaskName, state: &Value) {
     let task = task.with_id(&state["id"]);
     let seen = state["seen"].to_string();
-    let phase = text(&state["state"]);
-    if phase == "asked" && person.may_call("answer") {
+    if is_asked(state) && person.may_call("answer") {
         screen.heading("Answer it:");
         screen.command(&person.command("answer", &task, &["--seen", &seen, "Your answer"]));
     }
-    if ["in_review", "passed"].contains(&phase.as_str()) && person.may_call("approve") {
-        screen.heading(if needs_landing(state) {
-            "Approve it, for `run` to merge:"
-        } else {
-            "Approve it:"
-        });
+    if is_handed_in(state) && state["state"] != "approved" && person.may_call("approve") {
+        screen.heading(&format!("{}:", offer_to_approve(state)));
         screen.command(&person.command("approve", &task, &["--seen", &seen]));
     }
-    if ["in_review", "passed", "approved"].contains(&phase.as_str()) && person.may_call("verdict") {
+    if is_handed_in(state) && person.may_call("verdict") {
         screen.heading("Send it back:");
         screen.command(&person.command("send-back", &task, &["--seen", &seen, "What must change"]));
     }
