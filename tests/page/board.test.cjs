@@ -40,6 +40,9 @@ test("the board searches, and takes a new task", async (t) => {
   await page.reload();
   await field(page, "Labels").fill("cli, good first");
   await page.getByRole("combobox", { name: "Priority" }).selectOption("High");
+  await field(page, "Waits for").fill("parser");
+  await field(page, "Waits for").press("Control+Enter");
+  await shows(page.getByRole("alert"), "There is no task parser.");
   await field(page, "Waits for").fill("T-2, 3");
   await field(page, "Waits for").press("Control+Enter");
   await heading(page, "--help is wrong").waitFor();

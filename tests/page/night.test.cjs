@@ -47,6 +47,7 @@ test("a check's findings stand in the row and above Approve, and each landing pr
     "x.pngaddedbinary",
   ]);
   await shows(region(page, "Ready to approve"), "It changed nothing");
+  await shows(region(page, "Ready to approve"), "Notes, newest first");
   await shows(region(page, "Ready to approve"), "DO NOT MERGE");
   await shows(region(page, "Landing problems"), "It conflicts in a.py.");
   await shows(region(page, "Landing problems"), "It is done, but main lacks its work.");
@@ -55,6 +56,7 @@ test("a check's findings stand in the row and above Approve, and each landing pr
   await shows(region(page, "Changes"), "and 2 more files");
   await shows(region(page, "Changes"), "git diff main...ab12");
   await shows(region(page, "Actions"), "Approve will merge into main.");
+  await shows(region(page, "History"), 'commit ab12, tried against "main".');
   await visit(page, `#/task/${empty.task_id}`);
   await shows(region(page, "Actions"), "This task changed nothing");
 
@@ -69,6 +71,29 @@ test("a check's findings stand in the row and above Approve, and each landing pr
   await link(page, /^Inbox/).click();
   await heading(page, "Landing problems 1").waitFor();
   await heading(page, "Ready to approve 1").waitFor();
+});
+
+test("landed work names its merge, and offers no command that would show nothing", async (t) => {
+  const team = await new Team(t).serve();
+  const commit = "ab12".repeat(10);
+  const target = await team.claimed("Fix a typo", { labels: ["needs-landing"] });
+  await team.call("worker", "hand_in", { ...target, report: "Done.", refs: [`commit:${commit}`] });
+  /** @param {string} text */
+  const record = (text) => team.tack("run-lander", "note", target.task_id, text);
+  record(`Checked: commit ${commit}, merged into "main". The check passed.\nadded +1 -0 "a.py"`);
+  const page = await open(t, team.link(), "#/task/T-000001");
+  assert.equal(await region(page, "Report").locator("code").textContent(), "ab12ab12ab12");
+  await shows(region(page, "Changes"), `git diff main...${commit}`);
+  await button(page, "Approve").click();
+  await heading(page, "Inbox").waitFor();
+
+  record("Landed: main has commit ab12, by the merge cd34.");
+  team.tack("run-lander", "update", target.task_id, "--clear-blocked-reason");
+  team.tack("run-lander", "complete", target.task_id);
+  await visit(page, "#/task/T-000001");
+  await shows(region(page, "Landed"), "by the merge cd34");
+  await shows(region(page, "Changes"), "a.py");
+  assert.equal(await page.getByText("git diff").or(region(page, "Notes")).count(), 0);
 });
 
 test("a check's output has a fixed-width font, and is shown as it was printed", async (t) => {
@@ -155,6 +180,7 @@ test("a run's state is kept current, and counts while it waits for the person", 
   await shows(region(page, "Runs"), "Running");
   run.stdin.end("\n");
   await shows(waiting, "Stopped");
+  assert.equal(await waiting.locator("code").textContent(), "tackboard-mcp run");
   await visit(page, "#/task/T-000001");
   await shows(region(page, "Details"), "1,000 tokens in, 100 out · $0.25");
 });

@@ -61,8 +61,8 @@ function ChangesInBrief({ checked }) {
   </div>`;
 }
 
-/** @param {{board: string, task: TaskState}} props */
-function Changes({ board, task: { id, checked, report } }) {
+/** @param {{board: string, task: TaskState, hasLanded: boolean}} props */
+function Changes({ board, task: { id, checked, report }, hasLanded }) {
   const namesCommit = report?.refs?.some((ref) => ref.startsWith("commit:"));
   const mayHaveDiff = can("task_diff") && Boolean(checked || namesCommit);
   const query = useQuery(
@@ -80,6 +80,7 @@ function Changes({ board, task: { id, checked, report } }) {
   for (const path of stored) byPath.set(path, byPath.get(path) ?? { path });
   const files = [...byPath.values()];
   const unlisted = checked ? fileCount(checked) - files.length : 0;
+  const commandShowsNothing = hasLanded || (checked && !fileCount(checked));
 
   /** @param {ChangedFile} file */
   const item = (file) =>
@@ -94,7 +95,7 @@ function Changes({ board, task: { id, checked, report } }) {
     ${unlisted > 0 && html`<p class="older">and ${counted(unlisted, "more file")}</p>`}
     ${diff?.cut && html`<p class="notice amber">This diff is not whole: at most 100 KB of a file and 2 MB of a task are kept.</p>`}
     ${query.error && html`<${QueryStatus} ...${query} />`}
-    ${(!checked || fileCount(checked) > 0) && html`<${Command} text=${command} />`}
+    ${!commandShowsNothing && html`<${Command} text=${command} />`}
   </section>`;
 }
 
@@ -139,7 +140,7 @@ function Diff({ board, id, path }) {
   const lines = useMemo(() => colouredLines(text), [text]);
   if (!query.data) return html`<${QueryStatus} ...${query} />`;
   return html`<pre class="diff">${lines}</pre>
-    ${cut && html`<p class="notice amber">The rest of this file is not shown. The command below has it all.</p>`}`;
+    ${cut && html`<p class="notice amber">The rest of this file is not shown.</p>`}`;
 }
 
 /** One element for each run of lines that start alike. @param {string} text */

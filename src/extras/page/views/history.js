@@ -43,12 +43,18 @@ function describe({ kind, detail = "", outdated }) {
   return `${verb ?? (words || "changed it")}${outdated ? ", which no longer counts" : ""}`;
 }
 
+/** The record of a check says "merged", which would read as if the work had landed. @param {Entry} entry */
+function textOf({ text, detail }) {
+  return detail === "checked it" ? text?.replace(", merged into ", ", tried against ") : text;
+}
+
 /** @param {{board: string, entries: Entry[], shownAbove: Entry[]}} props The texts of `shownAbove` are not repeated. */
 function Timeline({ board, entries, shownAbove }) {
   const repeated = new Set(shownAbove.map(({ id }) => id));
   /** @param {Entry} entry */
   const item = (entry) => {
-    const { id, by, at, kind, text, refs, outdated } = entry;
+    const { id, by, at, kind, refs, outdated } = entry;
+    const text = textOf(entry);
     const isRepeated = text && repeated.has(id);
     return html`<li key=${id} class=${outdated ? undefined : kind}>
       <p class="meta">

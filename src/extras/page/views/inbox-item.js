@@ -106,7 +106,7 @@ function InboxItem({ row, section, byLabel, onHandled }) {
     ${excerpt && html`<div class="excerpt"><${TextBy} text=${firstParagraph(excerpt)} by=${by} /></div>`}
     <${Refs} board=${board} refs=${row.refs} />
     ${row.checked && html`<${ChangesInBrief} checked=${row.checked} />`}
-    ${row.notes && html`<div class="notice amber"><${Markdown} text=${row.notes} /></div>`}
+    ${row.notes && html`<div class="notice amber notes"><small>Notes, newest first</small><${Markdown} text=${row.notes} /></div>`}
     ${row.cut && html`<p class="hint">This is not all of it. Open the task to read the rest.</p>`}
     ${
       mayAnswer &&

@@ -24,7 +24,7 @@ function Markdown({ text }) {
 function RunnerText({ text }) {
   const [first = "", ...output] = text.trimEnd().split(/\r?\n/);
   return html`<div class="markdown">
-    <p>${withWholeIds(first)}</p>
+    <p>${inline(first)}</p>
     ${output.length > 0 && html`<pre>${output.join("\n")}</pre>`}
   </div>`;
 }

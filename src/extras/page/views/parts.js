@@ -89,7 +89,7 @@ function Refs({ board, refs }) {
     const shown =
       kind === "task" && /^T-\d+$/.test(value)
         ? html`<a href=${linkToTask({ board, id: value })}>${value}</a>`
-        : externalLink(value);
+        : externalLink(kind === "commit" ? value.replace(/^([\da-f]{12})[\da-f]+$/, "$1") : value);
     return html`<span>${kind} <code>${shown}</code></span>`;
   };
   return refs?.length ? html`<p class="meta refs">${refs.map(item)}</p>` : null;

@@ -32,7 +32,7 @@ function RunItem({ name, board = "", state, since, problems = [], agents = [], u
   const problem = ({ why, until, last_line }) =>
     html`<div>
       <${RunnerText} text=${why} />
-      ${last_line && html`<p class="meta">The agent's last line:</p><pre>${last_line}</pre>`}
+      ${last_line && html`<p class="meta">The last line of its output:</p><pre>${last_line}</pre>`}
       ${until && html`<p class="meta"><span>It tries again at <time datetime=${until}>${new Date(until).toLocaleTimeString([], { timeStyle: "short" })}</time></span></p>`}
     </div>`;
   /** @param {RunAgent} agent */

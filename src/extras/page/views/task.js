@@ -27,8 +27,14 @@ function LoadedTask({ board, task, query, showOlder }) {
   const { report, verdict, question, approval, history, notes = [], older_notes } = task;
   const actions = useTaskActions(board, task);
   const { news } = actions;
-  const inPanels = [report, verdict, approval, question].filter((entry) => entry !== undefined);
-  const earlierNotes = notes.filter((note) => !news.some(({ id }) => id === note.id));
+  const landed =
+    task.status === "done" ? notes.findLast(({ kind }) => kind === "landed") : undefined;
+  const inPanels = [report, verdict, approval, landed, question].filter(
+    (entry) => entry !== undefined,
+  );
+  const earlierNotes = notes.filter(
+    (note) => note !== landed && !news.some(({ id }) => id === note.id),
+  );
 
   /** @param {string} title @param {Partial<Entry>} entry */
   const panel = (title, { text, by, at, refs, kind = "" }) =>
@@ -54,6 +60,7 @@ function LoadedTask({ board, task, query, showOlder }) {
       ${report && panel("Report", report)}
       ${verdict && panel(`Verdict: ${verdict.kind}`, verdict)}
       ${approval && panel("Approval", { ...approval, text: approval.text || "Approved, with no note." })}
+      ${landed && panel("Landed", landed)}
       ${question && panel("Question", question)}
       ${
         (earlierNotes.length > 0 || older_notes) &&
@@ -63,7 +70,7 @@ function LoadedTask({ board, task, query, showOlder }) {
         <${Timeline} board=${board} entries=${earlierNotes} shownAbove=${inPanels} />
       </section>`
       }
-      <${Changes} key="changes of ${report?.id} ${task.checked?.commit}" board=${board} task=${task} />
+      <${Changes} key="changes of ${report?.id} ${task.checked?.commit}" board=${board} task=${task} hasLanded=${Boolean(landed)} />
       <div key="news" aria-live="polite">
         ${
           news.length > 0 &&
