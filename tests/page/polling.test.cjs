@@ -99,7 +99,7 @@ test("it says when the board is paused, the server gone or the token expired", a
   await shows(page, "The server is not answering");
   await button(page, "Add note").click();
   await shows(page, "Check whether it was saved");
-  await team.serve();
+  await team.serve("--pause-file=PAUSE");
   await page.getByText("The server is not answering").waitFor({ state: "detached" });
 
   fs.writeFileSync(team.file("PAUSE"), "");
