@@ -155,12 +155,14 @@ async fn failed(
     let known = Circumstances { base_fails_too: on_base.is_some(), ..Default::default() };
     let Fault { what, quoted, cannot_start, .. } = fault;
     let base = git.base().to_owned();
+    let has_passed_before = git.passed_merge(&run.scripts.id, commit).is_some();
+    let may_be_the_authors = !has_passed_before && !cannot_start && !git.was_told_of_red_base();
     match (blame(failure, known), on_base) {
         (Blame::Machine, Some(on_base)) => {
             Ok(Outcome::MachineFails(Trouble::on_base(&base, on_base)))
         }
         // In a new project, it is for the first tasks to make the check pass.
-        (Blame::Base, Some(_)) if !git.was_told_of_red_base() && !cannot_start => {
+        (Blame::Base, Some(_)) if may_be_the_authors => {
             let why = format!(
                 "It fails on {base} alone too, so this is no round. If mending that is a part of this \
                  task, do so. Otherwise hand in again as it is, and it waits for {base}. After the \

@@ -122,6 +122,6 @@ async fn complete(run: &Run, state: &Arc<State>, text: &str) -> Result<Outcome, 
 fn landed_text(base: &str, commit: &str, merge: Option<&str>) -> String {
     match merge {
         Some(merge) => format!("{base} has commit {commit:.12}, by the merge {merge:.12}."),
-        None => format!("{base} has commit {commit:.12}."),
+        None => format!("There was nothing to merge, since {base} has commit {commit:.12}."),
     }
 }

@@ -354,6 +354,7 @@ impl Scheduler {
             last_line.as_ref().map(|line| format!(". Its last line: {line}")).unwrap_or_default();
         self.run.terminal.line("", &format!("backing off for {delay:?}: {why}{quoted}"));
         let until = Timestamp::now().checked_add(delay).ok();
+        let why = format!("Work is held back, since {why}");
         self.status.set_problem(
             &self.run,
             Problem { kind: ProblemKind::BackingOff, why, until, last_line },

@@ -142,3 +142,17 @@ fn with_one_reviewer_no_two_checks_run_at_once() {
     assert_mentions(&project.night(&["--workers=2", &check]), &["Tasks done: 4."]);
     assert_eq!(project.board.lines("clashes").len(), 0);
 }
+
+#[test]
+fn approved_work_keeps_its_approval_while_it_waits_for_a_red_base() {
+    let project = Project::new(1);
+    let flags = ["--worktrees", "--check=! ls broken"];
+    project.run(&flags);
+    project.approve(A);
+    project.commit("broken", "");
+    let run = project.start(&flags);
+    run.prints("waits for the base");
+    project.git(&["revert", "--no-edit", "HEAD"]);
+    run.prints("is done");
+    assert_mentions(&run.interrupt(), &["Agents started: 0."]);
+}
