@@ -41,7 +41,7 @@ use tokio::{
 use tokio_util::sync::{CancellationToken, DropGuard};
 
 use super::{
-    Cached, errors,
+    Cached,
     process::{Ending, Process, set_environment},
     program::Python,
 };
@@ -111,7 +111,7 @@ impl Forker {
             let Some(parent) = parent.upgrade() else { continue };
             match timeout(HANG_TIMEOUT.min(call_timeout / 2), parent.take_child()).await {
                 Ok(Ok(child)) => return Ok(Some(child)),
-                Ok(Err(error)) => errors::fail_on_shortage(&error)?,
+                Ok(Err(error)) => fail_on_shortage(&error)?,
                 Err(_timed_out) => {}
             }
             parent.retired.cancel();
@@ -200,6 +200,11 @@ impl Parent {
     }
 }
 
+/// `Busy` if the system is short of processes, memory or file handles, and otherwise no failure.
+fn fail_on_shortage(error: &io::Error) -> Result<(), Failure> {
+    Failure::shortage("tack cannot start", error).map_or(Ok(()), Err)
+}
+
 /// The server's end, and a blocking one for Python.
 fn socket_pair() -> io::Result<(UnixStream, OwnedFd)> {
     let (ours, theirs) = std::os::unix::net::UnixStream::pair()?;
@@ -256,7 +261,7 @@ async fn start_parent(python: &Python, script: &Path, dir: &Path) -> Result<Stat
             Ok(State::FailedUntil(Instant::now()))
         }
         Err(error) => {
-            errors::fail_on_shortage(&error)?;
+            fail_on_shortage(&error)?;
             Ok(State::FailedUntil(Instant::now() + RETRY_INTERVAL))
         }
     }

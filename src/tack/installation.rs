@@ -16,9 +16,9 @@ use tokio::sync::OnceCell;
 use super::{
     Launcher, Program,
     command::CommandLine,
-    errors::{excerpts, no_document, not_found},
+    document::{excerpts, no_document},
     process::Output,
-    program::{self, Python, quote},
+    program::{self, Python, not_found, quote},
 };
 use crate::error::Failure;
 

@@ -20,7 +20,7 @@ use tokio_util::sync::CancellationToken;
 use super::{
     Board, Cached, Command, Document, Installation, Program, Version,
     command::CommandLine,
-    errors, probe,
+    probe,
     process::{Output, Process},
     version_of,
 };
@@ -145,7 +145,7 @@ impl Launcher {
         let dir = self.directory(board)?;
         let slot = self.slots.take(board.filter(|_| writes)).await?;
         let forked = timeout(self.timeout, self.fork(tack, &dir)).await;
-        let runner = match forked.map_err(|_| errors::timed_out("start", self.timeout))?? {
+        let runner = match forked.map_err(|_| timed_out("start", self.timeout))?? {
             Some(process) => Runner::Forked(process),
             None => Runner::ToSpawn(tack.program.clone()),
         };
@@ -212,10 +212,16 @@ impl Running {
 
     pub(super) async fn output(self) -> Result<Output, Failure> {
         let finish = self.process.finish(self.input.as_bytes(), self.output_limit);
-        timeout(self.timeout, finish)
-            .await
-            .map_err(|_| errors::timed_out("finish", self.timeout))?
+        timeout(self.timeout, finish).await.map_err(|_| timed_out("finish", self.timeout))?
     }
+}
+
+/// `verb` is what tack did not do in time: "start" or "finish".
+fn timed_out(verb: &str, timeout: Duration) -> Failure {
+    let cause = format!("tack did not {verb} in {} s and was stopped", timeout.as_secs_f64());
+    let fix = "Look for a process that holds the board's lock or a TACK_CMD that hangs, or raise \
+               --timeout.";
+    Failure::of_set_up(Code::Timeout, Problem::new(cause, fix))
 }
 
 /// The limit on running tack processes, and the queue of calls that wait for one.

@@ -19,7 +19,6 @@ mod location;
 mod program;
 
 // Everything else.
-mod errors;
 mod probe;
 mod watcher;
 

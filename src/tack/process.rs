@@ -17,11 +17,11 @@ use tokio::{
     process::Command,
 };
 
-use super::{
-    Program,
-    errors::{broken_pipe, not_found},
+use super::{Program, program::not_found};
+use crate::{
+    child::Child,
+    error::{Code, Failure},
 };
-use crate::{child::Child, error::Failure};
 
 const STDERR_BYTES: usize = 8 * 1024;
 /// How long to keep reading after the exit. A process that a wrapper left may hold the pipes open.
@@ -130,6 +130,10 @@ impl Output {
     pub fn exit_code(&self) -> Option<i32> {
         self.status?.code()
     }
+}
+
+fn broken_pipe(error: io::Error) -> Failure {
+    Failure::new(Code::BadOutput, format!("tack's output could not be read: {error}."))
 }
 
 async fn keep_tail(mut pipe: impl AsyncRead + Unpin, tail: &mut Vec<u8>) -> Result<(), Failure> {

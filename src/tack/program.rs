@@ -11,9 +11,8 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use super::errors::not_found;
 use crate::{
-    error::Failure,
+    error::{Code, Failure, Problem},
     paths::{command_words, expand_home},
 };
 
@@ -60,6 +59,12 @@ impl Program {
             shell_words::join([&[path], &self.args[..]].concat())
         }
     }
+}
+
+pub(super) fn not_found(cause: &str) -> Failure {
+    let fix = "Install tack with `uv tool install tackboard --python 3.12`, or set TACK_CMD to the \
+               command that runs it.";
+    Failure::of_set_up(Code::TackNotFound, Problem::new(cause, fix))
 }
 
 /// Every program called `tack`, best first. Not all of them are tackboard's.
