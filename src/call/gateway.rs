@@ -10,7 +10,7 @@ use tokio_util::{sync::CancellationToken, task::TaskTracker};
 
 use super::{Extras, Tool, Wording, catalogue::Catalogue};
 use crate::{
-    error::{Failure, Fatal},
+    error::{Code, Failure, Fatal},
     guard::{Caller, Guard, Rule},
     lock,
     settings::{Flag, Settings},
@@ -44,6 +44,18 @@ pub struct Request {
 impl Request {
     pub fn new(caller: Caller, stop: CancellationToken) -> Self {
         Self { caller, stop_waiting: stop.child_token(), stop, is_behind: None }
+    }
+
+    /// A stop drops `work`, which kills its process.
+    pub(super) async fn unless_stopped<T, E: From<Failure>>(
+        &self,
+        work: impl Future<Output = Result<T, E>>,
+    ) -> Result<T, E> {
+        let stopped = "The call was cancelled, or the server is stopping.";
+        match self.stop.run_until_cancelled(work).await {
+            Some(outcome) => outcome,
+            None => Err(Failure::new(Code::Cancelled, stopped).into()),
+        }
     }
 
     pub(super) async fn client_caught_up(&self) {

@@ -77,11 +77,14 @@ impl Gateway {
         };
         trail.add(|record| record.tool = Some(tool.info.name));
 
-        let answer = trail.follow(&request.stop, self.answer(request, tool, arguments, &trail));
-        let reply = answer.await.and_then(|document| {
-            trail.add(|record| record.set_document(&document));
-            to_reply(document)
-        });
+        let answer = self.answer(request, tool, arguments, &trail);
+        let reply = match request.unless_stopped(answer).await {
+            Ok(document) => {
+                trail.add(|record| record.set_document(&document));
+                to_reply(document)
+            }
+            Err(failure) => Err(trail.explain(failure)),
+        };
         if let Err(failure) = &reply {
             trail.add(|record| record.set_failure(failure));
         }
@@ -159,13 +162,13 @@ impl Gateway {
         };
         let run = async {
             self.authorise(request, info, &call.board, &intent)?;
-            match steps(call).await {
-                // Only our own failures can leave the outcome unknown. tack's are answers.
-                Err(StepError::Failure(failure)) => Err(failure),
-                answer => Ok(answer),
-            }
+            steps(call).await
         };
-        let outcome = trail.follow(&request.stop, run).await.unwrap_or_else(|it| Err(it.into()));
+        let outcome = match request.unless_stopped(run).await {
+            // Only our own failures can leave the outcome unknown. tack's are answers.
+            Err(StepError::Failure(failure)) => Err(trail.explain(failure).into()),
+            answer => answer,
+        };
         trail.add(|record| match &outcome {
             Ok(_) => record.set_success(),
             Err(StepError::Tack(document)) => record.set_document(document),

@@ -3,8 +3,6 @@
 
 use std::sync::Mutex;
 
-use tokio_util::sync::CancellationToken;
-
 use crate::{
     error::{Code, Failure},
     guard::{AuditLog, AuditRecord, Caller},
@@ -63,22 +61,10 @@ impl<'a> Trail<'a> {
         *lock(&self.progress) = Progress::Written { task };
     }
 
-    /// Runs `work` until `stop`, which drops it and so kills its process. A failure that may have
-    /// left the board changed says so.
-    pub async fn follow<T>(
-        &self,
-        stop: &CancellationToken,
-        work: impl Future<Output = Result<T, Failure>>,
-    ) -> Result<T, Failure> {
-        let failure = match stop.run_until_cancelled(work).await {
-            Some(Ok(answer)) => return Ok(answer),
-            Some(Err(failure)) => failure,
-            None => {
-                Failure::new(Code::Cancelled, "The call was cancelled, or the server is stopping.")
-            }
-        };
+    /// A failure that may have left the board changed says so.
+    pub fn explain(&self, failure: Failure) -> Failure {
         let progress = lock(&self.progress).clone();
-        Err(match (progress, failure.code) {
+        match (progress, failure.code) {
             // The command was sent, but Python could not import tack, so nothing ran.
             (Progress::Writing, Code::TackNotFound) => failure,
             (Progress::Writing, _) => failure.outcome_unknown(),
@@ -88,7 +74,7 @@ impl<'a> Trail<'a> {
                 failure.outcome_unknown()
             }
             _ => failure,
-        })
+        }
     }
 
     /// The call can no longer be refused, so a failure to record it only goes to stderr.
