@@ -41,7 +41,7 @@ use self::{
 use crate::{
     error::{Code, Failure},
     guard::Rule,
-    tack::{Board, Command, Document, Intent},
+    tack::{Board, Command, Document, Intent, StdinTrial},
     tools::ToolInfo,
 };
 
@@ -249,7 +249,9 @@ impl Call<'_> {
         let _share = request.caller.take_share(writes.then_some(&**board)).await?;
         let actor = self.actor.filter(|_| command.takes_agent);
         let command = command.option("agent", actor);
-        if let Some(refusal) = gateway.launcher.try_out_stdin(board, &command).await? {
+        if let StdinTrial::Refused(refusal) =
+            gateway.launcher.try_out_stdin(board, &command).await?
+        {
             return Ok(refusal);
         }
         let ready = gateway.launcher.ready(board, &command).await?;

@@ -92,22 +92,22 @@ impl Report {
     /// `tack doctor` reads only some of the board's tables, so it can miss damage that fails `show`.
     async fn reads_a_task(&mut self, launcher: &Launcher, board: &Board) -> Result<bool, Failure> {
         let listing = launcher.read(board, &Command::new("list --sort=id --limit=1")).await?;
-        if self.is_damaged("list", &listing) {
+        if self.report_if_failed("list", &listing) {
             return Ok(false);
         }
         let listing: Value = listing.parse()?;
         let Some(id) = listing["tasks"][0]["id"].as_str() else { return Ok(true) };
         for words in ["show", "history --limit=100"] {
             let command = Command::new(words).task(id);
-            if self.is_damaged(command.name(), &launcher.read(board, &command).await?) {
+            if self.report_if_failed(command.name(), &launcher.read(board, &command).await?) {
                 return Ok(false);
             }
         }
         Ok(true)
     }
 
-    /// Reports a read that failed.
-    fn is_damaged(&mut self, command: &str, document: &Document) -> bool {
+    /// True if the read failed.
+    fn report_if_failed(&mut self, command: &str, document: &Document) -> bool {
         if document.failed() {
             let message = format!("`tack {command}` fails. {}", says(&document.error));
             let fix =

@@ -56,13 +56,16 @@ impl Role {
             return Some((Rule::Tools, format!("`{}` is not among your tools", tool.name)));
         }
         let to = intent.to.as_deref().or(tool.asks_for);
-        if let (Some(allowed), Some(to)) = (&self.statuses, to)
+        if let Some(allowed) = &self.statuses
+            && let Some(to) = to
             && !allowed.contains(&to)
         {
             let cause = format!("You may not make a task {to:.20}, only [{}]", allowed.join(", "));
             return Some((Rule::Statuses, cause));
         }
-        if let (Some(allowed), Some(from), Some(to)) = (&self.moves, intent.from.as_deref(), to)
+        if let Some(allowed) = &self.moves
+            && let Some(from) = intent.from.as_deref()
+            && let Some(to) = to
             && from != to
             && !allowed.contains(&[from, to])
         {

@@ -18,7 +18,7 @@ use tokio::{
 use tokio_util::sync::CancellationToken;
 
 use super::{
-    Board, Cached, Command, Document, Installation, Program, Version,
+    Board, Cached, Command, Document, Installation, Program, StdinTrial, Version,
     command::CommandLine,
     probe,
     process::{Output, Process},
@@ -105,20 +105,19 @@ impl Launcher {
     }
 
     /// Behind a wrapper that drops stdin, tack would store an empty description and report success.
-    /// So a command that needs stdin is preceded by a test. `Some` is tack's refusal of that test for
-    /// another reason, such as a missing board, which the command would have met too.
+    /// So a command that needs stdin is preceded by a trial, which fails behind such a wrapper.
     pub async fn try_out_stdin(
         &self,
         board: &Board,
         command: &Command,
-    ) -> Result<Option<Document>, Failure> {
+    ) -> Result<StdinTrial, Failure> {
         if !command.may_need_stdin() {
-            return Ok(None);
+            return Ok(StdinTrial::Clear);
         }
         let tack = self.installation().await?;
         let line = CommandLine::of(command, board.db.as_deref(), tack.program.quoted)?;
         if line.stdin.is_none() || tack.python.is_some() {
-            return Ok(None);
+            return Ok(StdinTrial::Clear);
         }
         probe::try_out_stdin(self, &tack, board).await
     }

@@ -30,7 +30,7 @@ pub use self::{
     installation::{Installation, Version, upgrade_advice, version_of},
     launcher::{Launcher, Slot, Slots},
     location::{BoardFile, ConfigFile, board_exists, config_file, locate, misplaced, unwritable},
-    probe::{Echo, echo, prestart_status},
+    probe::{Echo, StdinTrial, echo, prestart_status},
     program::Program,
     watcher::{Look, Watcher},
 };

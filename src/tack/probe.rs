@@ -51,20 +51,28 @@ pub async fn echo(launcher: &Launcher, tack: &Installation, board: &Board) -> Ec
     }
 }
 
-/// Fails if the wrapper drops stdin. `Some` is tack's refusal of the test for another reason.
+/// Whether a command that may need stdin can go on.
+pub enum StdinTrial {
+    /// It needs none, or stdin reaches tack.
+    Clear,
+    /// tack refused the trial for a reason that the command would meet too, such as a missing board.
+    Refused(Document),
+}
+
+/// Fails if the wrapper drops stdin.
 pub(super) async fn try_out_stdin(
     launcher: &Launcher,
     tack: &Installation,
     board: &Board,
-) -> Result<Option<Document>, Failure> {
+) -> Result<StdinTrial, Failure> {
     let dry_run = || Command::new("memo --dry-run --force --reason=probe");
     let by_stdin = run(launcher, tack, board, dry_run().words("--file=-").stdin("x")).await?;
     if by_stdin.exit_code() == Some(0) {
-        return Ok(None);
+        return Ok(StdinTrial::Clear);
     }
     let by_argument = run(launcher, tack, board, dry_run().operand("text", "x")).await?;
     match Document::read(by_argument)? {
-        refusal if refusal.failed() => Ok(Some(refusal)),
+        refusal if refusal.failed() => Ok(StdinTrial::Refused(refusal)),
         _ => Err(Failure::argument("description", NEEDS_STDIN)),
     }
 }

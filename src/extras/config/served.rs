@@ -94,8 +94,8 @@ pub fn own_path() -> io::Result<PathBuf> {
 /// The same for a tack that was found and not named. `None` if it is beside this program in such a
 /// folder, with no link of its own: the server finds it there again after each upgrade.
 fn lasting_tack(found: &Path) -> Option<PathBuf> {
-    let (link, file) =
-        own_path().and_then(|us| Ok((us.clone(), us.canonicalize()?))).unwrap_or_default();
+    let Ok(link) = own_path() else { return Some(found.into()) };
+    let Ok(file) = link.canonicalize() else { return Some(found.into()) };
     if link == file || found.parent() != file.parent() {
         return Some(found.into());
     }

@@ -109,8 +109,8 @@ impl Endpoint {
             self.in_flight.stop(sender, &message["params"]["requestId"]);
         }
         // rmcp answers with a stream of events if it has progress to report.
-        if let (Accepts::Json, Some(Value::Object(meta))) =
-            (accepts, message.pointer_mut("/params/_meta"))
+        if accepts == Accepts::Json
+            && let Some(Value::Object(meta)) = message.pointer_mut("/params/_meta")
         {
             meta.remove("progressToken");
         }

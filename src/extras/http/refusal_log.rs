@@ -45,7 +45,9 @@ impl RefusalLog {
     pub async fn record(State(log): State<Arc<Self>>, request: Request, next: Next) -> Response {
         let response = next.run(request).await;
         let status = response.status().as_u16();
-        if let (401 | 403 | 429, Some(failure)) = (status, response.extensions().get::<Failure>()) {
+        if matches!(status, 401 | 403 | 429)
+            && let Some(failure) = response.extensions().get::<Failure>()
+        {
             let caller = response.extensions().get::<Caller>();
             let mut record = AuditRecord::new(caller);
             record.set_failure(failure);
@@ -65,7 +67,9 @@ impl RefusalLog {
     }
 
     async fn write(&self, record: Option<AuditRecord>) {
-        if let (Some(audit), Some(record)) = (&self.gateway.guard.audit, record) {
+        if let Some(audit) = &self.gateway.guard.audit
+            && let Some(record) = record
+        {
             audit.record_end(&record).await;
         }
     }

@@ -157,7 +157,9 @@ impl Queue {
         let mut on_offer = self.on_offer(stages.collect()).await;
         for waiter in waiters {
             let mut suited = HashSet::new();
-            if let (Some(wanted), Some(tasks)) = (&waiter.wanted, &on_offer) {
+            if let Some(wanted) = &waiter.wanted
+                && let Some(tasks) = &on_offer
+            {
                 let suits = tasks.iter().filter(|task| (wanted.may_suit)(task));
                 suited.extend(suits.map(|task| (task.id.clone(), task.version)));
                 if suited.is_empty() || (!is_overdue && suited.is_subset(&lock(&waiter.declined))) {
