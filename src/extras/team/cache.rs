@@ -287,11 +287,14 @@ async fn read_histories(
     until: EventId,
 ) -> Result<HashMap<String, Vec<Event>>, StepError> {
     let mut found = HashMap::new();
-    // Open tasks are mostly recent, so the end of the board's history is tried before all of it.
-    for is_all in [false, true] {
-        let worth = missing.len().saturating_sub(1) as u64 * EVENTS_PER_RUN;
-        let count = if is_all { until.0 + TAIL } else { (worth / 10).min(MAX_BULK_EVENTS) };
-        if missing.len() > 2 && count <= (worth + EVENTS_PER_RUN).min(MAX_BULK_EVENTS) {
+    // One read of the board's newest events can replace a run of tack for each task. Open tasks are
+    // mostly recent, so a short read is tried first, and then one of the whole history.
+    let runs_saved = missing.len().saturating_sub(1) as u64;
+    let short = (runs_saved * EVENTS_PER_RUN / 10).min(MAX_BULK_EVENTS);
+    let whole = until.0 + TAIL;
+    for count in [short, whole] {
+        let is_cheaper = count <= missing.len() as u64 * EVENTS_PER_RUN;
+        if missing.len() > 2 && is_cheaper && count <= MAX_BULK_EVENTS {
             let histories = by_task(events::newest(call, count).await?).into_iter();
             found.extend(histories.filter(|(id, events)| is_whole(events) && missing.remove(id)));
         }

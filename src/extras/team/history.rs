@@ -135,11 +135,11 @@ impl History {
     pub fn of(events: &[Event], is_blocked: bool) -> Self {
         let last_block = events.iter().rfind(|event| event.fields().contains(&"blocked_reason"));
         let standing_block = last_block.filter(|_| is_blocked).map(|event| event.id);
-        let mut reader = Reader { standing_block, ..Reader::default() };
+        let mut replay = Replay { standing_block, ..Replay::default() };
         for event in events {
-            reader.read(event);
+            replay.read(event);
         }
-        reader.finish()
+        replay.finish()
     }
 
     pub fn events(&self) -> impl Iterator<Item = Event> {
@@ -230,7 +230,7 @@ impl History {
 
 /// Goes through the events, oldest first, and knows how the task stood before each.
 #[derive(Default)]
-struct Reader {
+struct Replay {
     history: History,
     holder: Option<String>,
     status: Status,
@@ -241,7 +241,7 @@ struct Reader {
     standing_block: Option<EventId>,
 }
 
-impl Reader {
+impl Replay {
     fn read(&mut self, event: &Event) {
         let mut entry = Entry {
             event: event.clone(),

@@ -31,7 +31,9 @@ pub fn amend(state: &State, me: &str, amendment: &Amendment, seen: Option<EventI
     let edit = differences(task, &amendment.edit);
     let mut changes = Vec::from_iter(edit.clone().map(Step::Edit));
     let noted = amendment.message.and_then(|message| noted_message(state, me, message));
-    if let (Some(message), None) = (amendment.message, noted) {
+    if let Some(message) = amendment.message
+        && noted.is_none()
+    {
         changes.push(Step::note(Kind::Amendment, message));
     }
     let moves = match amendment.status {

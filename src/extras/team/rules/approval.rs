@@ -72,7 +72,8 @@ fn let_it_land(state: &State, me: &str, text: &str) -> Decision {
     if !is_approved && state.block() == Some(Block::Approved) {
         steps.push(Step::unblock());
     }
-    // Each block takes up the notes before it, so a new block needs a note that is newer.
+    // Setting the block confirms only a note written since the blocked reason last changed. If this
+    // call is still to set it, an older note would never count, so it is written again.
     let is_noted = noted_approval(state, me, text)
         .is_some_and(|noted| is_approved || noted.id > state.history.last_block_change);
     if !is_noted {

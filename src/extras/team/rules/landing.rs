@@ -52,7 +52,8 @@ pub fn record(state: &State, actor: &Actor, outcome: Landing, seen: Option<Event
 
 fn landed(state: &State, me: &str, text: &str, seen: Option<EventId>) -> Decision {
     let history = &state.history;
-    // A note that is not confirmed yet needs the next change of the block to confirm it.
+    // An earlier try's note serves if it is confirmed, or if lifting the block can still confirm it,
+    // which needs a note written since the blocked reason last changed.
     let is_noted = history.repeated(Kind::Landed, me, text).is_some_and(|noted| {
         noted.id > state.last_revision()
             && (noted.confirmed || noted.id > history.last_block_change)
@@ -65,7 +66,12 @@ fn landed(state: &State, me: &str, text: &str, seen: Option<EventId>) -> Decisio
     if is_noted && !state.is_in_review() {
         return Ok(Vec::new());
     }
-    let mut steps = note_unless(is_noted, state, Step::note(Kind::Landed, text), seen)?;
+    ensure_is_same_work(state, seen)?;
+    let mut steps = Vec::new();
+    if !is_noted {
+        ensure_is_in_review(state)?;
+        steps.push(Step::note(Kind::Landed, text));
+    }
     if state.land().is_none() {
         return conflict("has no pass or approval that lets it land");
     }
@@ -93,7 +99,12 @@ fn goes_back(
     if is_noted && !state.is_in_review() {
         return Ok(Vec::new());
     }
-    let mut steps = note_unless(is_noted, state, Step::note(kind, text), seen)?;
+    ensure_is_same_work(state, seen)?;
+    let mut steps = Vec::new();
+    if !is_noted {
+        ensure_is_in_review(state)?;
+        steps.push(Step::note(kind, text));
+    }
     ensure_not_held_by_another(state, actor.name)?;
     // A failed landing counts towards the limit on rounds, whoever records it.
     steps.extend(send_back(state, &Actor { is_person: false, ..*actor }, kind, text));
@@ -106,7 +117,9 @@ fn waits(state: &State, me: &str, text: &str, seen: Option<EventId>) -> Decision
     if noted.is_some_and(|noted| noted.id > decided) {
         return Ok(Vec::new());
     }
-    note_unless(false, state, Step::note(Kind::LandingWaits, text), seen)
+    ensure_is_same_work(state, seen)?;
+    ensure_is_in_review(state)?;
+    Ok(vec![Step::note(Kind::LandingWaits, text)])
 }
 
 fn checked(state: &State, me: &str, text: &str, seen: Option<EventId>) -> Decision {
@@ -148,16 +161,6 @@ fn mismatch(state: &State, me: &str, text: &str) -> Vec<Step> {
         steps.extend(return_claim(state, me));
     }
     steps
-}
-
-/// The note that a record begins with, if the work is still the same, and still in review.
-fn note_unless(is_noted: bool, state: &State, note: Step, seen: Option<EventId>) -> Decision {
-    ensure_is_same_work(state, seen)?;
-    if is_noted {
-        return Ok(Vec::new());
-    }
-    ensure_is_in_review(state)?;
-    Ok(vec![note])
 }
 
 fn ensure_is_same_work(state: &State, seen: Option<EventId>) -> Result<(), Refusal> {

@@ -182,7 +182,7 @@ pub fn news(state: &State, me: &str, action: &Action) -> Vec<EventId> {
     }
 }
 
-/// None without a `seen`.
+/// What others have done after `seen`. Without a `seen`, nothing counts.
 fn others_events<'a>(state: &'a State, me: &str, seen: Option<EventId>) -> Vec<&'a Entry> {
     let Some(seen) = seen else { return Vec::new() };
     // `amend` hands a claim back under the holder's name, and a check changes nothing.

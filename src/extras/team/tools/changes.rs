@@ -50,7 +50,9 @@ impl Recipe for Changes {
 
     async fn run(self, call: Call<'_>) -> Result<Document, StepError> {
         let limit = self.limit.map_or(DEFAULT_LIMIT, Into::into);
-        if let Some((since, Wait(seconds @ 1..))) = self.since.zip(self.wait_s) {
+        if let Some(since) = self.since
+            && let Some(Wait(seconds @ 1..)) = self.wait_s
+        {
             wait_for_news(&call, since, Duration::from_secs(seconds)).await?;
         }
         let mut found = newest(&call, if self.since.is_some() { 1 } else { limit as u64 }).await?;
@@ -69,7 +71,9 @@ impl Recipe for Changes {
         let cursor = rows.last().and_then(|row| row["id"].as_u64()).unwrap_or(end);
         let first = rows.first().and_then(|row| row["id"].as_u64());
         let mut reply = json!({"document": "changes", "events": rows, "cursor": cursor, "more": end.saturating_sub(cursor)});
-        if let (None, Some(first @ 2..)) = (self.since, first) {
+        if self.since.is_none()
+            && let Some(first @ 2..) = first
+        {
             reply["earlier"] = (first - 1).into();
         }
         if call.gateway.guard.is_paused() {
