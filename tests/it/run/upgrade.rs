@@ -1,4 +1,4 @@
-//! The unfinished tasks of the release that used linked worktrees.
+//! What an earlier `run` left behind: linked worktrees, refs, and the label of a plan.
 
 use std::process::Command;
 
@@ -30,4 +30,13 @@ fn the_refs_of_a_task_that_waits_are_as_in_the_sample() {
     let listed = |patterns: &[&str]| project.git(&[&["for-each-ref"], patterns].concat());
     assert_eq!(listed(&patterns), listed(&[]));
     assert!(patterns.iter().all(|pattern| !listed(&[pattern]).is_empty()));
+}
+
+#[test]
+fn a_plan_that_an_earlier_run_added_is_known_by_its_label() {
+    let project = Project::new(0);
+    project.add("Retitled since", &["--label=plan:78576cccae36"]);
+    let plan = format!("--plan={}", in_repo("fixtures/run-plan.md").display());
+    assert_mentions(&project.run(&[&plan, "--workers=0"]), &[A, "holds this plan already"]);
+    assert_eq!(each(&project.board.tack(&["list"])["tasks"], "id"), [A]);
 }
