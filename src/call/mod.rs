@@ -58,22 +58,29 @@ pub struct Call<'a> {
     trail: &'a Trail<'a>,
 }
 
+/// Why a call gave no document.
+pub enum CallError {
+    /// There is no such tool, or it is not served.
+    UnknownTool,
+    Failed(Failure),
+}
+
 impl Gateway {
-    /// Calls a tool. `None` if there is no such tool. `to_reply` may refuse a document that is too
-    /// large, so it runs before the outcome goes into the audit log.
+    /// Calls a tool. `to_reply` may refuse a document that is too large, so it runs before the
+    /// outcome goes into the audit log.
     pub async fn call<T>(
         self: &Arc<Self>,
         request: &Request,
         name: &str,
         arguments: &Map<String, Value>,
         to_reply: impl FnOnce(Document) -> Result<T, Failure>,
-    ) -> Option<Result<T, Failure>> {
+    ) -> Result<T, CallError> {
         let _running = self.running.token();
         let trail = Trail::new(self.guard.audit.as_ref(), &request.caller);
         let Some(tool) = self.catalogue.callable(name, &request.caller) else {
             trail.add(|record| record.set_failure(&no_such_tool(name)));
             trail.record_end().await;
-            return None;
+            return Err(CallError::UnknownTool);
         };
         trail.add(|record| record.tool = Some(tool.info.name));
 
@@ -89,7 +96,7 @@ impl Gateway {
             trail.add(|record| record.set_failure(failure));
         }
         trail.record_end().await;
-        Some(reply)
+        reply.map_err(CallError::Failed)
     }
 
     /// Parses a call, authorises it and runs it.

@@ -13,7 +13,7 @@ use serde_json::{Map, Value};
 
 use super::{Handler, Reply, unknown};
 use crate::{
-    call::{Context, Gateway, Request, Tool, how_to_serve, schema_for},
+    call::{CallError, Context, Gateway, Request, Tool, how_to_serve, schema_for},
     error::Failure,
     tack::{Document, MAX_REPLY_BYTES},
     tools::{Effect, schema::properties},
@@ -107,9 +107,14 @@ pub async fn call<T: Send + 'static>(
         }
         error
     };
-    tokio::select! {
-        outcome = call => outcome?.ok_or_else(unknown_tool),
+    let outcome = tokio::select! {
+        outcome = call => outcome?,
         never = watch_client => never,
+    };
+    match outcome {
+        Ok(reply) => Ok(Ok(reply)),
+        Err(CallError::Failed(failure)) => Ok(Err(failure)),
+        Err(CallError::UnknownTool) => Err(unknown_tool()),
     }
 }
 

@@ -7,7 +7,7 @@ use tokio_util::sync::CancellationToken;
 
 use super::screen::{items, text};
 use crate::{
-    call::{Extras, Gateway, Request},
+    call::{CallError, Extras, Gateway, Request},
     error::{Code, Failure, Fatal},
     settings::{Flag, Settings},
     tack::Document,
@@ -52,10 +52,12 @@ impl Person {
         let arguments = arguments.as_object().cloned().unwrap_or_default();
         let read = |document: Document| document.parse::<Value>();
         match self.gateway.call(&self.request, tool, &arguments, read).await {
-            Some(Ok(document)) if document.get("error").is_none() => Ok(document),
-            Some(Ok(document)) => Err(Refused(document)),
-            Some(Err(failure)) => Err(Refused(failure.envelope())),
-            None => Err(Refused::because(format!("There is no tool `{tool}`."))),
+            Ok(document) if document.get("error").is_none() => Ok(document),
+            Ok(document) => Err(Refused(document)),
+            Err(CallError::Failed(failure)) => Err(Refused(failure.envelope())),
+            Err(CallError::UnknownTool) => {
+                Err(Refused::because(format!("There is no tool `{tool}`.")))
+            }
         }
     }
 
