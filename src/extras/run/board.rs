@@ -48,7 +48,8 @@ impl Board {
     /// Also gives the ids of the tasks whose holder seems to be gone.
     pub async fn tasks_and_stale(&self) -> Result<(Tasks, Vec<String>), StepError> {
         let steps = async |call: Call<'_>| {
-            let (tasks, viewer) = (read_if_changed(&call).await?, Viewer::of(&call));
+            let tasks = read_if_changed(&call).await?;
+            let viewer = Viewer::of(&call);
             let stale = tasks.open.iter().filter(|state| viewer.stale(state).is_some());
             let stale = stale.map(|state| state.task.id.clone()).collect();
             Ok((tasks, stale))

@@ -233,7 +233,8 @@ fn gemini_home(scratch: &Path, server: Value) -> Result<(), Obstacle> {
     #[cfg(windows)]
     use std::os::windows::fs::symlink_file as symlink;
 
-    let (file, ours) = (config::client::Client::Gemini.servers_file(), scratch.join(".gemini"));
+    let file = config::client::Client::Gemini.servers_file();
+    let ours = scratch.join(".gemini");
     if ours.exists() {
         fs::remove_dir_all(&ours)?;
     }

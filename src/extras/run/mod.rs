@@ -136,7 +136,8 @@ pub async fn start(
     let mut repository = None;
     if flags.worktrees {
         let deadline = flags.task_timeout.clamp(GIT_DEADLINES[0], GIT_DEADLINES[1]);
-        let (start, base) = (given.working_dir(), flags.base.clone());
+        let start = given.working_dir();
+        let base = flags.base.clone();
         repository =
             Some(Repository::open(start, base, folder.clone(), tags.clone(), deadline).await?);
     }
@@ -160,7 +161,8 @@ pub async fn start(
     }
     let mut signals = Signals::listen()?;
     let base = run.repository.as_ref().map(|it| format!(" to land on {}", it.base));
-    let (base, logs) = (base.unwrap_or_default(), place.logs());
+    let base = base.unwrap_or_default();
+    let logs = place.logs();
     run.terminal
         .line("", &format!("watching the board for work{base}; logs are in {}", logs.display()));
 

@@ -3,6 +3,7 @@
 use std::path::Path;
 
 use sha2::{Digest, Sha256};
+use unicode_normalization::UnicodeNormalization;
 
 use super::{Run, board::Board};
 use crate::{error::Fatal, paths::read_text, tack::Command};
@@ -40,7 +41,7 @@ pub fn read(path: &Path) -> Result<Plan, Fatal> {
         return Err(too_large.into());
     }
     let text = read_text(path).map_err(|error| refusal(&format!("cannot be read: {error}")))?;
-    // So that a plan is the same plan however an editor ends its lines.
+
     let text = text.replace("\r\n", "\n").replace('\r', "\n").trim().to_owned();
     if text.is_empty() {
         return Err(refusal(&format!("is empty. It may hold up to {MAX_BYTES} bytes")).into());
@@ -56,9 +57,12 @@ pub fn read(path: &Path) -> Result<Plan, Fatal> {
 
 impl Plan {
     pub async fn add(&self, run: &Run) -> Result<(), Fatal> {
-        // The label finds the task again, even after the person has edited it.
+        // The label finds the task again, even after the person has edited it. Only the words count,
+        // since an editor may change the spaces when it saves the file.
+        let words: String =
+            self.text.split_whitespace().collect::<Vec<_>>().join(" ").nfc().collect();
         let hash: String =
-            Sha256::digest(&self.text)[..6].iter().map(|byte| format!("{byte:02x}")).collect();
+            Sha256::digest(words)[..6].iter().map(|byte| format!("{byte:02x}")).collect();
         let label = format!("plan:{hash}");
         let _only_one = run.folder.lock("plan").await?;
         if let Some(id) = run.lander.labelled(&label).await?.into_iter().map(|task| task.id).min() {

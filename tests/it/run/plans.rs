@@ -27,7 +27,8 @@ fn a_plan_goes_to_main_and_is_added_once_however_it_is_saved() {
         &["for the café", "every point of the plan"],
     );
 
-    let from_windows = format!("\u{feff}{}\r\n", PLAN.replace('\n', "\r\n"));
+    let from_windows =
+        format!("\u{feff}{}\r\n", PLAN.replace('\n', " \r\n").replace('é', "e\u{301}"));
     let utf_16: Vec<_> = from_windows.encode_utf16().flat_map(u16::to_le_bytes).collect();
     fs::write(project.board.file("plan.md"), utf_16).unwrap();
     assert_mentions(&project.night(&[&plan]), &["holds this plan already", "Agents started: 0."]);

@@ -35,7 +35,7 @@ fn the_refs_of_a_task_that_waits_are_as_in_the_sample() {
 #[test]
 fn a_plan_that_an_earlier_run_added_is_known_by_its_label() {
     let project = Project::new(0);
-    project.add("Retitled since", &["--label=plan:78576cccae36"]);
+    project.add("Retitled since", &["--label=plan:0c3f580fa903"]);
     let plan = format!("--plan={}", in_repo("fixtures/run-plan.md").display());
     assert_mentions(&project.run(&[&plan, "--workers=0"]), &[A, "holds this plan already"]);
     assert_eq!(each(&project.board.tack(&["list"])["tasks"], "id"), [A]);

@@ -102,7 +102,8 @@ impl TaskGit<'_> {
 /// Each file's part of a patch, without the lines that only name the file or its objects.
 fn split_by_file(patch: &str) -> Vec<String> {
     let mut parts: Vec<String> = Vec::new();
-    let (mut last_heading, mut is_in_heading) = ("", false);
+    let mut last_heading = "";
+    let mut is_in_heading = false;
     for line in patch.split_inclusive('\n') {
         if line.starts_with("diff --git ") {
             // A file that became a link has two parts under the same heading.

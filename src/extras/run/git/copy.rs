@@ -131,7 +131,8 @@ impl Copy {
         init.env("GIT_DEFAULT_REF_FORMAT", "files");
         outside.output(init, "").await?.text()?;
 
-        let (ours, theirs) = (self.git_dir(), &repository.common_dir);
+        let ours = self.git_dir();
+        let theirs = &repository.common_dir;
         let objects = theirs.join("objects");
         fs::write(ours.join("objects/info/alternates"), objects.as_os_str().as_encoded_bytes())?;
         // Hooks are copied and not linked, so that an agent which installs one changes only its own.
@@ -160,7 +161,8 @@ impl Copy {
     async fn labels_of_base(&self, repository: &Repository, tip: &str) -> Result<String, Obstacle> {
         let format = "--format=%(objecttype) %(objectname) %(refname)";
         let list = ["for-each-ref", format, "--merged", tip, "refs/tags", "refs/remotes"];
-        let (mut lines, mut annotations) = (String::new(), String::new());
+        let mut lines = String::new();
+        let mut annotations = String::new();
         for line in repository.git.run(&list).await?.lines() {
             let Some((kind, packed)) = line.split_once(' ') else { continue };
             lines += &format!("{packed}\n");
@@ -230,7 +232,8 @@ impl Copy {
             // Left by a git that was killed with its agent.
             let _ = fs::remove_file(self.git_dir().join(lock));
         }
-        let (mut head, mut refs) = (None, Vec::new());
+        let mut head = None;
+        let mut refs = Vec::new();
         for line in self.git.run(&["show-ref", "--head"]).await?.lines() {
             match line.split_once(' ') {
                 Some((commit, "HEAD")) => head = Some(commit.to_owned()),

@@ -64,7 +64,8 @@ impl Repository {
 impl TaskGit<'_> {
     /// Reads the base and all of our refs in one command.
     pub async fn read(&mut self) -> Result<(), Obstacle> {
-        let (base, branch) = (self.repository.base_ref(), self.branch_ref());
+        let base = self.repository.base_ref();
+        let branch = self.branch_ref();
         let format = "--format=%(objectname) %(refname) %(worktreepath)";
         let listed = self.git().run(&["for-each-ref", format, &base, &branch, OUR_REFS]).await?;
         let mut base_tip = None;

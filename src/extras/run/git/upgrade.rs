@@ -62,7 +62,8 @@ async fn bases_to_refs(repository: &Repository) -> Result<(), Obstacle> {
 
 /// The new `.git` is built in `ready` first, so that a crash at any step loses nothing.
 async fn to_copy(repository: &Repository, name: &str, folder: &Path) -> Result<(), Obstacle> {
-    let (work, ready) = (folder.join("work"), folder.join("ready"));
+    let work = folder.join("work");
+    let ready = folder.join("ready");
     if !ready.exists() {
         let Some(own_folder) = own_folder(&work) else { return Ok(()) };
         // git keeps this file until the first checkout is whole.

@@ -58,7 +58,8 @@ impl TaskGit<'_> {
     /// Puts a copy back on the task's branch, and its base where the person's is. No file changes.
     async fn straighten(&self, saved: &Saved, former_tip: Option<&str>) -> Result<(), Obstacle> {
         let Saved { copy, contents, work } = saved;
-        let (base, branch) = (self.repository.base_ref(), self.branch_ref());
+        let base = self.repository.base_ref();
+        let branch = self.branch_ref();
         if contents.head == *work && contents.unfinished.is_none() {
             copy.git.run(&["update-ref", &branch, work]).await?;
             copy.git.run(&["symbolic-ref", "HEAD", &branch]).await?;

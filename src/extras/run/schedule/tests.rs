@@ -37,7 +37,8 @@ fn starts(scripts: &[&str], given: Given) -> String {
         max_runs: None,
         max_rounds: 2,
     };
-    let (mut memory, now) = (Memory::new(Retries::new(Duration::from_secs(30))), Instant::now());
+    let mut memory = Memory::new(Retries::new(Duration::from_secs(30)));
+    let now = Instant::now();
     given(&mut policy, &mut memory, now);
 
     let schedule = what_starts(&policy, &sight, &memory, now);
