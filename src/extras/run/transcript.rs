@@ -90,11 +90,12 @@ impl Transcript {
                 self.refused += 1;
                 String::new()
             }
-            // These only say that a slow command has begun and ended, which its own lines show.
-            ("system", "task_started" | "task_notification") => String::new(),
+
             ("system", "api_retry") => {
                 self.error(&format!("{} {}", event["error_status"], text(&event["error"])))
             }
+            // Its own bookkeeping, such as that a command is slow or has made a commit.
+            ("system", _) => String::new(),
             ("assistant" | "user", _) => {
                 if let Some(id) = message["id"].as_str() {
                     // An answer shows that an earlier limit has passed.
