@@ -43,7 +43,7 @@ fn inspector_finds_nothing_to_object_to() {
     let output = inspector.output().unwrap();
     assert_eq!((output.status.code(), &*String::from_utf8_lossy(&output.stderr)), (Some(0), ""));
     let listed: serde_json::Value = serde_json::from_slice(&output.stdout).unwrap();
-    assert_eq!(listed["tools"].as_array().unwrap().len(), 42);
+    assert_eq!(listed["tools"].as_array().unwrap().len(), 43);
 }
 
 /// `opencode mcp list` exits 0 whatever happens, so its words are what counts.
