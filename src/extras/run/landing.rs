@@ -10,6 +10,7 @@ use super::{
     git::{BaseMove, TaskGit},
     outcome::Outcome,
     review::void_pass_if_reviewer_changed_it,
+    tidy,
 };
 use crate::extras::team::{Landing, State};
 
@@ -21,7 +22,7 @@ pub async fn land(run: &Run, id: &str) -> Result<Outcome, Obstacle> {
     let may_land = |state: &State| run.policy.may_land(state);
     let Some(_lock) = run.lock_task(id, may_land).await? else { return Ok(Outcome::Other) };
     // One at a time, also among runs: each landing changes the base for the next.
-    let _turn = tokio::select! {
+    let turn = tokio::select! {
         turn = run.folder.lock("landing") => turn?,
         () = run.until_not(id, may_land) => return Ok(Outcome::Other),
     };
@@ -30,10 +31,16 @@ pub async fn land(run: &Run, id: &str) -> Result<Outcome, Obstacle> {
         return Ok(Outcome::Other);
     }
     let landed = async {
-        match run.git_of(&state).await? {
-            Some(mut git) => merge_into_base(run, &mut git, &state).await,
-            None => complete(run, &state, "There was nothing to merge.").await,
+        let Some(mut git) = run.git_of(&state).await? else {
+            return complete(run, &state, "There was nothing to merge.").await;
+        };
+        let outcome = merge_into_base(run, &mut git, &state).await?;
+        drop(turn);
+        if matches!(outcome, Outcome::Landed) && git.read().await.is_ok() {
+            // This saves reading the closed task again. If it fails, the `tidy` job does it.
+            let _ = tidy::clean_up(run, git, &state).await;
         }
+        Ok(outcome)
     };
     match landed.await {
         Err(obstacle) => Err(run.wait_on_the_board(&state, obstacle).await),

@@ -48,7 +48,7 @@ pub async fn tidy(run: &Run, id: &str, known: Option<Arc<State>>) -> Result<Outc
     Ok(Outcome::Tidied(Some(state)))
 }
 
-async fn clean_up(run: &Run, mut git: TaskGit<'_>, state: &Arc<State>) -> Result<(), Obstacle> {
+pub async fn clean_up(run: &Run, mut git: TaskGit<'_>, state: &Arc<State>) -> Result<(), Obstacle> {
     let id = &state.task.id;
     let is_first_time = run.folder.copies_of(&unique_name(&state.task)).exists();
     let had_work = git.work().is_some();

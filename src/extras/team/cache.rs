@@ -54,7 +54,7 @@ struct Cache {
     /// The board's newest event that has been applied.
     cursor: Option<Event>,
     tasks: ById,
-    /// The last result, and when its read began.
+    /// The last result, and when its last pass began.
     result: Option<(Tasks, Instant)>,
     /// What the last call of [`other_tasks`] asked for.
     others: ById,
@@ -79,11 +79,17 @@ pub async fn read_tasks_as_of(call: &Call<'_>, moment: Instant) -> Result<Tasks,
     if let Some((tasks, _)) = cache.result.as_ref().filter(|(_, began)| *began > moment) {
         return Ok(tasks.clone());
     }
-    let began = Instant::now();
-    // A task that moves while we read can be missed. It then has an event, which the next pass finds.
+    let mut began = Instant::now();
+    // A task that moves while its fields are read can be missed. It then has an event, which the next
+    // pass finds.
     for pass in 0..MAX_PASSES {
+        began = Instant::now();
         let Some(news) = cache.news(call).await? else { break };
+        let reads_fields = !news.follow_cursor || news.events.iter().any(may_change_fields);
         cache.catch_up(call, news, pass == 0).await?;
+        if !reads_fields {
+            break;
+        }
     }
     cache.update_stale_claims(call).await?;
 
@@ -239,11 +245,15 @@ async fn list_kept(call: &Call<'_>) -> Result<Vec<Task>, StepError> {
     Ok([labelled, open].concat())
 }
 
+fn may_change_fields(event: &Event) -> bool {
+    event.event_type != "note"
+}
+
 /// The tasks whose fields these events may have changed.
 fn changed_tasks(known: &ById, news: &[Event]) -> HashSet<String> {
     let mut changed = HashSet::new();
     let mut opened_or_closed = HashSet::new();
-    for event in news.iter().filter(|event| event.event_type != "note") {
+    for event in news.iter().filter(|event| may_change_fields(event)) {
         let Some(id) = &event.task_id else { continue };
         changed.insert(id.clone());
         if ["from", "to"].iter().filter_map(|key| event.status(key)).any(|end| !end.is_open()) {
