@@ -151,5 +151,9 @@ test("a message goes with Free, and no draft crosses to another board on the sam
   team.run(process.env.TACK_CMD ?? "", "--db=b.db", "create", "Another", "--agent=planner-1");
   await team.serve("--db=b.db");
   await heading(page, "Another").waitFor();
+  // A view that was already loading can be ahead of the next poll.
+  for (let tries = 0; tries < 300 && (await field(page, "Message").inputValue()); tries++) {
+    await page.waitForTimeout(100);
+  }
   assert.equal(await field(page, "Message").inputValue(), "");
 });

@@ -54,7 +54,11 @@ async function poll(signal) {
     const waiting = since !== undefined && wait_s ? { since, wait_s } : {};
     const reply = await changesOf({ board, limit: 1, ...waiting }, signal);
     signal.throwIfAborted();
-    cursors.set(board, reply && reply.cursor + reply.more);
+    const newest = reply && reply.cursor + reply.more;
+    // A board loses no events. A restart between two calls can bring another board with no error.
+    if (newest !== undefined && newest < (since ?? 0)) await forgetOtherBoard(board);
+    signal.throwIfAborted();
+    cursors.set(board, newest);
     const wasPaused = state.paused;
     if (reply) state.paused = Boolean(reply.paused);
     return cursors.get(board) !== since || state.paused !== wasPaused;
