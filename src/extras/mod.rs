@@ -13,3 +13,7 @@ pub mod toolsets;
 // Helpers that several extras share.
 mod atomic;
 mod urls;
+
+fn hex(bytes: &[u8]) -> String {
+    bytes.iter().map(|byte| format!("{byte:02x}")).collect()
+}

@@ -11,7 +11,10 @@ use sha2::{Digest, Sha256};
 
 use crate::{
     error::Fatal,
-    extras::atomic::{self, Readers},
+    extras::{
+        atomic::{self, Readers},
+        hex,
+    },
     paths::read_text,
 };
 
@@ -65,10 +68,6 @@ pub fn new_secret() -> Result<String, Fatal> {
 /// A fast hash is enough for 256 random bits, and comparing hashes reveals nothing by its timing.
 pub fn hash(secret: &str) -> String {
     hex(&Sha256::digest(secret))
-}
-
-fn hex(bytes: &[u8]) -> String {
-    bytes.iter().map(|byte| format!("{byte:02x}")).collect()
 }
 
 #[derive(Clone)]

@@ -64,7 +64,9 @@ impl Assignment<'_> {
         if offered.history.entries.is_empty() {
             let state = board.with_history(offered.task.clone()).await?;
             let open = run.tasks.borrow().open.clone();
-            if origin(&state, &open, &run.folder.runs(), &HashMap::new()) == Origin::Filed {
+            if origin(&state, &open, &run.folder.records.run_names(), &HashMap::new())
+                == Origin::Filed
+            {
                 return run.shelve(&state).await.map(|()| Outcome::Other);
             }
         }

@@ -60,17 +60,21 @@ impl Board {
     /// One task as it is now, with its history. Its description may be missing.
     pub async fn state(&self, id: &str) -> Result<Arc<State>, StepError> {
         // The open tasks are cached, and the scheduler would read this one's changes anyway.
-        let open = self.tasks().await?.open;
-        match open.iter().find(|state| state.task.id == id) {
-            Some(state) if state.history.seen() > EventId::START => Ok(state.clone()),
-            _ => self.whole_state(id).await,
-        }
+        self.state_among(&self.tasks().await?, id).await
     }
 
     /// Asks tack even if the board's file seems unchanged, which on some file systems proves little.
     pub async fn certain_state(&self, id: &str) -> Result<Arc<State>, StepError> {
-        self.call("task_states", None, async |call| team::read_tasks(&call).await).await?;
-        self.state(id).await
+        let tasks =
+            self.call("task_states", None, async |call| team::read_tasks(&call).await).await?;
+        self.state_among(&tasks, id).await
+    }
+
+    async fn state_among(&self, tasks: &Tasks, id: &str) -> Result<Arc<State>, StepError> {
+        match tasks.open.iter().find(|state| state.task.id == id) {
+            Some(state) if state.history.seen() > EventId::START => Ok(state.clone()),
+            _ => self.whole_state(id).await,
+        }
     }
 
     pub async fn whole_state(&self, id: &str) -> Result<Arc<State>, StepError> {

@@ -68,14 +68,6 @@ impl Folder {
         Ok(None)
     }
 
-    /// The names of the runs that have used this board, this one included.
-    pub fn runs(&self) -> Vec<String> {
-        let files = fs::read_dir(self.records.locks()).into_iter().flatten().flatten();
-        files
-            .filter_map(|file| Some(file.file_name().to_str()?.strip_suffix(".run")?.into()))
-            .collect()
-    }
-
     /// A lock that other runs respect too. It ends when the file is closed, also by a crash.
     pub async fn lock(&self, name: &str) -> io::Result<File> {
         let file = open_lock(&self.records.locks().join(name))?;

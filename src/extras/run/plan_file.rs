@@ -6,7 +6,7 @@ use sha2::{Digest, Sha256};
 use unicode_normalization::UnicodeNormalization;
 
 use super::{Run, board::Board};
-use crate::{error::Fatal, paths::read_text, tack::Command};
+use crate::{error::Fatal, extras::hex, paths::read_text, tack::Command};
 
 /// With the instructions, this fits in the 65,536 bytes of a task's description.
 const MAX_BYTES: usize = 60_000;
@@ -41,7 +41,6 @@ pub fn read(path: &Path) -> Result<Plan, Fatal> {
         return Err(too_large.into());
     }
     let text = read_text(path).map_err(|error| refusal(&format!("cannot be read: {error}")))?;
-
     let text = text.replace("\r\n", "\n").replace('\r', "\n").trim().to_owned();
     if text.is_empty() {
         return Err(refusal(&format!("is empty. It may hold up to {MAX_BYTES} bytes")).into());
@@ -61,9 +60,7 @@ impl Plan {
         // since an editor may change the spaces when it saves the file.
         let words: String =
             self.text.split_whitespace().collect::<Vec<_>>().join(" ").nfc().collect();
-        let hash: String =
-            Sha256::digest(words)[..6].iter().map(|byte| format!("{byte:02x}")).collect();
-        let label = format!("plan:{hash}");
+        let label = format!("plan:{}", hex(&Sha256::digest(words)[..6]));
         let _only_one = run.folder.lock("plan").await?;
         if let Some(id) = run.lander.labelled(&label).await?.into_iter().map(|task| task.id).min() {
             run.terminal.line(&id, "holds this plan already, so nothing is added");

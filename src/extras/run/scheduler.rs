@@ -47,7 +47,6 @@ pub struct Scheduler {
     running: JoinSet<(String, Result<Outcome, Obstacle>)>,
     memory: Memory,
     status: Status,
-
     /// The tasks that wait for a red base, each with its last delay.
     behind_red_base: HashMap<String, Duration>,
     /// For each task whose last job met an obstacle, how many have.
@@ -65,7 +64,6 @@ impl Scheduler {
             running: JoinSet::new(),
             memory: Memory::new(Retries::new(run.flags.retry_after)),
             status: Status::new(&run),
-
             behind_red_base: HashMap::new(),
             obstacles_in_a_row: HashMap::new(),
             watched_tip: None,
@@ -83,7 +81,6 @@ impl Scheduler {
     async fn serve(&mut self, watcher: &Watcher) -> Result<(), Fatal> {
         let run = self.run.clone();
         let mut exit_time = None;
-
         loop {
             let began = Instant::now();
             let was_paused = run.gateway.guard.is_paused();
@@ -144,7 +141,7 @@ impl Scheduler {
 
         let mut folders = run.folder.task_folders()?;
         folders.retain(|folder| !self.foreign_folders.contains(&folder.name));
-        let runs = run.folder.runs();
+        let runs = run.folder.records.run_names();
         let sight = Sight { tasks: &tasks, folders: &folders, stale: &stale, runs: &runs };
         let now = Instant::now();
         let schedule = what_starts(&run.policy, &sight, &self.memory, now);

@@ -19,7 +19,7 @@ use super::{
     log::{Recorded, Recorder},
     process::{Ending, TimeLimits},
 };
-use crate::extras::team::CheckResult;
+use crate::extras::{hex, team::CheckResult};
 
 /// The shell's exit codes for a program that it cannot execute, and cannot find.
 const CANNOT_START: [i32; 2] = [126, 127];
@@ -76,9 +76,8 @@ pub struct ScriptRunner<'a> {
 impl Scripts {
     pub fn new(flags: &RunFlags) -> Self {
         let hash = Sha256::digest(format!("{:?}", [&flags.setup, &flags.check]));
-        let id = hash[..4].iter().map(|byte| format!("{byte:02x}")).collect();
         Self {
-            id,
+            id: hex(&hash[..4]),
             red_base: Mutex::default(),
             turns: Semaphore::new(flags.reviewers.max(1).into()),
         }

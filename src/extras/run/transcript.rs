@@ -90,7 +90,6 @@ impl Transcript {
                 self.refused += 1;
                 String::new()
             }
-
             ("system", "api_retry") => {
                 self.error(&format!("{} {}", event["error_status"], text(&event["error"])))
             }

@@ -158,6 +158,14 @@ impl RunFolder {
         self.locks().join(format!("{name}.run"))
     }
 
+    /// Of all runs that have used this board. A run takes its lock before it does anything else.
+    pub fn run_names(&self) -> Vec<String> {
+        let files = fs::read_dir(self.locks()).into_iter().flatten().flatten();
+        files
+            .filter_map(|file| Some(file.file_name().to_str()?.strip_suffix(".run")?.into()))
+            .collect()
+    }
+
     pub fn status_file(&self, name: &str) -> PathBuf {
         self.runs().join(format!("{name}.json"))
     }
