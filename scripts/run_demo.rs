@@ -52,7 +52,7 @@ pub fn run(board: &Path, server: impl Fn(&str) -> Command) -> io::Result<()> {
 
     println!("Four tasks, with a send-back, a conflict and a failed check on the way.\n");
     let mut run = server("demo");
-    run.args(["run", "--workers=2", "--worktrees", "--land=passed", "--until-idle"]);
+    run.args(["run", "--workers=2", "--base=main", "--land=passed", "--until-idle"]);
     run.args(["--check", CHECK, "--dir"]).arg(&repository).envs(variables);
     run.args(["--", "sh"]).arg(in_repo("fixtures/agent.sh")).arg(&records);
     assert!(run.status()?.success());

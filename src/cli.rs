@@ -140,6 +140,11 @@ impl Cli {
     }
 }
 
+/// A process that an agent of `run` has started only relays to that run, whatever its arguments.
+pub fn relay_if_confined() -> Option<Result<ExitCode, Fatal>> {
+    run::relay::if_started_by_an_agent()
+}
+
 /// Every flag and subcommand. The names that `--toolsets` takes come from the extras.
 fn definition() -> clap::Command {
     let names = toolset_names(EXTRAS);

@@ -50,8 +50,13 @@ enum Availability {
 }
 
 impl Catalogue {
-    pub(super) fn new(settings: &Settings, extras: &Extras) -> Result<Self, String> {
+    pub(super) fn new(
+        settings: &Settings,
+        extras: &Extras,
+        own_tools: Vec<Tool>,
+    ) -> Result<Self, String> {
         let mut catalogue = Self(Vec::new());
+        catalogue.add(own_tools, Availability::Served);
         catalogue.add(the_twelve(), Availability::Served);
         let given = extras.flags_with(settings);
         for toolset in extras.all.iter().flat_map(|extra| extra.toolsets) {

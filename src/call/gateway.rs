@@ -68,22 +68,24 @@ impl Request {
 impl Gateway {
     /// An error says why a server with these settings cannot start.
     pub fn new(settings: &Settings, extras: &Extras) -> Result<Arc<Self>, Fatal> {
-        Self::build(settings, extras, Launcher::new(settings), Board::all_of(settings)?)
+        Self::build(settings, extras, Vec::new(), Launcher::new(settings), Board::all_of(settings)?)
     }
 
     /// A gateway with the tools, guards and actor of `settings`, on our boards and our warm parent.
-    #[cfg_attr(not(feature = "http"), allow(dead_code, reason = "only extras use it"))]
-    pub fn sibling(&self, settings: &Settings) -> Result<Arc<Self>, Fatal> {
-        Self::build(settings, &self.extras, self.launcher.sibling(), lock(&self.boards).clone())
+    /// Each of `own_tools` is served in place of the usual tool of its name.
+    pub fn sibling(&self, settings: &Settings, own_tools: Vec<Tool>) -> Result<Arc<Self>, Fatal> {
+        let boards = lock(&self.boards).clone();
+        Self::build(settings, &self.extras, own_tools, self.launcher.sibling(), boards)
     }
 
     fn build(
         settings: &Settings,
         extras: &Extras,
+        own_tools: Vec<Tool>,
         launcher: Launcher,
         boards: Vec<Arc<Board>>,
     ) -> Result<Arc<Self>, Fatal> {
-        let catalogue = Catalogue::new(settings, extras)?;
+        let catalogue = Catalogue::new(settings, extras, own_tools)?;
         Ok(Arc::new(Self {
             settings: settings.clone(),
             extras: extras.clone(),

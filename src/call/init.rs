@@ -41,7 +41,7 @@ fn server(board: &Board) -> Caller {
     let tools = vec![Init::INFO.name];
     let role = Role { name: "--init".into(), tools, statuses: None, moves: None, force: false };
     let boards = board.name.clone().map(|name| vec![name]);
-    Caller { agent: None, role: Some(Arc::new(role)), boards, credential: None }
+    Caller { agent: None, role: Some(Arc::new(role)), boards, task: None, credential: None }
 }
 
 pub async fn at_start_up(gateway: &Arc<Gateway>) {

@@ -193,7 +193,9 @@ impl Gateway {
         board: &Board,
         intent: &Intent,
     ) -> Result<(), Failure> {
-        let decision = self.admits(caller, tool, board, intent);
+        let decision = self
+            .admits(caller, tool, board, intent)
+            .and_then(|()| caller.keeps_to_its_task(intent));
         if decision.is_err()
             && let Some(credential) = &caller.credential
         {

@@ -53,6 +53,7 @@ impl Guard {
                 agent: settings.agent.clone(),
                 role: None,
                 boards: None,
+                task: None,
                 credential: None,
             },
             audit: settings.audit_log.clone().map(|path| AuditLog { path }),
@@ -133,6 +134,8 @@ pub struct Caller {
     pub role: Option<Arc<Role>>,
     /// The names of the boards that it may know of; `None` is all.
     pub boards: Option<Vec<String>>,
+    /// The only task that its calls may write to; `None` is any.
+    pub task: Option<String>,
     /// Set for every remote caller.
     pub credential: Option<Arc<dyn Credential>>,
 }
@@ -169,6 +172,16 @@ impl Caller {
             .is_none_or(|names| names.iter().any(|name| board.name.as_ref() == Some(name)))
     }
 
+    /// For a whole call and not for each step, since a recipe may go on to tasks that it has made.
+    pub fn keeps_to_its_task(&self, intent: &Intent) -> Result<(), Failure> {
+        match (&self.task, &intent.task) {
+            (Some(own), Some(named)) if intent.writes && own != named => {
+                Err(self.denied(Rule::Task, &format!("You may write only to your task, {own}")))
+            }
+            _ => Ok(()),
+        }
+    }
+
     pub fn denied(&self, rule: Rule, cause: &str) -> Failure {
         rule.denies(self.role_name(), cause)
     }
@@ -195,6 +208,8 @@ pub enum Rule {
     StdioOnly,
     #[error("boards")]
     Boards,
+    #[error("task")]
+    Task,
     /// An extra's own rule.
     #[error("{0}")]
     Extra(&'static str),

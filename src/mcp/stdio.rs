@@ -38,13 +38,27 @@ use crate::{
 const FLUSH_TIMEOUT: Duration = Duration::from_secs(1);
 
 pub async fn serve(gateway: Arc<Gateway>, stop: CancellationToken) -> Result<(), Fatal> {
-    let stdout = StdoutQueue::open(&stop);
-    let mut request = Request::new(gateway.guard.local.clone(), stop.clone());
+    #[cfg(unix)]
+    cancel_on_hang_up(stop.clone());
+    let request = Request::new(gateway.guard.local.clone(), stop);
+    serve_streams(gateway, request, Box::new(io::stdin()), Box::new(io::stdout())).await
+}
+
+/// Serves the caller of `request`, whose stdin and stdout may have been relayed from elsewhere.
+pub async fn serve_streams(
+    gateway: Arc<Gateway>,
+    mut request: Request,
+    input: Box<dyn Read + Send>,
+    output: Box<dyn Write + Send>,
+) -> Result<(), Fatal> {
+    let stop = request.stop.clone();
+    let stdout = StdoutQueue::open(output, &stop);
     request.is_behind = Some(stdout.is_behind());
-    let transport = StdioTransport::new(stdout.clone(), request.stop_waiting.clone());
+    let transport =
+        StdioTransport::new(read_lines(input), stdout.clone(), request.stop_waiting.clone());
     let handler = Handler::new(gateway, move |_| Some(request.clone()));
     // A child token, because rmcp cancels its own when it is done.
-    let served = match handler.serve_with_ct(transport, stop.child_token()).await {
+    let served = match Box::pin(handler.serve_with_ct(transport, stop.child_token())).await {
         Ok(service) => service.waiting().await.map(drop).map_err(Into::into),
         Err(ServerInitializeError::ConnectionClosed(_) | ServerInitializeError::Cancelled) => {
             Ok(())
@@ -70,14 +84,12 @@ struct StdioTransport {
 }
 
 impl StdioTransport {
-    fn new(stdout: StdoutQueue, stdin_closed: CancellationToken) -> Self {
-        Self {
-            stdin: read_stdin(),
-            stdout,
-            parsed: VecDeque::new(),
-            unanswered: HashMap::new(),
-            stdin_closed,
-        }
+    fn new(
+        stdin: mpsc::Receiver<Incoming>,
+        stdout: StdoutQueue,
+        stdin_closed: CancellationToken,
+    ) -> Self {
+        Self { stdin, stdout, parsed: VecDeque::new(), unanswered: HashMap::new(), stdin_closed }
     }
 
     fn accept(&mut self, sent: &Value, batch: Option<Arc<Batch>>) {
@@ -162,10 +174,10 @@ impl Transport<RoleServer> for StdioTransport {
     }
 }
 
-fn read_stdin() -> mpsc::Receiver<Incoming> {
+fn read_lines(input: impl Read + Send + 'static) -> mpsc::Receiver<Incoming> {
     let (sender, incoming) = mpsc::channel(1);
     thread::spawn(move || -> Option<()> {
-        let mut stdin = io::stdin().lock();
+        let mut stdin = io::BufReader::new(input);
         loop {
             let mut line = Vec::new();
             let length =
@@ -241,22 +253,19 @@ impl Unread {
 
 impl StdoutQueue {
     /// Cancels `stop` when the client closes stdout, so that no task is claimed for a dead agent.
-    fn open(stop: &CancellationToken) -> Self {
+    fn open(mut stdout: impl Write + Send + 'static, stop: &CancellationToken) -> Self {
         let (lines, queued) = std::sync::mpsc::channel::<String>();
         let queue = Self { lines, unread: Unread::default() };
         let unread = queue.unread.clone();
         let on_error = stop.clone();
         thread::spawn(move || {
             for line in queued {
-                let mut stdout = io::stdout().lock();
                 if stdout.write_all(line.as_bytes()).and_then(|()| stdout.flush()).is_err() {
                     on_error.cancel();
                 }
                 unread.change(|bytes| *bytes -= line.len());
             }
         });
-        #[cfg(unix)]
-        cancel_on_hang_up(stop.clone());
         queue
     }
 

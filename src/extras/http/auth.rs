@@ -160,7 +160,8 @@ impl Auth {
             let cause = format!("This token's role `{role}` is not in the server's --policy");
             Rule::Extra("role").denies(None, &cause)
         })?;
-        let caller = Caller { agent: Some(agent), role: Some(role), boards, credential: None };
+        let caller =
+            Caller { agent: Some(agent), role: Some(role), boards, task: None, credential: None };
         if self.gateway.boards_of(&caller).is_empty() {
             return Err(caller.denied(Rule::Boards, "None of this token's boards is served here"));
         }

@@ -95,7 +95,8 @@ impl WebFlags {
         if self.ui {
             let agent = Some("person".into());
             let settings = Settings { agent, tools: Vec::new(), ..settings.clone() };
-            self.serve_by_link(other.sibling(&self.for_one_person(&settings)?)?, stop).await?;
+            self.serve_by_link(other.sibling(&self.for_one_person(&settings)?, Vec::new())?, stop)
+                .await?;
         }
         Ok(())
     }

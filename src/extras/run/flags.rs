@@ -4,7 +4,7 @@ use std::{num::NonZeroUsize, path::PathBuf, time::Duration};
 
 use clap::builder::NonEmptyStringValueParser;
 
-use super::client::Client;
+use super::agent::client::Client;
 use crate::settings::seconds;
 
 /// Start an agent for each task, and land the work that is accepted
@@ -26,25 +26,25 @@ pub struct RunFlags {
     #[arg(long, value_name = "N", default_value_t = 1)]
     pub reviewers: u8,
 
-    /// Give each agent its own copy of the repository, and merge a task before it counts as done
-    #[arg(long)]
-    pub worktrees: bool,
-
-    /// The branch that tasks start from and land on [default: the current one]
-    #[arg(long, value_name = "BRANCH", requires = "worktrees")]
+    /// Land on this branch of yours [default: a branch of the run's own, tackboard/NAME]
+    #[arg(long, value_name = "BRANCH")]
     pub base: Option<String>,
 
     /// A shell command that prepares each new copy; $TACKBOARD_RUN_CHECKOUT is your own checkout
-    #[arg(long, value_name = "COMMAND", requires = "worktrees", value_parser = NonEmptyStringValueParser::new())]
+    #[arg(long, value_name = "COMMAND", value_parser = NonEmptyStringValueParser::new())]
     pub setup: Option<String>,
 
     /// A shell command that must succeed on each merge, before it is reviewed and before it lands
-    #[arg(long, value_name = "COMMAND", requires = "worktrees", value_parser = NonEmptyStringValueParser::new())]
+    #[arg(long, value_name = "COMMAND", value_parser = NonEmptyStringValueParser::new())]
     pub check: Option<String>,
 
-    /// What may land
-    #[arg(long, value_name = "WHAT", default_value = "approved")]
-    pub land: MayLand,
+    /// What may land [default: passed, but approved with --base]
+    #[arg(long, value_name = "WHAT")]
+    pub land: Option<MayLand>,
+
+    /// Run agents, set-ups and checks with all your own rights
+    #[arg(long)]
+    pub no_sandbox: bool,
 
     /// Exit when only a person could make progress
     #[arg(long)]

@@ -5,36 +5,24 @@
 //! ```
 //!
 //! It is a client of the team's tools, and all that it must remember is on the board or in git.
-//! `scheduler` is the main loop. It asks `schedule` what starts next and `blame` who pays for a
-//! failure, which are both pure functions. Each job is on one task: `agent`, `check`, `landing` or
-//! `tidy`.
+//! `schedule` is the main loop, which starts jobs. Each job is on one task, and is in `agent` or in
+//! `landing`.
 
 mod agent;
-mod blame;
 mod board;
-mod check;
-mod client;
 mod flags;
 mod folder;
 mod git;
 mod landing;
-mod log;
 mod names;
 mod obstacle;
-mod outcome;
 mod plan_file;
 mod process;
-mod prompt;
-mod review;
+pub mod relay;
+mod report;
 mod schedule;
-mod scheduler;
-mod scripts;
 mod setback;
 mod signals;
-mod status;
-mod terminal;
-mod tidy;
-mod transcript;
 
 use std::{fs::File, num::NonZeroU32, process::ExitCode, rc::Rc, sync::Arc, time::Duration};
 
@@ -46,17 +34,17 @@ use tokio_util::sync::CancellationToken;
 
 pub use self::flags::RunFlags;
 use self::{
+    agent::client::AgentCommand,
     board::{Board, unique_name},
-    client::AgentCommand,
+    flags::MayLand,
     folder::Folder,
-    git::{Repository, TaskGit},
+    git::{Base, Repository, TaskGit},
+    landing::scripts::Scripts,
     obstacle::Obstacle,
     process::Tags,
-    schedule::Policy,
-    scheduler::Scheduler,
-    scripts::Scripts,
+    report::terminal::Terminal,
+    schedule::{Scheduler, starts::Policy},
     signals::Signals,
-    terminal::Terminal,
 };
 use crate::{
     call::{Extras, Gateway, init},
@@ -82,8 +70,7 @@ struct Run {
     agent: Option<AgentCommand>,
     /// For the servers that agents start, from whatever directory.
     agent_settings: Settings,
-    /// Set with `--worktrees`.
-    repository: Option<Repository>,
+    repository: Repository,
     scripts: Scripts,
     folder: Folder,
     terminal: Terminal,
@@ -133,14 +120,10 @@ pub async fn start(
     let tags = folder.tags().of_run(name);
     tags.stop_all().await?;
 
-    let mut repository = None;
-    if flags.worktrees {
-        let deadline = flags.task_timeout.clamp(GIT_DEADLINES[0], GIT_DEADLINES[1]);
-        let start = given.working_dir();
-        let base = flags.base.clone();
-        repository =
-            Some(Repository::open(start, base, folder.clone(), tags.clone(), deadline).await?);
-    }
+    let deadline = flags.task_timeout.clamp(GIT_DEADLINES[0], GIT_DEADLINES[1]);
+    let base = flags.base.clone().map_or(Base::Own(name.clone()), Base::Persons);
+    let repository =
+        Repository::open(given.working_dir(), base, folder.clone(), tags.clone(), deadline).await?;
     let run = Rc::new(Run {
         terminal: Terminal::new(place.logs().join(format!("{name}.log"))),
         scripts: Scripts::new(&flags),
@@ -160,11 +143,11 @@ pub async fn start(
         plan.add(&run).await?;
     }
     let mut signals = Signals::listen()?;
-    let base = run.repository.as_ref().map(|it| format!(" to land on {}", it.base));
-    let base = base.unwrap_or_default();
+    let base = &run.repository.base;
     let logs = place.logs();
+    let logs = logs.display();
     run.terminal
-        .line("", &format!("watching the board for work{base}; logs are in {}", logs.display()));
+        .line("", &format!("watching the board for work to land on {base}; logs are in {logs}"));
 
     let watcher = board.watcher(&run.gateway.launcher).await;
     let jobs = LocalSet::new();
@@ -201,12 +184,13 @@ fn policy(flags: &RunFlags, given: &Settings, max_rounds: NonZeroU32) -> Result<
     if !given.boards.is_empty() {
         return Err("`run` works on one board; name it with --db".into());
     }
+    // Work on the run's own branch harms nothing before the person has read it.
+    let usual_landing = if flags.base.is_some() { MayLand::Approved } else { MayLand::Passed };
     Ok(Policy {
         run,
         workers: flags.workers.into(),
         reviewers: flags.reviewers.into(),
-        may_land: flags.land,
-        has_copies: flags.worktrees,
+        may_land: flags.land.unwrap_or(usual_landing),
         max_runs: flags.max_runs.map(Into::into),
         max_rounds: max_rounds.get() as usize,
     })
@@ -238,7 +222,7 @@ impl Run {
     }
 
     fn is_disk_full(&self) -> bool {
-        self.folder.is_disk_full(self.repository.as_ref().map(Repository::git_dir))
+        self.folder.is_disk_full(Some(self.repository.git_dir()))
     }
 
     /// Waits until no other run has a job on the task. `None` if we stop first, or if meanwhile
@@ -261,20 +245,10 @@ impl Run {
         self.stop.run_until_cancelled(async { updates.wait_for(is_over).await.is_ok() }).await;
     }
 
-    /// The task in git, or `None` without `--worktrees`. Refuses a task whose code this run would
-    /// miss, or would merge into the wrong branch.
-    async fn git_of(&self, state: &State) -> Result<Option<TaskGit<'_>>, Obstacle> {
-        let name = unique_name(&state.task);
-        let Some(repository) = &self.repository else {
-            if self.folder.copies_of(&name).exists() {
-                return Err(
-                    "its code is on a branch, which only a run with --worktrees uses".into()
-                );
-            }
-            return Ok(None);
-        };
-        let git = repository.task(&name).await?;
+    /// The task in git. Refuses a task that this run would merge into the wrong branch.
+    async fn git_of(&self, state: &State) -> Result<TaskGit<'_>, Obstacle> {
+        let git = self.repository.task(&unique_name(&state.task)).await?;
         git.ensure_same_base()?;
-        Ok(Some(git))
+        Ok(git)
     }
 }

@@ -2,7 +2,11 @@
 
 use std::sync::Arc;
 
-use super::{Obstacle, Run, blame::Blame, board::Board, outcome::Outcome};
+use super::{
+    Obstacle, Run,
+    board::Board,
+    schedule::{blame::Blame, outcome::Outcome},
+};
 use crate::extras::{
     team::{Action, Amendment, Landing, State, clip},
     toolsets::tasks::Status,

@@ -7,6 +7,7 @@ mod advice;
 mod briefing;
 mod cache;
 mod check_record;
+pub mod diff;
 mod events;
 mod executor;
 mod history;

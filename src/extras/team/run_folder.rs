@@ -101,29 +101,6 @@ pub struct Usage {
     pub refused: u64,
 }
 
-/// What one commit changes, in `diffs/TASK-COMMIT.json`.
-#[derive(Serialize, Deserialize)]
-pub struct Diff {
-    pub version: u32,
-    pub files: Vec<FileDiff>,
-    /// Whether files are left out, past [`Diff::MAX_BYTES`].
-    pub cut: bool,
-}
-
-#[derive(Serialize, Deserialize)]
-pub struct FileDiff {
-    pub path: String,
-    /// A unified diff, without the lines that only repeat the path.
-    pub text: String,
-    /// Whether its end is left out, past [`Diff::MAX_FILE_BYTES`].
-    pub cut: bool,
-}
-
-impl Diff {
-    pub const MAX_BYTES: usize = 2_000_000;
-    pub const MAX_FILE_BYTES: usize = 100_000;
-}
-
 impl RunFolder {
     /// Beside the board's file, or in the working directory if that file cannot be seen from here.
     pub async fn of(gateway: &Gateway, board: &Board) -> Self {
@@ -170,12 +147,6 @@ impl RunFolder {
         self.runs().join(format!("{name}.json"))
     }
 
-    /// `None` unless `commit` is a hash, since it comes from the board and goes into a path.
-    pub fn diff_file(&self, task_id: &str, commit: &str) -> Option<PathBuf> {
-        let is_hash = commit.chars().all(|c| c.is_ascii_hexdigit());
-        is_hash.then(|| self.diffs().join(format!("{task_id}-{commit}.json")))
-    }
-
     /// Every run that has used this board, by name. A file that cannot be read is left out.
     pub fn statuses(&self) -> Vec<RunStatus> {
         let files = fs::read_dir(self.runs()).into_iter().flatten().flatten().map(|it| it.path());
@@ -189,13 +160,9 @@ impl RunFolder {
         File::open(self.lock_of_run(name))
             .is_ok_and(|file| matches!(file.try_lock_shared(), Err(TryLockError::WouldBlock)))
     }
-
-    pub fn diff(&self, task_id: &str, commit: &str) -> Option<Diff> {
-        read(&self.diff_file(task_id, commit)?).ok()
-    }
 }
 
-fn read<T: DeserializeOwned>(path: &Path) -> io::Result<T> {
+pub(super) fn read<T: DeserializeOwned>(path: &Path) -> io::Result<T> {
     Ok(serde_json::from_slice(&fs::read(path)?)?)
 }
 

@@ -216,7 +216,7 @@ fn both_prompts_have_the_check_and_the_memo_and_a_later_reviewer_what_changed() 
 #[test]
 fn a_pass_that_an_edit_has_voided_is_reviewed_again() {
     let project = Project::new(1);
-    project.run(&["--worktrees"]);
+    project.run(&["--base=main"]);
     project.person().call("amend", json!({"task_id": A, "description": "Something else"})).ok();
     assert_mentions(&project.night(&[]), &["Agents started: 1. Tasks done: 1."]);
     assert_mentions(&project.prompt("T-000001.reviewer"), &["Something else"]);

@@ -1,19 +1,22 @@
 //! Branches, hooks and settings that the person or an agent changes while a task is open.
 
-use super::{agents::HANGS, *};
+use super::*;
 
 #[test]
 fn a_task_lands_only_on_the_base_that_it_began_on() {
     let project = Project::new(1);
     project.git(&["switch", "--create", "experiment"]);
     project.commit("unfinished", "");
-    assert_mentions(&project.run(&["--worktrees", "--reviewers=0"]), &["to land on experiment"]);
+    assert_mentions(
+        &project.run(&["--base=experiment", "--reviewers=0"]),
+        &["to land on experiment"],
+    );
     project.git(&["switch", "main"]);
     assert_mentions(&project.night(&[]), &["--base experiment", "Agents started: 0."]);
     project.approve(A);
     project.night(&[]);
     assert_mentions(&project.person().call("inbox", json!({})).ok()["landing"], &["experiment"]);
-    assert_mentions(&project.night(&["--base=experiment"]), &["Tasks done: 1."]);
+    assert_mentions(&project.run(&["--base=experiment"]), &["Tasks done: 1."]);
     assert_eq!(project.files_on("main"), ["README"]);
     assert!(!project.git(&["config", "--list"]).contains("tackboard/"));
 }
@@ -22,7 +25,7 @@ fn a_task_lands_only_on_the_base_that_it_began_on() {
 fn a_commit_that_the_person_removed_from_the_base_does_not_come_back() {
     let project = Project::new(1);
     project.commit(".env", "A secret\n");
-    project.run(&["--worktrees"]);
+    project.run(&["--base=main"]);
     project.git(&["reset", "--hard", "HEAD~"]);
     project.commit("mine", "");
     let follow_advice = r#"$(grep -o 'git rebase [^`]*' "$records/$task.$role.prompt")"#;
@@ -35,27 +38,11 @@ fn a_commit_that_the_person_removed_from_the_base_does_not_come_back() {
 #[test]
 fn work_that_the_person_tried_on_the_base_and_undid_still_lands() {
     let project = Project::new(1);
-    project.run(&["--worktrees"]);
+    project.run(&["--base=main"]);
     let branch = project.git(&["branch", "--list", "--format=%(refname)", "tackboard/*"]);
     project.git(&["merge", "--ff-only", &branch]);
     project.git(&["reset", "--hard", "HEAD~"]);
     assert_mentions(&project.night(&[]), &["Agents started: 0. Tasks done: 1."]);
-}
-
-#[test]
-fn a_run_without_worktrees_leaves_a_task_that_has_a_branch() {
-    let project = Project::new(2);
-    project.script("T-000001.worker", HANGS);
-    project.script("T-000002.worker", r#"call hand_in '"report":"Done"'; exit"#);
-    let run = project.start(&NIGHT);
-    project.processes("hanging");
-    run.interrupt();
-    let printed = project.run(&["--land=passed"]);
-    assert_mentions(
-        &printed,
-        &["only a run with --worktrees", "Agents started: 2. Tasks done: 1."],
-    );
-    assert_eq!(project.status(A), "ready");
 }
 
 #[test]
@@ -93,7 +80,7 @@ fn the_usual_hooks_stop_nothing() {
 fn a_second_commit_that_the_person_removes_does_not_come_back_either() {
     let project = Project::new(1);
     project.commit("first-mistake", "");
-    project.run(&["--worktrees"]);
+    project.run(&["--base=main"]);
     project.git(&["reset", "--hard", "HEAD~"]);
     project.commit("second-mistake", "");
     let follow_advice = r#"$(grep -o 'git rebase [^`]*' "$records/$task.$role.prompt" | tail -1)"#;

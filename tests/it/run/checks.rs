@@ -9,7 +9,7 @@ fn the_task_shows_what_git_and_the_check_found() {
     let project = Project::new(1);
     project.commit("test_old", "1\n2\n");
     project.script("worker", r"git rm test_old; printf '\0' >logo; echo More >>README");
-    project.run(&["--worktrees", "--check=true"]);
+    project.run(&["--base=main", "--check=true"]);
     let checked = project.state(A)["checked"].take();
     assert_eq!([&checked["base"], &checked["check"]], ["main", "passed"]);
     let files = json!([
@@ -88,7 +88,7 @@ fn with_merge_union_a_changelog_never_conflicts() {
 #[test]
 fn a_conflict_that_its_worker_leaves_unresolved_is_its_own_round() {
     let project = Project::new(1);
-    project.run(&["--worktrees"]);
+    project.run(&["--base=main"]);
     project.commit("T-000001.txt", "Mine\n");
     assert_mentions(&project.night(&["--max-rounds=1"]), &["Agents started: 1.", "1 asked"]);
 }
@@ -146,7 +146,7 @@ fn with_one_reviewer_no_two_checks_run_at_once() {
 #[test]
 fn approved_work_keeps_its_approval_while_it_waits_for_a_red_base() {
     let project = Project::new(1);
-    let flags = ["--worktrees", "--check=! ls broken"];
+    let flags = ["--base=main", "--check=! ls broken"];
     project.run(&flags);
     project.approve(A);
     project.commit("broken", "");

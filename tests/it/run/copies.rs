@@ -120,7 +120,7 @@ fn a_damaged_or_deleted_copy_is_made_again_from_what_was_fetched() {
 fn tasks_that_wait_keep_no_copy_unless_it_holds_something_unsaved() {
     let project = Project::new(4);
     project.script("T-000001.worker", &format!("commit a; echo b >a; git stash; {ASKS_FIRST}"));
-    assert_mentions(&project.run(&["--worktrees"]), &["1 asked, 3 passed"]);
+    assert_mentions(&project.run(&["--base=main"]), &["1 asked, 3 passed"]);
     let copies = project.copies();
     assert_eq!(copies.len(), 1);
     assert_mentions(&copies[0].display(), &[A]);

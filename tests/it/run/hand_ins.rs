@@ -34,15 +34,15 @@ fn a_hand_in_that_is_not_all_of_the_work_goes_back() {
 #[test]
 fn work_that_waits_for_approval_does_not_land_with_the_task_that_merged_it() {
     let project = Project::new(1);
-    project.run(&["--worktrees"]);
+    project.run(&["--base=main"]);
     let unapproved = project.git(&["branch", "--list", "--format=%(objectname)", "tackboard/*"]);
     project.add("Second", &[]);
     let script = format!("[ $try = 1 ] && git merge {unapproved} || git reset --hard main");
     project.script("worker", &script);
-    project.run(&["--worktrees"]);
+    project.run(&["--base=main"]);
     assert_mentions(&project.prompt("T-000002.worker"), &["holds commits of T-000001"]);
     project.approve(B);
-    project.run(&["--worktrees"]);
+    project.run(&["--base=main"]);
     assert_eq!(project.files_on("main"), ["README", "T-000002.txt"]);
 }
 
@@ -134,12 +134,12 @@ fn a_reviewer_may_look_at_the_base_and_leave_files_of_its_own() {
 #[test]
 fn a_note_after_the_approval_holds_the_landing_and_the_record_names_the_merge() {
     let project = Project::new(1);
-    project.run(&["--worktrees"]);
+    project.run(&["--base=main"]);
     project.approve(A);
     project.board.tack(&["note", A, "DO NOT MERGE", "--agent=bob"]);
-    assert_mentions(&project.run(&["--worktrees"]), &["Tasks done: 0."]);
+    assert_mentions(&project.run(&["--base=main"]), &["Tasks done: 0."]);
     project.approve(A);
-    project.run(&["--worktrees"]);
+    project.run(&["--base=main"]);
     let merge = project.git(&["rev-parse", "--short=12", "main"]);
     assert_mentions(&project.state(A)["history"], &[&format!("by the merge {merge}")]);
     project.git(&["revert", "--mainline=1", "--no-edit", &merge]);

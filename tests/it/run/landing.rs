@@ -10,24 +10,14 @@ const LANDED: [&str; 2] = ["README", "T-000001.txt"];
 fn by_default_only_what_the_person_approved_lands_and_only_then_is_it_done() {
     let project = Project::new(1);
     project.add("Second", &["--depends-on", A]);
-    assert_mentions(&project.run(&["--worktrees"]), &["1 passed, 1 waiting"]);
+    assert_mentions(&project.run(&["--base=main"]), &["1 passed, 1 waiting"]);
     project.approve(A);
     assert_eq!((project.status(A), project.files_on("main").len()), ("review".into(), 1));
 
-    let mut lander = project.board.server(&["run", "--workers=0", "--reviewers=0", "--until-idle"]);
-    assert_mentions(&project.spawn(&mut lander).finish(), &["only a run with --worktrees"]);
-    assert_eq!(project.status(A), "review");
-    project.spawn(project.isolated(lander).arg("--worktrees")).finish();
+    let lander = project.board.server(&["run", "--workers=0", "--reviewers=0", "--until-idle"]);
+    project.spawn(project.isolated(lander).arg("--base=main")).finish();
     assert_eq!(project.status(A), "done");
     assert_eq!(project.files_on("main"), LANDED);
-}
-
-#[test]
-fn without_worktrees_landing_only_completes() {
-    let project = Project::new(1);
-    project.script("worker", r#"echo a >a; call hand_in '"report":"Done"'; exit"#);
-    assert_mentions(&project.run(&["--land=passed"]), &["Tasks done: 1."]);
-    assert_eq!(project.git(&["status", "--porcelain"]), "?? a");
 }
 
 #[test]
@@ -121,7 +111,7 @@ fn a_conflict_goes_back_with_its_files() {
     let project = Project::new(1);
     let worker = r#"[ "$try" = 1 ] || git merge main; commit "é b.txt" "try $try""#;
     project.script("worker", worker);
-    project.run(&["--worktrees"]);
+    project.run(&["--base=main"]);
     project.commit("é b.txt", "Mine\n");
     assert_mentions(&project.night(&[]), &["goes back", "Agents started: 2. Tasks done: 1."]);
     assert_mentions(&project.prompt("T-000001.worker"), &["conflicts with main", "é b.txt"]);
@@ -133,7 +123,7 @@ fn a_conflict_goes_back_with_its_files() {
 fn the_check_runs_on_the_merge_and_its_last_words_go_back() {
     let project = Project::new(1);
     project.script("worker", "rm -f strict");
-    project.run(&["--worktrees"]);
+    project.run(&["--base=main"]);
     project.commit("strict", "");
     let check =
         r"--check=seq 100000; printf '\0\377\033[31mthe end'; ! [ -e strict -a -e T-000001.txt ]";

@@ -5,7 +5,7 @@ use serde_json::json;
 use super::project::*;
 use crate::support::*;
 
-const FLAGS: [&str; 2] = ["--worktrees", "--check=test -e README"];
+const FLAGS: [&str; 2] = ["--base=main", "--check=test -e README"];
 
 #[test]
 fn the_person_sees_what_a_report_hides_and_decides_with_the_printed_commands() {

@@ -41,7 +41,7 @@ fn no_setting_bends_a_landing_or_hides_a_conflict() {
     let no_ref = r#"call hand_in "\"report\":\"Try $try\""; exit"#;
     project.script("worker", &format!("git merge --no-ff main; commit ../README Theirs; {no_ref}"));
     let from_subfolder = |land: &str| {
-        let mut run = project.command(&["--worktrees", "--until-idle", land]);
+        let mut run = project.command(&["--base=main", "--until-idle", land]);
         project.spawn(run.current_dir(project.repository.join("app"))).finish()
     };
     from_subfolder("--land=approved");
@@ -139,7 +139,7 @@ fn a_file_that_a_full_disk_cut_short_is_put_back_and_not_blamed_on_the_person() 
 #[test]
 fn a_tasks_branch_is_not_moved_under_the_person() {
     let project = Project::new(1);
-    project.run(&["--worktrees"]);
+    project.run(&["--base=main"]);
     let branch = project.git(&["branch", "--list", "--format=%(refname:short)", "tackboard/*"]);
     project.git(&["switch", &branch]);
     let seen = project.state(A)["seen"].take();
@@ -174,7 +174,7 @@ fn a_lock_on_the_index_is_named_and_ends_no_night_if_it_is_brief() {
         if mkdir "$records/once"; then : >"$lock"; git "$@"; code=$?; rm "$lock"; exit $code; fi"#;
     project.script("worker", "commit README Theirs");
     project.before_git("*update-index*--refresh*", lock_once);
-    let printed = project.run(&["--worktrees", "--land=passed"]);
+    let printed = project.run(&["--base=main", "--land=passed"]);
     assert_mentions(&printed, &["index.lock", "Tasks done: 1."]);
 }
 

@@ -13,7 +13,7 @@ use crate::support::*;
 pub const A: &str = "T-000001";
 pub const B: &str = "T-000002";
 /// Lands what the reviewer passes, with no person.
-pub const NIGHT: [&str; 3] = ["--worktrees", "--land=passed", "--retry-after=0.05"];
+pub const NIGHT: [&str; 3] = ["--base=main", "--land=passed", "--retry-after=0.05"];
 
 pub struct Project {
     pub board: Board,

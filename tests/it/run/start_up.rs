@@ -10,8 +10,7 @@ fn a_mistake_is_named_and_nothing_is_taken() {
     assert_stops(bare(&["--client=codex"]).env("PATH", ""), &["`codex` is not installed"]);
     assert_stops(&mut bare(&["--", "no-such-agent"]), &["`no-such-agent` is not installed"]);
     for (flags, words) in [
-        (&["--check=true"][..], "--worktrees"),
-        (&["--worktrees", "--base=trunk"], "`trunk` is none"),
+        (&["--base=trunk"][..], "`trunk` is none"),
         (&["--role=worker"], "--role or --read-only forbids"),
         (&["--read-only"], "--role or --read-only forbids"),
         (&["--agent=a:b"], "--agent starts each agent's name"),
@@ -19,12 +18,12 @@ fn a_mistake_is_named_and_nothing_is_taken() {
     ] {
         assert_stops(&mut project.command(flags), &[words]);
     }
-    let mut outside = project.command(&["--worktrees"]);
+    let mut outside = project.command(&["--base=main"]);
     assert_stops(outside.current_dir(project.board.dir()), &["needs a git repository"]);
     project.git(&["branch", "tackboard"]);
-    assert_stops(&mut project.command(&["--worktrees"]), &["git branch --move tackboard"]);
+    assert_stops(&mut project.command(&["--base=main"]), &["git branch --move tackboard"]);
     project.git(&["checkout", "--detach"]);
-    assert_stops(&mut project.command(&["--worktrees"]), &["--base"]);
+    assert_stops(&mut project.command(&["--base=main"]), &["--base"]);
     assert_eq!(project.board.history().len(), 1);
 }
 

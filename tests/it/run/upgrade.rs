@@ -24,7 +24,7 @@ fn tasks_begun_in_linked_worktrees_resume_with_their_files() {
 #[test]
 fn the_refs_of_a_task_that_waits_are_as_in_the_sample() {
     let project = Project::new(1);
-    project.run(&["--worktrees", "--check=true"]);
+    project.run(&["--base=main", "--check=true"]);
     let sample = std::fs::read_to_string(in_repo("fixtures/run-refs.txt")).unwrap();
     let patterns: Vec<_> = sample.lines().filter(|line| !line.starts_with('#')).collect();
     let listed = |patterns: &[&str]| project.git(&[&["for-each-ref"], patterns].concat());

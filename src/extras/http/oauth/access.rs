@@ -86,7 +86,7 @@ pub fn entry_for(claims: &Claims, mut people: Vec<Person>) -> Option<Person> {
 impl Person {
     pub fn caller(&self) -> Caller {
         let Self { agent, role, boards, .. } = self.clone();
-        Caller { agent: Some(agent), role: Some(role), boards, credential: None }
+        Caller { agent: Some(agent), role: Some(role), boards, task: None, credential: None }
     }
 
     pub fn has_rights_of(&self, other: &Self) -> bool {

@@ -9,6 +9,7 @@ mod base;
 mod changes;
 mod command;
 mod copy;
+mod diff;
 mod hand_in;
 mod merge;
 mod remains;
@@ -24,6 +25,6 @@ pub use self::{
     hand_in::{HandIn, Judgement},
     merge::Merge,
     remains::Remains,
-    repository::Repository,
+    repository::{Base, Repository},
     task::TaskGit,
 };

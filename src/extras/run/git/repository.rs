@@ -10,6 +10,14 @@ pub const BRANCHES: &str = "tackboard";
 /// The first with `git merge-tree --write-tree`.
 const OLDEST_GIT: [u32; 2] = [2, 38];
 
+/// Where work starts from and lands.
+pub enum Base {
+    /// The branch of the run with this name.
+    Own(String),
+    /// A branch of the person's.
+    Persons(String),
+}
+
 pub struct Repository {
     /// At the top of the person's checkout, or in a bare repository.
     pub(super) git: Git,
@@ -28,12 +36,12 @@ impl Repository {
     /// `deadline` is for each git command.
     pub async fn open(
         start: PathBuf,
-        base: Option<String>,
+        base: Base,
         folder: Folder,
         tags: Tags,
         deadline: Duration,
     ) -> Result<Self, Obstacle> {
-        let needs = |what: &str, error| format!("--worktrees needs {what} ({error})");
+        let needs = |what: &str, error| format!("`run` needs {what} ({error})");
         let git = Git::new(start, tags, deadline);
         ensure_is_recent(&git.run(&["version"]).await?)?;
         let common_dir =
@@ -44,20 +52,20 @@ impl Repository {
         let top = git.run(&["rev-parse", "--show-toplevel"]).await.unwrap_or(common_dir.clone());
         let git = git.at(top.as_ref());
         let base = match base {
-            Some(base) => base,
-            None => git.run(&["branch", "--show-current"]).await?,
+            Base::Persons(branch) => branch,
+            Base::Own(run) => format!("{BRANCHES}/{run}"),
         };
 
         if git.commit(&format!("refs/heads/{base}")).await?.is_none() {
             return Err(format!(
-                "--worktrees needs a local branch with a commit, and `{base}` is none: check one \
+                "`run` needs a local branch with a commit, and `{base}` is none: check one \
                  out, or name it with --base"
             )
             .into());
         }
         if git.commit(&format!("refs/heads/{BRANCHES}")).await?.is_some() {
             return Err(format!(
-                "--worktrees makes branches named {BRANCHES}/…, which git refuses while you have a \
+                "`run` makes branches named {BRANCHES}/…, which git refuses while you have a \
                  branch `{BRANCHES}`. Rename it with `git branch --move {BRANCHES} NAME`"
             )
             .into());
@@ -121,10 +129,9 @@ fn ensure_is_recent(printed: &str) -> Result<(), Obstacle> {
     let version: Vec<u32> = numbers.map_while(|number| number.parse().ok()).collect();
     if version.as_slice() < OLDEST_GIT.as_slice() {
         let [major, minor] = OLDEST_GIT;
-        return Err(format!(
-            "--worktrees needs git {major}.{minor} or later, and this is {printed}"
-        )
-        .into());
+        return Err(
+            format!("`run` needs git {major}.{minor} or later, and this is {printed}").into()
+        );
     }
     Ok(())
 }

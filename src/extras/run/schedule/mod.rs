@@ -1,481 +1,460 @@
-//! What starts next: a pure function of the tasks, the jobs and the time.
+//! The main loop: read the board, start what `schedule` says, and act on how each job ends.
 
-#[cfg(test)]
-mod tests;
+pub mod blame;
+pub mod outcome;
+pub mod starts;
 
 use std::{
     collections::{HashMap, HashSet},
+    rc::Rc,
     sync::Arc,
-    time::Instant,
+    time::{Duration, Instant},
 };
 
+use jiff::Timestamp;
+use tokio::{
+    task::JoinSet,
+    time::{sleep, sleep_until, timeout},
+};
+
+use self::{
+    blame::{Blame, Circumstances, Failure, LONGEST_DELAY, MAX_TRIES, Next, Retries, Stall, blame},
+    outcome::{AgentResult, Outcome, Trouble},
+    starts::{Job, Memory, Repair, Sight, what_starts},
+};
 use super::{
-    blame::{Blame, MAX_TRIES, Retries},
-    board::unique_name,
-    flags::MayLand,
-    folder::TaskFolder,
-    names::{self, AgentName, Role},
+    Obstacle, Run,
+    agent::Assignment,
+    board::{Board, unique_name},
+    landing::{self, check, tidy},
+    report::status::Status,
 };
-use crate::extras::{
-    team::{CheckResult, EventId, Kind, Land, NEEDS_LANDING, SPLIT_DEPTH, Standing, State, Tasks},
-    toolsets::tasks::Status,
-};
-
-/// A round takes two agents. This leaves room for conflicts and for failed tries.
-const STARTS_PER_ROUND: usize = 5;
-const MAX_TIDYING: usize = 2;
-
-/// A task has one at a time.
-#[derive(Clone, Debug, PartialEq)]
-pub enum Job {
-    Agent {
-        role: Role,
-        name: String,
+use crate::{
+    error::Fatal,
+    extras::team::{
+        EventId, State, Tasks,
+        run_folder::{Problem, ProblemKind},
     },
-    /// Merge and check a hand-in, before anyone reads it.
-    Check,
-    Land,
-    /// Remove the copies that are not needed, and for a closed task its refs too.
-    Tidy,
-    /// Move a task that an agent made to the backlog, where it waits for the person.
-    Shelve,
-    /// It keeps coming back, so make it this question.
-    Ask(String),
+    tack::Watcher,
+};
+
+/// For a board whose file we cannot see, after an error, and for a base that something waits on.
+const POLL_INTERVAL: Duration = Duration::from_secs(2);
+/// A tool's call is several writes. Waiting this long after the first saves a read for each.
+const TIME_TO_SETTLE: Duration = Duration::from_millis(60);
+/// Before `--until-idle` exits, another run has this long to take what we cannot.
+const IDLE_FOR: Duration = Duration::from_secs(1);
+/// After Ctrl-C, the person is told what takes longer than this to stop.
+const QUICK_STOP: Duration = Duration::from_millis(300);
+
+pub struct Scheduler {
+    run: Rc<Run>,
+    running: JoinSet<(String, Result<Outcome, Obstacle>)>,
+    memory: Memory,
+    status: Status,
+    /// The tasks that wait for a red base, each with its last delay.
+    behind_red_base: HashMap<String, Duration>,
+    /// For each task whose last job met an obstacle, how many have.
+    obstacles_in_a_row: HashMap<String, u32>,
+    /// The base's tip when it was last looked at, if anything waits for it to move.
+    watched_tip: Option<String>,
+    /// The names of folders that an earlier board with this file's name has left.
+    foreign_folders: HashSet<String>,
+    landed: usize,
 }
 
-/// What the flags allow.
-pub struct Policy {
-    /// The run's name.
-    pub run: String,
-    pub workers: usize,
-    pub reviewers: usize,
-    pub may_land: MayLand,
-    pub has_copies: bool,
-    pub max_runs: Option<usize>,
-    pub max_rounds: usize,
-}
-
-/// What a run has done so far. A new run starts with none of it, which costs at most a few starts.
-pub struct Memory {
-    /// By task id.
-    pub jobs: HashMap<String, Job>,
-    pub agents_ended: usize,
-    pub retries: Retries,
-    /// When to return to each task whose job met an obstacle.
-    pub postponed: HashMap<String, Instant>,
-    /// The tasks that went back for a conflict, oldest first.
-    pub repairs: Vec<Repair>,
-    /// For each task, its newest event at each start that was not lost to the client or the machine.
-    pub starts: HashMap<String, Vec<EventId>>,
-    /// For each task, its newest event when it was last tidied.
-    pub tidied: HashMap<String, EventId>,
-}
-
-pub struct Repair {
-    pub id: String,
-    pub files: Vec<String>,
-}
-
-/// What was just read.
-pub struct Sight<'a> {
-    pub tasks: &'a Tasks,
-    pub folders: &'a [TaskFolder],
-    /// The tasks whose holder seems to be gone.
-    pub stale: &'a [String],
-    /// The names of all runs that have used this board.
-    pub runs: &'a [String],
-}
-
-pub struct Schedule {
-    /// Each with its task's id.
-    pub starts: Vec<(String, Job)>,
-    /// False once only a person can make progress, leaving aside the jobs that run.
-    pub expects_more: bool,
-}
-
-impl Memory {
-    pub fn new(retries: Retries) -> Self {
-        Self {
-            jobs: HashMap::new(),
-            agents_ended: 0,
-            retries,
-            postponed: HashMap::new(),
-            repairs: Vec::new(),
-            starts: HashMap::new(),
-            tidied: HashMap::new(),
-        }
-    }
-}
-
-impl Policy {
-    pub fn agents(&self, role: Role) -> usize {
-        match role {
-            Role::Worker => self.workers,
-            Role::Reviewer => self.reviewers,
-        }
-    }
-
-    /// `None` if the name is not one of ours. An earlier run may have had more agents than we do.
-    fn role_of(&self, name: &str) -> Option<Role> {
-        AgentName::read(name).filter(|agent| agent.run == self.run).map(|agent| agent.role)
-    }
-
-    /// Which of our agents the task needs, if any.
-    pub fn role_for(&self, state: &State) -> Option<Role> {
-        let is_ours = state.reserved_for().is_none_or(|name| self.role_of(name).is_some());
-        let role = match state.holder() {
-            Some(holder) => self.role_of(holder),
-            None => Role::needed_by(state).filter(|_| is_ours),
+impl Scheduler {
+    pub async fn run(run: Rc<Run>, watcher: &Watcher) -> Result<(), Fatal> {
+        let mut scheduler = Self {
+            running: JoinSet::new(),
+            memory: Memory::new(Retries::new(run.flags.retry_after)),
+            status: Status::new(&run),
+            behind_red_base: HashMap::new(),
+            obstacles_in_a_row: HashMap::new(),
+            watched_tip: None,
+            foreign_folders: HashSet::new(),
+            landed: 0,
+            run: run.clone(),
         };
-        role.filter(|role| self.agents(*role) > 0)
+        scheduler.status.write(&run);
+        let served = run.stop.run_until_cancelled(scheduler.serve(watcher)).await;
+        run.stop.cancel();
+        scheduler.wind_down().await?;
+        served.unwrap_or(Ok(()))
     }
 
-    pub fn may_land(&self, state: &State) -> bool {
-        match state.land() {
-            Some(Land::Approved) => true,
-            Some(Land::Passed) => self.may_land == MayLand::Passed,
-            None => false,
+    async fn serve(&mut self, watcher: &Watcher) -> Result<(), Fatal> {
+        let run = self.run.clone();
+        let mut exit_time = None;
+        loop {
+            let began = Instant::now();
+            let was_paused = run.gateway.guard.is_paused();
+            // Taken before the read, so that a write during it leads to another round.
+            let look = watcher.look();
+            let round = self.round().await;
+            let poll_time =
+                (round.is_err() || self.watched_tip.is_some()).then(|| began + POLL_INTERVAL);
+            let is_idle = round.unwrap_or_else(|obstacle| {
+                run.terminal.condition("", &format!("trying again: {obstacle}"));
+                false
+            });
+            self.status.write(&run);
+
+            let Memory { jobs, agents_ended, retries, postponed, .. } = &self.memory;
+            if jobs.is_empty() && run.policy.is_spent(*agents_ended, jobs) {
+                run.terminal.line("", "--max-runs is reached");
+                return Ok(());
+            }
+            exit_time =
+                (is_idle && run.flags.until_idle).then(|| exit_time.unwrap_or(began + IDLE_FOR));
+            if exit_time.is_some_and(|time| began >= time) {
+                return Ok(());
+            }
+
+            let deadlines = retries.deadlines().chain(postponed.values().copied());
+            let wake_time =
+                deadlines.chain(exit_time).chain(poll_time).filter(|it| *it > began).min();
+            let board_changed = async {
+                watcher.changed_since(look, POLL_INTERVAL).await;
+                sleep(TIME_TO_SETTLE).await;
+            };
+            tokio::select! {
+                Some(ended) = self.running.join_next() => {
+                    let (id, outcome) = ended?;
+                    self.finish(&id, outcome).await;
+                }
+                () = board_changed => {}
+                () = run.machine_works.notified() => self.memory.retries.machine_works(),
+                () = run.gateway.guard.pause_changed(was_paused) => {}
+                () = sleep_until(wake_time.unwrap_or(began).into()), if wake_time.is_some() => {}
+            }
         }
     }
 
-    /// Whether it is handed in, and has yet to pass the merge and the check.
-    pub fn is_unchecked(&self, state: &State) -> bool {
-        let is_offered = matches!(
-            state.standing(),
-            Standing::InReview { objection: None, .. }
-                | Standing::Passed { .. }
-                | Standing::Approved { .. }
-        );
-        let is_ours = state.task.has_label(NEEDS_LANDING)
-            || self.role_for(state).is_some()
-            || self.may_land(state);
-        let has_passed = state.checked().is_some_and(|record| record.check != CheckResult::Failed);
-        self.has_copies && is_offered && is_ours && !has_passed
-    }
-
-    /// Whether this run has anything to do for the task, now or after a delay.
-    pub fn has_work_on(&self, state: &State) -> bool {
-        self.role_for(state).is_some() || self.may_land(state) || self.is_unchecked(state)
-    }
-
-    /// Whether `--max-runs` allows no more agents, counting those in `jobs`.
-    pub fn is_spent(&self, agents_ended: usize, jobs: &HashMap<String, Job>) -> bool {
-        let running = jobs.values().filter(|job| matches!(job, Job::Agent { .. })).count();
-        self.max_runs.is_some_and(|max| agents_ended + running >= max)
-    }
-}
-
-pub fn what_starts(policy: &Policy, sight: &Sight, memory: &Memory, now: Instant) -> Schedule {
-    let mut planner = Planner {
-        policy,
-        sight,
-        memory,
-        now,
-        jobs: memory.jobs.clone(),
-        has_tried_during_back_off: false,
-        schedule: Schedule { starts: Vec::new(), expects_more: false },
-    };
-    // Unfinished work comes before new work. Work that has failed comes last, since trying another
-    // task shows whether the client is at fault.
-    let mut open: Vec<&State> = sight.tasks.open.iter().map(Arc::as_ref).collect();
-    open.sort_by_key(|state| {
-        let is_new = !planner.is_in_repair(&state.task.id);
-        (state.holder().is_none(), memory.retries.next_try(&state.task.id), is_new)
-    });
-
-    if policy.has_copies {
-        planner.tidy_closed_tasks();
-        planner.tidy_idle_copies(&open);
-    }
-    for state in open {
-        if planner.is_free(&state.task.id) {
-            planner.consider(state);
+    /// True if only a person can make progress.
+    async fn round(&mut self) -> Result<bool, Obstacle> {
+        let run = self.run.clone();
+        let (tasks, stale) = run.lander.tasks_and_stale().await?;
+        run.tasks.send_replace(tasks.clone());
+        self.forget_what_is_over(&tasks);
+        self.watch_base(&tasks).await?;
+        if run.gateway.guard.is_paused() {
+            run.terminal.condition("", "paused: nothing new starts while the pause file exists");
+            return Ok(self.memory.jobs.is_empty());
         }
-    }
-    planner.schedule
-}
+        run.terminal.end_condition("");
 
-struct Planner<'a> {
-    policy: &'a Policy,
-    sight: &'a Sight<'a>,
-    memory: &'a Memory,
-    now: Instant,
-    /// Those that run, and those that are about to.
-    jobs: HashMap<String, Job>,
-    has_tried_during_back_off: bool,
-    schedule: Schedule,
-}
-
-impl Planner<'_> {
-    fn consider(&mut self, state: &State) {
-        let Self { policy, sight, .. } = *self;
-        let id = &state.task.id;
-        let holder = state.holder();
-        if holder.is_none() && policy.is_unchecked(state) {
-            if self.count(|job| *job == Job::Check) < policy.reviewers.max(1) {
-                self.start_unless_backing_off(id, Job::Check);
+        let mut folders = run.folder.task_folders()?;
+        folders.retain(|folder| !self.foreign_folders.contains(&folder.name));
+        let runs = run.folder.records.run_names();
+        let sight = Sight { tasks: &tasks, folders: &folders, stale: &stale, runs: &runs };
+        let now = Instant::now();
+        let schedule = what_starts(&run.policy, &sight, &self.memory, now);
+        for (id, job) in schedule.starts {
+            if let Some(back_off) =
+                self.memory.retries.back_off.as_mut().filter(|it| job.is_held_up_by(it.blame))
+            {
+                back_off.try_begins(now);
             }
-        } else if let Some(role) = policy.role_for(state) {
-            self.consider_agent(state, role);
-        } else if policy.may_land(state) {
-            if self.count(|job| *job == Job::Land) == 0 && !self.would_overtake_a_repair(state) {
-                self.start_unless_backing_off(id, Job::Land);
-            }
-        } else if holder.is_some_and(|name| policy.role_of(name).is_none()) {
-            // What another's agent holds may still yield something for us.
-            self.schedule.expects_more |= !sight.stale.contains(id);
+            let state = tasks.open.iter().find(|state| state.task.id == id).cloned();
+            self.spawn(id, job, state);
         }
+        Ok(self.memory.jobs.is_empty() && !schedule.expects_more)
     }
 
-    fn consider_agent(&mut self, state: &State, role: Role) {
-        let id = &state.task.id;
-        if state.holder().is_none() {
-            match origin(state, &self.sight.tasks.open, self.sight.runs, &self.jobs) {
-                Origin::Filed => return self.start(id, Job::Shelve),
-                Origin::Unclear => return,
-                Origin::Accepted => {}
+    fn forget_what_is_over(&mut self, tasks: &Tasks) {
+        let policy = &self.run.policy;
+        let open: HashMap<_, _> = tasks.open.iter().map(|state| (&state.task.id, state)).collect();
+        self.memory.repairs.retain(|repair| open.contains_key(&repair.id));
+        self.memory.starts.retain(|id, _| open.contains_key(id));
+        self.behind_red_base.retain(|id, _| open.get(id).is_some_and(|it| policy.is_unchecked(it)));
+        if self.behind_red_base.is_empty() {
+            self.status.end_problem(ProblemKind::RedBase);
+        }
+        if self.memory.retries.back_off.is_none() {
+            self.status.end_problem(ProblemKind::BackingOff);
+        }
+        self.status.now.work_left = self.work_left(tasks);
+    }
+
+    fn work_left(&self, tasks: &Tasks) -> Vec<String> {
+        let ours = tasks.open.iter().filter(|state| self.run.policy.has_work_on(state));
+        ours.map(|state| state.task.id.clone()).collect()
+    }
+
+    /// A commit on the base may mend a red base or a broken set-up, or merge a task by hand.
+    async fn watch_base(&mut self, tasks: &Tasks) -> Result<(), Obstacle> {
+        let back_off =
+            self.memory.retries.back_off.as_mut().filter(|it| it.blame == Blame::Machine);
+        let is_awaited = back_off.is_some()
+            || !self.behind_red_base.is_empty()
+            || !tasks.closed_to_check.is_empty();
+        if !is_awaited {
+            self.watched_tip = None;
+            return Ok(());
+        }
+        let tip = self.run.repository.base_tip().await?;
+        if self.watched_tip.replace(tip.clone()).is_some_and(|earlier| earlier != tip) {
+            if let Some(back_off) = back_off {
+                back_off.until = Instant::now();
             }
-            if self.lacks_code_of_a_prerequisite(state) || self.waits_for_a_repair(state) {
+            self.memory.postponed.retain(|id, _| !self.behind_red_base.contains_key(id));
+            for state in tasks.closed_to_check.iter() {
+                self.memory.tidied.remove(&state.task.id);
+            }
+        }
+        Ok(())
+    }
+
+    /// `state` is set for an open task.
+    fn spawn(&mut self, id: String, job: Job, state: Option<Arc<State>>) {
+        if let (Job::Agent { .. }, Some(state)) = (&job, &state) {
+            self.memory.starts.entry(id.clone()).or_default().push(state.history.seen());
+        }
+        self.status.job_began(&self.run, &id, &job);
+        self.memory.jobs.insert(id.clone(), job.clone());
+        let run = self.run.clone();
+        self.running.spawn_local(async move {
+            let outcome = carry_out(&run, &id, job, state).await;
+            (id, outcome)
+        });
+    }
+
+    async fn finish(&mut self, id: &str, outcome: Result<Outcome, Obstacle>) {
+        let run = self.run.clone();
+        let job = self.count(id, &outcome);
+        let waits_out_a_back_off =
+            job.as_ref().is_some_and(|job| job.is_held_up_by(Blame::Machine));
+        let ended = match outcome {
+            Ok(outcome) => self.act_on(id, job, outcome).await,
+            Err(obstacle) => Err(obstacle),
+        };
+        let Err(obstacle) = ended else {
+            self.obstacles_in_a_row.remove(id);
+            return run.terminal.end_condition(id);
+        };
+        if obstacle.is_full_disk() || run.is_disk_full() {
+            self.back_off(id, Blame::Machine, Trouble::full_disk());
+            if waits_out_a_back_off {
                 return;
             }
-            if let Some(question) = self.reason_to_ask(state).filter(|_| role == Role::Worker) {
-                return self.start(id, Job::Ask(question));
-            }
+        } else {
+            run.terminal.condition(id, &format!("waits: {obstacle}"));
         }
-        let is_due = self.memory.retries.next_try(id).is_none_or(|next| next <= self.now);
-        match self.name_for(role, state) {
-            Some(name) if is_due => self.start_unless_backing_off(id, Job::Agent { role, name }),
-            Some(_) => self.schedule.expects_more = true,
-            // A job that runs will wake us. So will a task that a free name still holds.
-            None => {}
-        }
-    }
-
-    /// The name under which an agent can start on the task now.
-    fn name_for(&self, role: Role, state: &State) -> Option<String> {
-        let is_busy = |name: &str| {
-            self.count(|job| matches!(job, Job::Agent { name: own, .. } if own == name)) > 0
+        let in_a_row = self.obstacles_in_a_row.entry(id.into()).or_default();
+        *in_a_row += 1;
+        // Many last only a moment, such as an editor's lock on the index. `--until-idle` waits for a
+        // retry that comes within `IDLE_FOR`, and for no later one.
+        let delay = if *in_a_row < MAX_TRIES {
+            IDLE_FOR / 2
+        } else {
+            run.flags.retry_after.max(IDLE_FOR * 2)
         };
-        let running = self.count(|job| matches!(job, Job::Agent { role: own, .. } if *own == role));
-        let limit = self.policy.agents(role);
-        if running >= limit || self.policy.is_spent(self.memory.agents_ended, &self.jobs) {
-            return None;
+        self.memory.postponed.insert(id.into(), Instant::now() + delay);
+    }
+
+    /// Takes a job that has ended off the list, and adds it to the figures.
+    fn count(&mut self, id: &str, outcome: &Result<Outcome, Obstacle>) -> Option<Job> {
+        let job = self.memory.jobs.remove(id);
+        self.status.job_ended(id);
+        match outcome {
+            Ok(Outcome::AgentEnded { usage, .. }) => {
+                self.memory.agents_ended += 1;
+                self.status.add_usage(id, *usage);
+            }
+            Ok(Outcome::Landed) => self.landed += 1,
+            _ if matches!(job, Some(Job::Agent { .. })) => self.uncount_start(id),
+            _ => {}
         }
-        if let Some(holder) = state.holder() {
-            return (!is_busy(holder)).then(|| holder.into());
+        job
+    }
+
+    fn uncount_start(&mut self, id: &str) {
+        self.memory.starts.get_mut(id).and_then(Vec::pop);
+    }
+
+    async fn act_on(
+        &mut self,
+        id: &str,
+        job: Option<Job>,
+        outcome: Outcome,
+    ) -> Result<(), Obstacle> {
+        match outcome {
+            Outcome::AgentEnded { result, .. } => match (result, job) {
+                (AgentResult::Moved, _) => self.memory.retries.agent_succeeded(id),
+                (AgentResult::Stalled { stall, how, last_line }, Some(Job::Agent { name, .. })) => {
+                    self.after_stall(id, &name, stall, &how, last_line).await?;
+                }
+                (AgentResult::Obstacle(obstacle), _) => return Err(obstacle),
+                _ => {}
+            },
+            Outcome::Conflict(files) => match self.memory.repairs.iter_mut().find(|it| it.id == id)
+            {
+                Some(repair) => repair.files.extend(files),
+                None => self.memory.repairs.push(Repair { id: id.into(), files }),
+            },
+            Outcome::WaitsForBase { tip, trouble } => self.wait_for_base(id, tip, trouble),
+            Outcome::MachineFails(trouble) => self.back_off(id, Blame::Machine, trouble),
+            Outcome::Landed => self.memory.retries.task_landed(),
+            Outcome::Tidied(state) => self.after_tidying(id, state.as_deref())?,
+            Outcome::SentBack | Outcome::Other => {}
         }
-        // Each agent is fresh, so work that came back need not wait for the name that it had.
-        let open = &self.sight.tasks.open;
-        let holds_one = |name: &str| open.iter().any(|other| other.holder() == Some(name));
-        let names = (1..=limit).map(|number| names::agent(&self.policy.run, role, number));
-        let free = names.filter(|name| !is_busy(name) && !holds_one(name));
-        free.min_by_key(|name| state.reserved_for() != Some(name))
+        Ok(())
     }
 
-    /// The bounds on a task that keeps coming back. Anything that a person does to it resets them.
-    fn reason_to_ask(&self, state: &State) -> Option<String> {
-        let history = &state.history;
-        let is_of_a_run =
-            |name: &str| agent_of_a_run(name, self.sight.runs) || history.is_lander(name);
-        let mut entries = history.entries.iter();
-        let by_person = entries.rfind(|entry| !is_of_a_run(&entry.by));
-        let since = by_person.map_or(EventId::START, |entry| entry.id);
-
-        // A reviewer that used `status` and not `verdict` has gone round the team's own limit.
-        let rounds = history.rounds_since_answer();
-        if rounds >= self.policy.max_rounds && history.round_ends.last() > Some(&since) {
-            return Some(format!("It has been sent back {rounds} times. How should it go on?"));
-        }
-        let starts = self.memory.starts.get(&state.task.id).into_iter().flatten();
-        let starts = starts.filter(|start| **start >= since).count();
-        (starts >= self.policy.max_rounds * STARTS_PER_ROUND).then(|| {
-            format!(
-                "{starts} agents have worked on it, and it keeps coming back. How should it go on?"
-            )
-        })
-    }
-
-    /// A prerequisite that was completed by hand is done, but the base may not have its code. Until
-    /// its folder is tidied, that is not known.
-    fn lacks_code_of_a_prerequisite(&self, state: &State) -> bool {
-        let Sight { tasks, folders, .. } = self.sight;
-        state.task.depends_on.iter().any(|id| {
-            let is_this = |other: &Arc<State>| other.task.id == *id;
-            let is_untidied = self.policy.has_copies
-                && folders.iter().any(|folder| folder.id == *id)
-                && !tasks.open.iter().any(is_this);
-            is_untidied || tasks.closed_to_check.iter().any(is_this)
-        })
-    }
-
-    fn is_in_repair(&self, id: &str) -> bool {
-        self.memory.repairs.iter().any(|repair| repair.id == id)
-    }
-
-    /// The tasks ahead of this one in the queue of repairs that conflicted in any of `files`.
-    fn repairs_ahead(&self, id: &str, files: &HashSet<&String>) -> Vec<&State> {
-        let ahead = self.memory.repairs.iter().take_while(|repair| repair.id != id);
-        let alike = ahead.filter(|repair| repair.files.iter().any(|file| files.contains(file)));
-        let open = &self.sight.tasks.open;
-        let states = alike.filter_map(|repair| open.iter().find(|it| it.task.id == repair.id));
-        states.map(Arc::as_ref).collect()
-    }
-
-    /// Repairs in the same files go one at a time, since each would conflict with the one before.
-    fn waits_for_a_repair(&self, state: &State) -> bool {
-        let id = &state.task.id;
-        let Some(own) = self.memory.repairs.iter().find(|repair| repair.id == *id) else {
-            return false;
+    async fn after_stall(
+        &mut self,
+        id: &str,
+        name: &str,
+        stall: Stall,
+        how: &str,
+        last_line: Option<String>,
+    ) -> Result<(), Obstacle> {
+        let run = self.run.clone();
+        let known = Circumstances {
+            disk_is_full: run.is_disk_full(),
+            must_come_to_an_end: run.flags.until_idle && run.flags.client.is_none(),
+            ..self.memory.retries.agent_failed(id)
         };
-        let is_on_its_way = |other: &&State| {
-            self.policy.has_work_on(other) || matches!(other.standing(), Standing::Passed { .. })
+        let board = Board::new(&run.gateway, name);
+        match blame(Failure::Agent(stall), known) {
+            Blame::Task => match self.memory.retries.next(id, Blame::Task, Instant::now()) {
+                Next::Retry(delay) => {
+                    run.terminal.line(id, &format!("will be tried again in {delay:?}"))
+                }
+                _ => {
+                    let question = format!("{MAX_TRIES} tries have failed. At the last, {how}");
+                    return run.ask(&board, &board.state(id).await?, &question).await;
+                }
+            },
+            Blame::Machine => {
+                self.uncount_start(id);
+                self.back_off(id, Blame::Machine, Trouble::full_disk());
+            }
+            blame => {
+                let why = match stall {
+                    Stall::Limit => "the client reports a usage limit",
+                    _ if known.others_fail_too => {
+                        "different tasks fail in a row, so the client may have reached a usage limit or lost its login"
+                    }
+                    _ => {
+                        "the agent keeps exiting with an error, having changed nothing, so it may have reached a usage limit or lost its login"
+                    }
+                };
+                self.uncount_start(id);
+                self.back_off(id, blame, Trouble { why: why.into(), last_line });
+            }
+        }
+        Ok(board.release(id).await?)
+    }
+
+    fn back_off(&mut self, id: &str, blame: Blame, Trouble { why, last_line }: Trouble) {
+        let Next::BackOff(delay) = self.memory.retries.next(id, blame, Instant::now()) else {
+            return;
         };
-        Role::needed_by(state) == Some(Role::Worker)
-            && self.repairs_ahead(id, &own.files.iter().collect()).iter().any(is_on_its_way)
+        let quoted =
+            last_line.as_ref().map(|line| format!(". Its last line: {line}")).unwrap_or_default();
+        self.run.terminal.line("", &format!("backing off for {delay:?}: {why}{quoted}"));
+        let until = Timestamp::now().checked_add(delay).ok();
+        let why = format!("Work is held back, since {why}");
+        self.status.set_problem(
+            &self.run,
+            Problem { kind: ProblemKind::BackingOff, why, until, last_line },
+        );
     }
 
-    /// Landing this would make a repair conflict again. One that waits for a person holds up nothing.
-    fn would_overtake_a_repair(&self, state: &State) -> bool {
-        let files = state.checked().into_iter().flat_map(|record| &record.files);
-        let ahead = self.repairs_ahead(&state.task.id, &files.map(|file| &file.path).collect());
-        ahead.iter().any(|other| {
-            let is_under_way = self.jobs.contains_key(&other.task.id)
-                || (self.is_free(&other.task.id) && !self.waits_for_a_repair(other));
-            self.policy.has_work_on(other) && is_under_way
-        })
+    /// The base is tried again when it moves. It is also tried now and then, since what it lacked
+    /// may not be in git.
+    fn wait_for_base(&mut self, id: &str, tip: String, Trouble { why, last_line }: Trouble) {
+        let first_delay = self.run.flags.retry_after.max(IDLE_FOR * 2);
+        let doubled = self.behind_red_base.get(id).map(|delay| (*delay * 2).min(LONGEST_DELAY));
+        if doubled.is_none() {
+            self.run.terminal.line(id, &format!("waits for the base: {why}"));
+        }
+        let delay = doubled.unwrap_or(first_delay);
+        self.behind_red_base.insert(id.into(), delay);
+        self.memory.postponed.insert(id.into(), Instant::now() + delay);
+        // If the base has moved since that try, the next round then notices.
+        self.watched_tip = Some(tip);
+        let why = format!("No work can land: {why}");
+        self.status.set_problem(
+            &self.run,
+            Problem { kind: ProblemKind::RedBase, why, until: None, last_line },
+        );
     }
 
-    fn tidy_closed_tasks(&mut self) {
-        let Sight { tasks, folders, .. } = *self.sight;
-        for folder in folders {
-            if !tasks.open.iter().any(|state| state.task.id == folder.id) {
-                self.tidy(&folder.id);
+    fn after_tidying(&mut self, id: &str, state: Option<&State>) -> Result<(), Obstacle> {
+        let own_name = state.map(|state| unique_name(&state.task));
+        for folder in self.run.folder.task_folders()? {
+            if folder.id == id && Some(&folder.name) != own_name.as_ref() {
+                let text =
+                    format!("has a folder, {}, that is left from an earlier board", folder.name);
+                self.run.terminal.line(id, &text);
+                self.foreign_folders.insert(folder.name);
             }
         }
-        // To see whether the person has merged it since.
-        for state in tasks.closed_to_check.iter().filter(|it| it.task.status == Status::Done) {
-            if self.memory.tidied.get(&state.task.id) != Some(&state.history.seen()) {
-                self.tidy(&state.task.id);
+        self.memory.tidied.insert(id.into(), state.map_or(EventId::START, |it| it.history.seen()));
+        Ok(())
+    }
+
+    /// Waits for the jobs, which have been told to stop, and prints the summary.
+    async fn wind_down(&mut self) -> Result<(), Fatal> {
+        let run = self.run.clone();
+        let mut is_told = false;
+        while !self.running.is_empty() {
+            match timeout(QUICK_STOP, self.running.join_next()).await {
+                Ok(Some(Ok((id, outcome)))) => drop(self.count(&id, &outcome)),
+                Ok(_) => {}
+                Err(_) if is_told => {}
+                Err(_) => {
+                    is_told = true;
+                    let jobs: Vec<_> = self
+                        .memory
+                        .jobs
+                        .iter()
+                        .map(|(id, job)| format!("{} {id}", job.words()))
+                        .collect();
+                    let text = format!(
+                        "stopping, and waiting for {}. Ctrl-C again ends at once",
+                        jobs.join(", ")
+                    );
+                    run.terminal.line("", &text);
+                }
             }
         }
-    }
-
-    /// Copies grow with the agents, and not with the tasks that wait.
-    fn tidy_idle_copies(&mut self, open: &[&State]) {
-        let names = self.sight.folders.iter().filter(|it| it.has_copy).map(|it| &it.name);
-        let with_copy: HashSet<_> = names.collect();
-        let mut spared = 0;
-        for state in open.iter().filter(|state| with_copy.contains(&unique_name(&state.task))) {
-            let id = &state.task.id;
-            let is_tidy = self.memory.tidied.get(id) == Some(&state.history.seen());
-            if is_tidy || !self.is_free(id) || state.holder().is_some() {
-                continue;
-            }
-            // A hand-in that is still to be checked may well come back.
-            let may_need_it = self.policy.role_for(state) == Some(Role::Worker)
-                || self.policy.is_unchecked(state);
-            if may_need_it && spared < self.policy.workers.max(1) {
-                spared += 1;
-            } else {
-                self.tidy(id);
-            }
+        self.status.now.stopped = Some(Timestamp::now());
+        let tasks = run.lander.tasks().await;
+        if let Ok(tasks) = &tasks {
+            self.status.now.work_left = self.work_left(tasks);
         }
-    }
-
-    fn tidy(&mut self, id: &str) {
-        if self.is_free(id) && self.count(|job| *job == Job::Tidy) < MAX_TIDYING {
-            self.start(id, Job::Tidy);
-        }
-    }
-
-    fn start_unless_backing_off(&mut self, id: &str, job: Job) {
-        let back_off =
-            self.memory.retries.back_off.filter(|back_off| job.is_held_up_by(back_off.blame));
-        let Some(back_off) = back_off else { return self.start(id, job) };
-        // A full disk or a broken set-up that has lasted through a few tries needs a person.
-        let needs_person = back_off.blame == Blame::Machine && back_off.failures >= MAX_TRIES;
-        self.schedule.expects_more |= !needs_person;
-        if back_off.until <= self.now && !self.has_tried_during_back_off {
-            self.has_tried_during_back_off = true;
-            self.start(id, job);
-        }
-    }
-
-    fn start(&mut self, id: &str, job: Job) {
-        self.jobs.insert(id.into(), job.clone());
-        self.schedule.starts.push((id.into(), job));
-    }
-
-    fn is_free(&self, id: &str) -> bool {
-        !self.jobs.contains_key(id)
-            && self.memory.postponed.get(id).is_none_or(|due| *due <= self.now)
-    }
-
-    fn count(&self, is_counted: impl Fn(&Job) -> bool) -> usize {
-        self.jobs.values().filter(|job| is_counted(job)).count()
+        self.status.write(&run);
+        run.terminal.summary(
+            self.memory.agents_ended,
+            self.landed,
+            self.status.now.usage,
+            &tasks?.open,
+        );
+        Ok(())
     }
 }
 
-impl Job {
-    /// A task's id follows.
-    pub fn words(&self) -> String {
-        match self {
-            Self::Agent { name, .. } => format!("{name} on"),
-            Self::Check => "the check of".into(),
-            Self::Land => "the landing of".into(),
-            Self::Tidy => "the clean-up of".into(),
-            Self::Shelve | Self::Ask(_) => "a write to".into(),
+async fn carry_out(
+    run: &Run,
+    id: &str,
+    job: Job,
+    state: Option<Arc<State>>,
+) -> Result<Outcome, Obstacle> {
+    let open = || state.as_ref().ok_or("it is closed");
+    match job {
+        Job::Agent { role, name } => {
+            Assignment { run, role, name: &name, id }.carry_out(open()?).await
         }
-    }
-
-    pub fn is_held_up_by(&self, blame: Blame) -> bool {
-        match self {
-            Self::Agent { .. } => true,
-            Self::Check | Self::Land => blame == Blame::Machine,
-            Self::Tidy | Self::Shelve | Self::Ask(_) => false,
+        Job::Check => check::check(run, id).await,
+        Job::Land => landing::land(run, id).await,
+        Job::Tidy => tidy::tidy(run, id, state).await,
+        Job::Ask(question) => {
+            run.ask(&run.lander, open()?, &question).await.map(|()| Outcome::Other)
         }
+        Job::Shelve => run.shelve(open()?).await.map(|()| Outcome::Other),
     }
-}
-
-/// Whether a task may be worked on with no word from a person.
-#[derive(PartialEq)]
-pub enum Origin {
-    /// A person made it or accepted it, or it is a part of a `split`.
-    Accepted,
-    /// One of `run`'s agents made it. If those started too, one task could make work for ever.
-    Filed,
-    /// It may be a part of a `split` that has not ended.
-    Unclear,
-}
-
-/// `runs` are the names of all runs that have used the board.
-pub fn origin(
-    state: &State,
-    open: &[Arc<State>],
-    runs: &[String],
-    jobs: &HashMap<String, Job>,
-) -> Origin {
-    let State { task, history } = state;
-    let Some(creator) = history.last(Kind::Created).map(|created| created.by.as_str()) else {
-        return Origin::Accepted;
-    };
-    let is_untouched = history.last(Kind::Moved).is_none() && history.last(Kind::Claimed).is_none();
-    if !is_untouched || !agent_of_a_run(creator, runs) {
-        return Origin::Accepted;
-    }
-    // An agent can give any task this label, so the parent's own note decides.
-    if !task.labels.iter().any(|label| label.starts_with(SPLIT_DEPTH)) {
-        return Origin::Filed;
-    }
-    if open.iter().any(|it| it.history.all(Kind::Split).any(|split| split.text.contains(&task.id)))
-    {
-        return Origin::Accepted;
-    }
-    let is_at_work = open.iter().any(|other| other.holder() == Some(creator))
-        || jobs.values().any(|job| matches!(job, Job::Agent { name, .. } if name == creator));
-    if is_at_work { Origin::Unclear } else { Origin::Filed }
-}
-
-fn agent_of_a_run(name: &str, runs: &[String]) -> bool {
-    AgentName::read(name).is_some_and(|agent| runs.iter().any(|run| run == agent.run))
 }

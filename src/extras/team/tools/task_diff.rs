@@ -8,10 +8,9 @@ use crate::{
     call::{Call, Recipe, StepError},
     error::Failure,
     extras::team::{
+        diff::{Diff, FileDiff},
         executor::read_state,
-        plain,
-        run_folder::{Diff, FileDiff},
-        runs,
+        plain, runs,
         state::State,
         without_nulls,
     },

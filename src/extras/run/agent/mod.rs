@@ -1,29 +1,35 @@
 //! One agent on one task, from the claim to what the board says it achieved.
 
-use std::{
-    collections::HashMap,
-    io::{Seek, Write},
-    sync::Arc,
-    time::Duration,
-};
+pub mod client;
+mod launch;
+mod prompt;
+pub mod review;
+pub mod transcript;
+
+use std::{collections::HashMap, sync::Arc, time::Duration};
 
 use tokio::time::timeout;
 
-use super::{
-    Obstacle, Run,
-    blame::{Blame, Circumstances, Failure, Stall, blame},
-    board::{Board, unique_name},
-    check::hand_in_of,
-    git::{Copy, Judgement, Purpose, TaskGit},
-    log::{self, Recorded, Recorder},
-    names::Role,
-    outcome::{AgentResult, Outcome, Trouble},
-    process::{Ending, TimeLimits},
+use self::{
     prompt::Prompt,
     review::{changes_since_last_review, void_pass_if_reviewer_changed_it},
-    schedule::{Origin, origin},
-    scripts::{Fault, ScriptRunner, Trial},
-    terminal,
+};
+use super::{
+    Obstacle, Run,
+    board::{Board, unique_name},
+    git::{Copy, Judgement, Purpose, TaskGit},
+    landing::{
+        check::hand_in_of,
+        scripts::{Fault, ScriptRunner, Trial},
+    },
+    names::Role,
+    process::{Ending, log::Recorded},
+    report::terminal,
+    schedule::{
+        blame::{Blame, Circumstances, Failure, Stall, blame},
+        outcome::{AgentResult, Outcome, Trouble},
+        starts::{Origin, origin},
+    },
 };
 use crate::{
     call::StepError,
@@ -46,8 +52,7 @@ pub struct Assignment<'a> {
 /// Where an agent is to work.
 enum Place {
     Ready {
-        /// `None` without `--worktrees`.
-        copy: Option<Copy>,
+        copy: Copy,
         /// For the prompt.
         finding: Option<String>,
     },
@@ -104,9 +109,7 @@ impl Assignment<'_> {
 
     async fn work(&self, board: &Board, claimed: Task) -> Result<Outcome, Obstacle> {
         let Self { run, role, name, id } = *self;
-        if run.policy.has_copies {
-            board.label_for_landing(&claimed).await?;
-        }
+        board.label_for_landing(&claimed).await?;
         // The scheduler's list may be older than the claim.
         let is_held = |now: &State| now.task.version < claimed.version || self.holds(now);
         let Some(_lock) = run.lock_task(id, is_held).await? else { return Ok(Outcome::Other) };
@@ -120,11 +123,7 @@ impl Assignment<'_> {
         }
 
         let mut git = run.git_of(&state).await?;
-        let place = match &mut git {
-            Some(git) => self.prepare(board, git, &state, &is_held).await?,
-            None => Place::Ready { copy: None, finding: None },
-        };
-        let (copy, finding) = match place {
+        let (copy, finding) = match self.prepare(board, &mut git, &state, &is_held).await? {
             Place::Ready { copy, finding } => (copy, finding),
             Place::Ended(outcome) => return Ok(outcome),
         };
@@ -136,7 +135,7 @@ impl Assignment<'_> {
             role,
             name,
             id,
-            base: git.as_ref().map(TaskGit::base),
+            base: git.base(),
             check: run.flags.check.as_deref(),
             finding,
             memo: &memo,
@@ -146,8 +145,8 @@ impl Assignment<'_> {
             return Ok(Outcome::Other);
         }
 
-        let progress = git.as_ref().map(TaskGit::progress);
-        let (ending, recorded) = self.run_agent(&state, &prompt.text(), copy.as_ref()).await?;
+        let progress = git.progress();
+        let (ending, recorded) = self.run_agent(&state, &prompt.text(), &copy).await?;
         let usage = recorded.usage;
         // From here on an obstacle must not hide that an agent has run.
         let result = self.assess(board, &state, git, progress, ending, recorded).await;
@@ -226,43 +225,7 @@ impl Assignment<'_> {
                 return run.send_back(state, Blame::Task, &why).await.map(Place::Ended);
             }
         }
-        Ok(Place::Ready { copy, finding })
-    }
-
-    async fn run_agent(
-        &self,
-        state: &State,
-        prompt: &str,
-        copy: Option<&Copy>,
-    ) -> Result<(Ending, Recorded), Obstacle> {
-        let Self { run, role, name, id } = *self;
-        let agent = run.agent.as_ref().ok_or("there is no command for an agent")?;
-        let mut settings = run.agent_settings.clone();
-        settings.agent = Some(name.into());
-        settings.role = Some(role.name().into());
-        if agent.client.is_some() && settings.tools.is_empty() {
-            settings.tools = role.tools();
-        }
-        let in_copy = run.repository.as_ref().zip(copy);
-        let mut command =
-            agent.build(&settings, &run.gateway.extras, &run.folder.home_of(name), in_copy)?;
-        let directory = match in_copy {
-            Some((repository, copy)) => copy.working_dir(repository),
-            None => settings.working_dir(),
-        };
-        let mut input = tempfile::tempfile()?;
-        input.write_all(agent.input(prompt).as_bytes())?;
-        input.rewind()?;
-        command.env("PWD", &directory).current_dir(directory).stdin(input);
-
-        run.terminal.line(id, &format!("{name} starts: {}", state.task.title));
-        log::prune(&run.folder.records.logs());
-        let heading = format!("{name} starts on {id}");
-        let recorder = Recorder::new(run.folder.log_of(id, name), &heading, agent.transcript());
-        let silence = agent.writes_as_it_goes().then_some(run.flags.silence_timeout);
-        let limits = TimeLimits { total: run.flags.task_timeout, silence };
-        let unwanted = run.stop.run_until_cancelled(self.until_unwanted(state.history.seen()));
-        run.tags(id).run(command, recorder, limits, unwanted).await
+        Ok(Place::Ready { copy: copy.ok_or("there is no copy")?, finding })
     }
 
     /// What an agent has achieved is read from the board: clients exit 0 when they were refused.
@@ -270,8 +233,8 @@ impl Assignment<'_> {
         &self,
         board: &Board,
         before: &State,
-        mut git: Option<TaskGit<'_>>,
-        progress_before: Option<String>,
+        mut git: TaskGit<'_>,
+        progress_before: String,
         ending: Ending,
         recorded: Recorded,
     ) -> Result<AgentResult, Obstacle> {
@@ -303,18 +266,16 @@ impl Assignment<'_> {
                 &format!("{name} {ending}; the task is {}{usage}", terminal::label(&after)),
             );
         }
-        if let Some(git) = &mut git {
-            git.read().await?;
-            match role {
-                Role::Worker => drop(git.save().await?),
-                Role::Reviewer => drop(void_pass_if_reviewer_changed_it(run, git, &after).await?),
-            }
+        git.read().await?;
+        match role {
+            Role::Worker => drop(git.save().await?),
+            Role::Reviewer => drop(void_pass_if_reviewer_changed_it(run, &mut git, &after).await?),
         }
         if !has_failed {
             return Ok(if has_moved { AgentResult::Moved } else { AgentResult::Interrupted });
         }
 
-        let has_changed_files = git.as_ref().map(TaskGit::progress) != progress_before;
+        let has_changed_files = git.progress() != progress_before;
         let stall = match ending {
             _ if recorded.reported_limit => Stall::Limit,
             Ending::Exited(_) if !ending.is_success() && !has_changed_files => Stall::IdleError,

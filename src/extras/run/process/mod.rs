@@ -4,6 +4,8 @@
 //! a SIGKILL nobody remembers the group. So each process gets variables that say whose it is. Its
 //! children inherit them, and any later run can find them all.
 
+pub mod log;
+
 use std::{
     collections::HashSet,
     ffi::OsString,
@@ -18,10 +20,8 @@ use sysinfo::{
 };
 use tokio::{process::Command, time::sleep};
 
-use super::{
-    Obstacle,
-    log::{Recorded, Recorder},
-};
+use self::log::{Recorded, Recorder};
+use super::Obstacle;
 use crate::child::Child;
 
 /// How long a process has to clean up after SIGTERM.
@@ -60,6 +60,11 @@ impl Tags {
 
     pub fn of_task(mut self, id: &str) -> Self {
         self.0.push(("TACKBOARD_TASK", id.into()));
+        self
+    }
+
+    /// For what runs in the copy whose top is `copy`.
+    pub fn confined_to(self, _copy: &Path) -> Self {
         self
     }
 

@@ -3,7 +3,9 @@
 use jiff::Timestamp;
 use serde_json::json;
 
-use super::{Run, check, folder::log_name, names::Role, schedule::Job};
+use crate::extras::run::{
+    Run, folder::log_name, landing::check, names::Role, schedule::starts::Job,
+};
 use crate::extras::{
     atomic::{self, Readers},
     team::{

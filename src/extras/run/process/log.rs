@@ -13,7 +13,7 @@ use tokio::{
     time::{sleep, timeout},
 };
 
-use super::transcript::Transcript;
+use crate::extras::run::agent::transcript::Transcript;
 use crate::{
     extras::team::{plain, run_folder::Usage},
     lock,

@@ -8,7 +8,7 @@ use std::{
     sync::Arc,
 };
 
-use super::log::Log;
+use crate::extras::run::process::log::Log;
 use crate::extras::team::{State, plain, run_folder::Usage};
 
 pub struct Terminal {

@@ -2,7 +2,8 @@
 
 use serde_json::Value;
 
-use super::{client::SERVER, names::Role};
+use super::client::SERVER;
+use crate::extras::run::names::Role;
 use crate::extras::team::clip;
 
 const MEMO_BYTES: usize = 8_000;
@@ -11,8 +12,7 @@ pub struct Prompt<'a> {
     pub role: Role,
     pub name: &'a str,
     pub id: &'a str,
-    /// Set if the agent is in a copy.
-    pub base: Option<&'a str>,
+    pub base: &'a str,
     pub check: Option<&'a str>,
     /// What `run` has found out for this one agent, such as that its set-up failed.
     pub finding: Option<String>,
@@ -29,7 +29,7 @@ impl Prompt<'_> {
              are those of the MCP server {SERVER}.",
             role.name()
         )];
-        lines.extend(self.base.map(|base| self.place(base)));
+        lines.push(self.place(self.base));
         lines.push(self.steps().into());
         lines.extend(self.check.map(|check| self.about_check(check)));
         lines.push(

@@ -2,15 +2,19 @@
 //!
 //! Nothing is remembered across a crash. Work that the base already has is only completed.
 
+pub mod check;
+mod failure;
+pub mod scripts;
+pub mod tidy;
+
 use std::sync::Arc;
 
+use self::check::{Checked, merge_and_check};
 use super::{
     Obstacle, Run,
-    check::{Checked, merge_and_check},
+    agent::review::void_pass_if_reviewer_changed_it,
     git::{BaseMove, TaskGit},
-    outcome::Outcome,
-    review::void_pass_if_reviewer_changed_it,
-    tidy,
+    schedule::outcome::Outcome,
 };
 use crate::extras::team::{Landing, State};
 
@@ -31,9 +35,7 @@ pub async fn land(run: &Run, id: &str) -> Result<Outcome, Obstacle> {
         return Ok(Outcome::Other);
     }
     let landed = async {
-        let Some(mut git) = run.git_of(&state).await? else {
-            return complete(run, &state, "There was nothing to merge.").await;
-        };
+        let mut git = run.git_of(&state).await?;
         let outcome = merge_into_base(run, &mut git, &state).await?;
         drop(turn);
         if matches!(outcome, Outcome::Landed) && git.read().await.is_ok() {

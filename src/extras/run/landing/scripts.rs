@@ -13,11 +13,13 @@ use tokio::{
     sync::{Mutex, Semaphore},
 };
 
-use super::{
+use crate::extras::run::{
     Obstacle, Run, RunFlags,
     git::{Copy, Purpose, TaskGit},
-    log::{Recorded, Recorder},
-    process::{Ending, TimeLimits},
+    process::{
+        Ending, TimeLimits,
+        log::{Recorded, Recorder},
+    },
 };
 use crate::extras::{hex, team::CheckResult};
 
@@ -185,7 +187,7 @@ impl ScriptRunner<'_> {
 
     async fn script(&self, step: Step, script: &str, copy: &Copy) -> Result<Trial<()>, Obstacle> {
         let Self { run, id, writer, is_wanted } = self;
-        let repository = run.repository.as_ref().ok_or("there is no repository")?;
+        let repository = &run.repository;
         let [shell, flag] = if cfg!(windows) { ["cmd", "/C"] } else { ["sh", "-c"] };
         let directory = copy.working_dir(repository);
         let mut command = Command::new(shell);
@@ -197,8 +199,11 @@ impl ScriptRunner<'_> {
         let heading = format!("{name} starts in {}", copy.path().display());
         let recorder = Recorder::new(run.folder.log_of(id, writer), &heading, None);
         let limits = TimeLimits { total: run.flags.task_timeout, silence: None };
-        let (ending, recorded) =
-            run.tags(id).run(command, recorder, limits, run.until_not(id, is_wanted)).await?;
+        let (ending, recorded) = run
+            .tags(id)
+            .confined_to(copy.path())
+            .run(command, recorder, limits, run.until_not(id, is_wanted))
+            .await?;
         Ok(judge(step, name, ending, &recorded))
     }
 }

@@ -1,11 +1,10 @@
 //! What `run` adds to a review: what has changed since the last one, and whether its pass counts.
 
-use super::{
+use crate::extras::run::{
     Obstacle, Run,
-    blame::Blame,
     board::Board,
     git::{Purpose, TaskGit},
-    outcome::Outcome,
+    schedule::{blame::Blame, outcome::Outcome},
 };
 use crate::extras::team::{Kind, Standing, State, clip};
 

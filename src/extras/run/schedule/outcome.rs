@@ -2,7 +2,8 @@
 
 use std::sync::Arc;
 
-use super::{Obstacle, blame::Stall, scripts::Fault};
+use super::blame::Stall;
+use crate::extras::run::{Obstacle, landing::scripts::Fault};
 use crate::extras::team::{State, run_folder::Usage};
 
 pub enum Outcome {

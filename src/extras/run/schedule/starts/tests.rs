@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use super::*;
-use crate::extras::{run::blame::Retries, team::tests::state};
+use crate::extras::{run::schedule::blame::Retries, team::tests::state};
 
 const W: &str = "run-worker-1";
 
@@ -33,7 +33,6 @@ fn starts(scripts: &[&str], given: Given) -> String {
         workers: 2,
         reviewers: 1,
         may_land: MayLand::Passed,
-        has_copies: true,
         max_runs: None,
         max_rounds: 2,
     };
@@ -70,7 +69,6 @@ fn what_starts_next() {
         (&["bob claim"], plain, "more later"),
         // A hand-in is checked before it is read.
         (&["OFFERED", "OFFERED"], plain, "Check T-1"),
-        (&["OFFERED"], |policy, _, _| policy.has_copies = false, "run-reviewer-1 T-1"),
         (&["CHECKED", "CHECKED"], plain, "run-reviewer-1 T-1"),
         (&["PASSED", "PASSED"], plain, "Land T-1"),
         (&["PASSED"], |policy, _, _| policy.may_land = MayLand::Approved, ""),

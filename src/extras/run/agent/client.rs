@@ -10,10 +10,10 @@ use std::{
 use serde_json::{Map, Value, json};
 use tokio::process::Command;
 
-use super::{
+use super::transcript::Transcript;
+use crate::extras::run::{
     Obstacle,
     git::{Copy, Repository},
-    transcript::Transcript,
 };
 use crate::{
     call::Extras,

@@ -2,12 +2,12 @@
 
 use std::sync::Arc;
 
-use super::{
+use crate::extras::run::{
     Obstacle, Run,
+    agent::review::void_pass_if_reviewer_changed_it,
     board::unique_name,
     git::{Purpose, Remains, TaskGit},
-    outcome::Outcome,
-    review::void_pass_if_reviewer_changed_it,
+    schedule::outcome::Outcome,
 };
 use crate::extras::{
     team::{Kind, Landing, State},
@@ -16,7 +16,6 @@ use crate::extras::{
 
 /// The job. `known` is the task as the scheduler has read it, if it is open.
 pub async fn tidy(run: &Run, id: &str, known: Option<Arc<State>>) -> Result<Outcome, Obstacle> {
-    let repository = run.repository.as_ref().ok_or("there is no repository")?;
     let lock = match &known {
         Some(_) => run.lock_task(id, |state| state.holder().is_none()).await?,
         None => run.stop.run_until_cancelled(run.folder.lock_task(id)).await.transpose()?,
@@ -31,7 +30,7 @@ pub async fn tidy(run: &Run, id: &str, known: Option<Arc<State>>) -> Result<Outc
             state => state?,
         },
     };
-    let mut git = repository.task(&unique_name(&state.task)).await?;
+    let mut git = run.repository.task(&unique_name(&state.task)).await?;
     if state.task.is_open() {
         void_pass_if_reviewer_changed_it(run, &mut git, &state).await?;
         // Left by a run that was killed.
