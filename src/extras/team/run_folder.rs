@@ -21,14 +21,16 @@ use crate::{
 };
 
 pub const RUN_FOLDER_NAME: &str = ".tackboard-run";
-pub const FORMAT_VERSION: u32 = 1;
+pub const FORMAT_VERSION: u32 = 2;
+/// How many of the files that a branch deletes are named in a sentence.
+const NAMED_FILES: usize = 10;
 
 /// Runs that share a board share this folder.
 #[derive(Clone)]
 pub struct RunFolder(pub PathBuf);
 
-/// What one run is doing, in `runs/NAME.json`.
-#[derive(Clone, PartialEq, Serialize, Deserialize)]
+/// What one run is doing, in `runs/NAME.json`. Version 1 lacks the fields that have a default.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct RunStatus {
     pub version: u32,
     /// The start of its agents' names.
@@ -36,18 +38,70 @@ pub struct RunStatus {
     pub started: Timestamp,
     /// Not set if it was killed, so only [`RunFolder::is_running`] says whether it runs.
     pub stopped: Option<Timestamp>,
+    #[serde(default)]
+    pub stop_cause: Option<StopCause>,
+    /// A shell's line that starts it again as it was.
+    #[serde(default)]
+    pub restart: Option<String>,
     /// The tasks that it has yet to work on, review or land.
     pub work_left: Vec<String>,
     pub activities: Vec<Activity>,
+    /// Once it has stopped, those that it had then.
     pub problems: Vec<Problem>,
-    /// Since it started.
+    /// Since when `usage` and `landed` count. A restart does not begin another night.
+    #[serde(default)]
+    pub night_began: Option<Timestamp>,
     pub usage: Usage,
-    /// By task id, and also from earlier runs of this name.
+    /// Oldest first.
+    #[serde(default)]
+    pub landed: Vec<LandedTask>,
+    /// By task id, and also from earlier nights.
     pub task_usage: BTreeMap<String, Usage>,
+    /// Not set if it lands on a branch of the person's.
+    #[serde(default)]
+    pub branch: Option<RunBranch>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum StopCause {
+    /// With `--until-idle`, only a person could make progress.
+    Idle,
+    Interrupted,
+    MaxRuns,
+    Error(String),
+}
+
+/// Why a run does not run, for the person to read.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Stop {
+    pub why: String,
+    pub last_line: Option<String>,
+    /// Starting it again as things are would only repeat a failure.
+    pub needs_mending: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct LandedTask {
+    pub task_id: String,
+    pub title: String,
+}
+
+/// The run's own branch, as it was at the run's start, its last landing or its end.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct RunBranch {
+    pub name: String,
+    /// The person's branch, or their commit if they are on no branch.
+    pub into: String,
+    pub checkout: PathBuf,
+    /// Those that `into` lacks.
+    pub commits: usize,
+    pub deleted_files: Vec<String>,
+    pub has_check: bool,
 }
 
 /// An agent, a check or a landing that is under way.
-#[derive(Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Activity {
     /// The name under which it writes on the board.
     pub name: String,
@@ -58,7 +112,7 @@ pub struct Activity {
     pub log: String,
 }
 
-#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum ActivityKind {
     Work,
@@ -68,24 +122,29 @@ pub enum ActivityKind {
 }
 
 /// Something that holds up the whole run, and that a person may be able to end.
-#[derive(Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Problem {
     pub kind: ProblemKind,
     pub why: String,
     /// The next try.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub until: Option<Timestamp>,
-    /// The end of the output of what failed.
+    /// The line of the output that tells most about what failed.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub last_line: Option<String>,
+    /// As a usage limit does.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub passes_by_itself: bool,
 }
 
-#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum ProblemKind {
     BackingOff,
     /// The check fails on the base alone.
     RedBase,
+    /// git cannot sign the commit that would land.
+    CannotSign,
     /// Never stored. A reader adds it for a run that has stopped.
     WorkLeft,
 }
@@ -164,6 +223,64 @@ impl RunFolder {
 
 pub(super) fn read<T: DeserializeOwned>(path: &Path) -> io::Result<T> {
     Ok(serde_json::from_slice(&fs::read(path)?)?)
+}
+
+impl RunStatus {
+    /// For a run that is not running.
+    pub fn why_stopped(&self) -> Stop {
+        let (cause, error) = match (&self.stop_cause, self.stopped) {
+            (Some(StopCause::Idle), _) => ("It stopped when only a person could go on.", None),
+            (Some(StopCause::Interrupted), _) => ("It was interrupted.", None),
+            (Some(StopCause::MaxRuns), _) => ("It reached --max-runs.", None),
+            (Some(StopCause::Error(error)), _) => ("It stopped with an error.", Some(error)),
+            (None, Some(_)) => ("It stopped.", None),
+            (None, None) => ("It was killed, or the machine went down.", None),
+        };
+        let problems = self.problems.iter().map(|it| format!(" {}.", it.why.trim_end_matches('.')));
+        let mut last_lines = self.problems.iter().filter_map(|it| it.last_line.as_ref());
+        Stop {
+            why: format!("{cause}{}", problems.collect::<String>()),
+            last_line: error.or(last_lines.next()).cloned(),
+            needs_mending: error.is_some() || self.problems.iter().any(|it| !it.passes_by_itself),
+        }
+    }
+}
+
+impl RunBranch {
+    /// What to know before merging it, a sentence for each.
+    pub fn facts(&self) -> Vec<String> {
+        let Self { name, into, commits, deleted_files, .. } = self;
+        let mut facts =
+            vec![format!("{name} has {} that {into} lacks.", count(*commits, "commit"))];
+        if !deleted_files.is_empty() {
+            let named = deleted_files.iter().take(NAMED_FILES).map(|file| format!("{file:?}"));
+            let unnamed = deleted_files.len().saturating_sub(NAMED_FILES);
+            let more = (unnamed > 0).then(|| format!("and {unnamed} more"));
+            let files = named.chain(more).collect::<Vec<_>>().join(", ");
+            facts.push(format!("It deletes {}: {files}.", count(deleted_files.len(), "file")));
+        }
+        if !self.has_check {
+            facts.push("No --check was given, so only the agents have tested it.".into());
+        }
+        facts
+    }
+
+    pub fn read_command(&self) -> String {
+        self.git(&["log", "--patch", "--reverse", &format!("{}..{}", self.into, self.name)])
+    }
+
+    pub fn merge_command(&self) -> String {
+        self.git(&["merge", &self.name])
+    }
+
+    /// It works from any folder.
+    fn git(&self, arguments: &[&str]) -> String {
+        shell_words::join(["git", "-C", &self.checkout.to_string_lossy()].iter().chain(arguments))
+    }
+}
+
+fn count(number: usize, noun: &str) -> String {
+    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
 }
 
 impl Usage {

@@ -200,6 +200,7 @@ impl Run {
             why: format!("It stopped with work left: {tasks}. Start `tackboard-mcp run` again."),
             until: None,
             last_line: None,
+            passes_by_itself: false,
         })
     }
 }

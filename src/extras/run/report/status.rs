@@ -30,6 +30,11 @@ impl Status {
             name,
             started: Timestamp::now(),
             stopped: None,
+            stop_cause: None,
+            restart: None,
+            night_began: None,
+            landed: Vec::new(),
+            branch: None,
             work_left: Vec::new(),
             activities: Vec::new(),
             problems: Vec::new(),
@@ -73,7 +78,7 @@ impl Status {
         match self.now.problems.iter_mut().find(|other| other.kind == problem.kind) {
             Some(earlier) => *earlier = problem,
             None => {
-                let Problem { kind, why, until, last_line } = &problem;
+                let Problem { kind, why, until, last_line, .. } = &problem;
                 let line = json!({
                     "kind": kind, "run": run.policy.run, "by": run.lander.name, "text": why,
                     "until": until, "last_line": last_line,

@@ -359,7 +359,13 @@ impl Scheduler {
         let why = format!("Work is held back, since {why}");
         self.status.set_problem(
             &self.run,
-            Problem { kind: ProblemKind::BackingOff, why, until, last_line },
+            Problem {
+                kind: ProblemKind::BackingOff,
+                why,
+                until,
+                last_line,
+                passes_by_itself: false,
+            },
         );
     }
 
@@ -379,7 +385,13 @@ impl Scheduler {
         let why = format!("No work can land: {why}");
         self.status.set_problem(
             &self.run,
-            Problem { kind: ProblemKind::RedBase, why, until: None, last_line },
+            Problem {
+                kind: ProblemKind::RedBase,
+                why,
+                until: None,
+                last_line,
+                passes_by_itself: false,
+            },
         );
     }
 
