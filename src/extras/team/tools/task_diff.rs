@@ -8,15 +8,15 @@ use crate::{
     call::{Call, Recipe, StepError},
     error::Failure,
     extras::team::{
-        diff::{Diff, FileDiff},
-        executor::read_state,
-        plain, runs,
-        state::State,
+        diff::Diff, executor::read_state, history::Entry, notes::Kind, plain, runs, state::State,
         without_nulls,
     },
     tack::Document,
     tools::{ToolInfo, values::TaskId},
 };
+
+const PAGE_FILES: usize = 200;
+const PAGE_BYTES: usize = 50_000;
 
 /// List the files that a task's commit changes, or read one file's diff.
 #[derive(Deserialize, JsonSchema)]
@@ -24,6 +24,8 @@ pub struct TaskDiff {
     task_id: TaskId,
     /// One of its files
     path: Option<String>,
+    /// For more: next, in the last reply
+    offset: Option<usize>,
 }
 
 impl Recipe for TaskDiff {
@@ -37,68 +39,108 @@ impl Recipe for TaskDiff {
     async fn run(self, call: Call<'_>) -> Result<Document, StepError> {
         let state = read_state(&call, &self.task_id.0).await?;
         let diff = stored_diff(&call, &state).await;
+        let offset = self.offset.unwrap_or(0);
         let reply = match self.path {
-            Some(path) => one_file(diff, &path)?,
-            None => overview(&state, diff),
+            Some(path) => one_file(diff, &path, offset)?,
+            None => overview(&state, diff, offset),
         };
-        Ok(Document::own(reply))
+        Ok(Document::own(without_nulls(reply)))
     }
 }
 
 /// Only for the commit that `run` checked. A report could name any other.
 async fn stored_diff(call: &Call<'_>, state: &State) -> Option<Diff> {
-    let commit = &state.checked()?.commit;
-    runs::folder_of(call).await?.diff(&state.task.id, commit)
+    let checked = state.checked()?;
+    Diff::open(&runs::folder_of(call).await?, &state.task.id, checked)
 }
 
-fn one_file(diff: Option<Diff>, path: &str) -> Result<Value, Failure> {
-    let Some(diff) = diff else {
-        return Err(Failure::argument("path", "cannot be read: no diff of this task is stored"));
-    };
-    let Some(FileDiff { text, cut, .. }) = diff.files.iter().find(|file| file.path == path) else {
+fn one_file(diff: Option<Diff>, path: &str, offset: usize) -> Result<Value, Failure> {
+    let not_stored = || Failure::argument("path", "cannot be read: no diff of it is stored");
+    let diff = diff.ok_or_else(not_stored)?;
+    let Some(index) = diff.files.iter().position(|listed| listed.file.path == path) else {
         return Err(Failure::argument("path", "is not among the `files` of this task's diff"));
     };
-    Ok(without_nulls(json!({
-        "document": "task_diff", "path": path, "text": text, "cut": cut.then_some(true),
-    })))
-}
-
-fn overview(state: &State, diff: Option<Diff>) -> Value {
-    let commit = commit_of(state);
-    let base = state.checked().map(|checked| checked.base.as_str());
-    let mut reply = without_nulls(json!({
+    let cut = diff.files[index].cut;
+    let text = diff.into_text(index).ok_or_else(not_stored)?;
+    let Some(rest) = text.get(offset..) else {
+        return Err(Failure::argument("offset", "must be the `next` of an earlier reply"));
+    };
+    let page = first_page(rest);
+    Ok(json!({
         "document": "task_diff",
-        "commit": commit,
-        "base": base,
-        "command": commit.map(|commit| git_command(base, commit)),
-    }));
-    if let Some(Diff { files, cut, .. }) = diff {
-        let line = |file: &FileDiff| json!({"path": file.path, "bytes": file.text.len()});
-        reply["files"] = files.iter().map(line).collect();
-        if cut || files.iter().any(|file| file.cut) {
-            reply["cut"] = true.into();
-        }
-    }
-    reply
+        "path": path,
+        "text": page,
+        "next": (page.len() < rest.len()).then_some(offset + page.len()),
+        "cut": cut.then_some(true),
+    }))
 }
 
-/// The commit that was checked, or else the last that the report names. Only a hash counts, since
-/// it goes into a command that a person will run.
+/// It ends with a whole line, unless its first line is longer than a page.
+fn first_page(text: &str) -> &str {
+    if text.len() <= PAGE_BYTES {
+        return text;
+    }
+    let most = &text[..text.floor_char_boundary(PAGE_BYTES)];
+    most.rfind('\n').map_or(most, |end| &most[..=end])
+}
+
+fn overview(state: &State, diff: Option<Diff>, offset: usize) -> Value {
+    let mut files = diff.map(|diff| diff.files).unwrap_or_default();
+    files.sort_by_key(|listed| listed.file.rank());
+    let end = offset.saturating_add(PAGE_FILES);
+    json!({
+        "document": "task_diff",
+        "commit": commit_of(state),
+        "base": state.checked().map(|checked| &checked.base),
+        "command": git_command(state),
+        "files": files.iter().take(end).skip(offset).collect::<Vec<_>>(),
+        "next": (end < files.len()).then_some(end),
+        "cut": files.iter().any(|listed| listed.cut).then_some(true),
+    })
+}
+
+/// The commit that was checked, or else the last that the report names.
 fn commit_of(state: &State) -> Option<&str> {
-    let is_hash =
-        |text: &&str| (4..=64).contains(&text.len()) && text.chars().all(|c| c.is_ascii_hexdigit());
-    if let Some(checked) = state.checked() {
-        return Some(checked.commit.as_str()).filter(is_hash);
+    match state.checked() {
+        Some(checked) => Some(checked.commit.as_str()).filter(|commit| is_hash(commit)),
+        None => commit_named_by(state.report()?),
     }
-    let refs = state.report()?.refs.iter();
-    refs.filter_map(|one| one.strip_prefix("commit:")).rfind(is_hash)
 }
 
-fn git_command(base: Option<&str>, commit: &str) -> String {
+fn commit_named_by(note: &Entry) -> Option<&str> {
+    note.refs.iter().filter_map(|one| one.strip_prefix("commit:")).rfind(|text| is_hash(text))
+}
+
+/// Nothing else counts as a commit, since it goes into a command that a person will run.
+fn is_hash(text: &str) -> bool {
+    (4..=64).contains(&text.len()) && text.chars().all(|c| c.is_ascii_hexdigit())
+}
+
+/// The command that shows the whole change.
+fn git_command(state: &State) -> Option<String> {
+    let is_landing = |note: &&Entry| note.is(Kind::Landed) && state.history.is_lander(&note.by);
+    if let Some(landing) = state.history.after(state.last_offer()).rfind(is_landing) {
+        return Some(format!("git show {}", commit_named_by(landing)?));
+    }
     // git would read a leading dash as an option, and a terminal would not show the rest as it is.
     let is_a_branch = |name: &&str| {
         !name.starts_with('-') && !name.contains(char::is_whitespace) && plain(name) == *name
     };
-    let base = base.filter(is_a_branch).unwrap_or("HEAD");
-    shell_words::join(["git", "diff", &format!("{base}...{commit}")])
+    let base = state.checked().map(|checked| checked.base.as_str());
+    let range = format!("{}...{}", base.filter(is_a_branch).unwrap_or("HEAD"), commit_of(state)?);
+    Some(shell_words::join(["git", "diff", &range]))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_page_ends_at_a_line_or_else_at_a_character() {
+        let lines = "+a line\n".repeat(PAGE_BYTES);
+        assert_eq!(first_page(&lines[1..]).len(), PAGE_BYTES - 1);
+        let one_line = format!("+{}", "é".repeat(PAGE_BYTES));
+        assert_eq!(first_page(&one_line).len(), PAGE_BYTES - 1);
+        assert_eq!(first_page("+no end"), "+no end");
+    }
 }
