@@ -10,6 +10,7 @@
 
 mod agent;
 mod board;
+mod env_file;
 mod flags;
 mod folder;
 mod git;
@@ -21,6 +22,7 @@ mod process;
 pub mod relay;
 mod report;
 mod schedule;
+mod secrets;
 mod setback;
 mod signals;
 
