@@ -40,6 +40,9 @@ impl Folder {
         for part in [&records.logs(), &records.locks(), &records.runs(), &records.diffs(), copies] {
             fs::create_dir_all(part)?;
         }
+        // Logs, diffs and copies can hold secrets. An earlier release let everyone read them.
+        keep_to_owner(&records.0)?;
+        keep_to_owner(&home)?;
         // The board, and so these folders, may be inside the repository.
         for ignore in [records.0.join(".gitignore"), home.join(".gitignore")] {
             if !fs::read(&ignore).is_ok_and(|text| text == b"*\n") {
@@ -192,14 +195,22 @@ fn delete(folder: &Path) -> io::Result<()> {
 }
 
 fn make_writable(folder: &Path) -> io::Result<()> {
-    #[cfg(unix)]
-    fs::set_permissions(folder, std::os::unix::fs::PermissionsExt::from_mode(0o700))?;
+    keep_to_owner(folder)?;
     for entry in fs::read_dir(folder)? {
         let entry = entry?;
         if entry.file_type()?.is_dir() {
             make_writable(&entry.path())?;
         }
     }
+    Ok(())
+}
+
+/// Its owner can do everything in the folder, and others nothing.
+fn keep_to_owner(folder: &Path) -> io::Result<()> {
+    #[cfg(unix)]
+    fs::set_permissions(folder, std::os::unix::fs::PermissionsExt::from_mode(0o700))?;
+    #[cfg(not(unix))]
+    let _ = folder;
     Ok(())
 }
 

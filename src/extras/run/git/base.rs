@@ -71,13 +71,15 @@ impl Repository {
             return Ok(BaseMove::Moved);
         }
         match attempt {
-            Err(why) if tip == old => Err(format!("{} cannot be moved. {why}", self.base).into()),
+            Err(why) if tip == old => Err(why.after(&format!("{} cannot be moved.", self.base))),
             _ => Ok(BaseMove::Overtaken),
         }
     }
 
     async fn try_to_move(&self, old: &str, new: &str, reason: &str) -> Result<(), Obstacle> {
-        self.ensure_is_not_being_rewritten()?;
+        if self.is_base_being_rewritten() {
+            return Err("You are in the middle of a rebase or a bisect of it.".into());
+        }
         let checkout = self.checkout_of_base().await?;
         // From that checkout git also locks its HEAD, so nobody can switch branches there.
         let git = checkout.as_ref().map_or(self.git.clone(), |checkout| self.git.at(checkout));
@@ -96,7 +98,7 @@ impl Repository {
         updated.map(drop)
     }
 
-    async fn checkout_of_base(&self) -> Result<Option<PathBuf>, Obstacle> {
+    pub(super) async fn checkout_of_base(&self) -> Result<Option<PathBuf>, Obstacle> {
         let listed = self.git.run(&["worktree", "list", "--porcelain", "-z"]).await?;
         let has_base = format!("branch {}", self.base_ref());
         let mut worktrees = listed.split("\0\0").map(|lines| lines.split('\0'));
@@ -109,18 +111,14 @@ impl Repository {
         })
     }
 
-    fn ensure_is_not_being_rewritten(&self) -> Result<(), Obstacle> {
+    /// git then lists no checkout of it, but will move it at the end.
+    pub(super) fn is_base_being_rewritten(&self) -> bool {
         let linked =
             fs::read_dir(self.common_dir.join("worktrees")).into_iter().flatten().flatten();
-        for folder in linked.map(|entry| entry.path()).chain([self.common_dir.clone()]) {
-            for file in BUSY_BRANCH {
-                let named = fs::read_to_string(folder.join(file)).unwrap_or_default();
-                if named.trim().trim_start_matches("refs/heads/") == self.base {
-                    return Err("You are in the middle of a rebase or a bisect of it.".into());
-                }
-            }
-        }
-        Ok(())
+        let folders = linked.map(|entry| entry.path()).chain([self.common_dir.clone()]);
+        let files = folders.flat_map(|folder| BUSY_BRANCH.map(|file| folder.join(file)));
+        let mut named = files.flat_map(fs::read_to_string);
+        named.any(|name| name.trim().trim_start_matches("refs/heads/") == self.base)
     }
 
     /// Refuses, with nothing changed, if any of the person's changes or files is in the way.
@@ -137,7 +135,7 @@ impl Repository {
         git.ask(&["update-index", "--ignore-submodules", "--refresh"]).await?;
         let update = ["read-tree", "-m", "-u", "--no-recurse-submodules"];
         let dry_run = git.run(&[&update[..], &["--dry-run", old, new]].concat()).await;
-        dry_run.map_err(|why| format!("Your uncommitted changes are in the way ({why})"))?;
+        dry_run.map_err(|why| why.after("Your uncommitted changes are in the way."))?;
 
         let record = FilesInMotion { checkout: git.dir.clone(), old: old.into(), new: new.into() };
         fs::write(self.folder.files_in_motion(), serde_json::to_string(&record)?)?;
@@ -306,7 +304,7 @@ impl<'a> BranchLock<'a> {
                 .ok_or("git has no stderr")?
                 .read_to_string(&mut complaint)
                 .await?;
-            Err(format!("git update-ref: {}", complaint.trim()).into())
+            Err(Obstacle::of_complaint(format!("git update-ref: {}", complaint.trim())))
         };
         let Ok(outcome) = timeout(self.git.deadline, exchange).await else {
             process::stop(self.child.id()).await?;

@@ -1,7 +1,10 @@
 //! What differs between two commits.
 
-use super::{TaskGit, command::Git, copy::SUBMODULE_MODE};
-use crate::extras::{run::Obstacle, team::Change};
+use super::{TaskGit, command::Git, copy::SUBMODULE_MODE, diff::record_diff};
+use crate::extras::{
+    run::Obstacle,
+    team::{Change, ChangedFile},
+};
 
 /// A rename shows as a deletion and an addition, so that no file's loss is hidden.
 pub const DIFF_TREE: [&str; 4] = ["diff-tree", "-r", "--no-renames", "--ignore-submodules=none"];
@@ -40,6 +43,17 @@ pub async fn tree_changes(git: &Git, old: &str, new: &str) -> Result<Vec<TreeCha
 }
 
 impl TaskGit<'_> {
+    /// Saves what `merge` changes in the base as the diff of `handed_in`, and gives its files.
+    pub async fn record_diff(
+        &self,
+        task_id: &str,
+        handed_in: &str,
+        merge: &str,
+    ) -> Result<Vec<ChangedFile>, Obstacle> {
+        let records = &self.repository.folder.records;
+        record_diff(self.git(), records, task_id, handed_in, &self.base_tip, merge).await
+    }
+
     pub async fn patch(&self, old: &str, new: &str) -> Result<String, Obstacle> {
         self.git().run(&[&DIFF_TREE[..], &["--patch", old, new]].concat()).await
     }

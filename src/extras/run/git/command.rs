@@ -135,7 +135,7 @@ impl Git {
 impl Output {
     pub fn text(self) -> Result<String, Obstacle> {
         if self.code != Some(0) {
-            return Err(self.complaint.into());
+            return Err(Obstacle::of_complaint(self.complaint));
         }
         Ok(String::from_utf8_lossy(&self.stdout).trim_end_matches('\n').into())
     }

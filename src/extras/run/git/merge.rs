@@ -1,6 +1,6 @@
 //! Merging a task's work and the base, in the person's repository but in no checkout.
 
-use super::TaskGit;
+use super::{Repository, TaskGit};
 use crate::extras::run::Obstacle;
 
 pub enum Merge {
@@ -10,6 +10,35 @@ pub enum Merge {
     Conflicts(Vec<String>),
     /// It was built on this commit, which the person has since removed from the base.
     BringsBack(String),
+}
+
+pub enum MergedTree {
+    Clean(String),
+    Conflicts(Vec<String>),
+}
+
+impl Repository {
+    /// `merge=union` and the like are as in the commit `attributes`, whatever is checked out.
+    pub(super) async fn merge_trees(
+        &self,
+        ours: &str,
+        theirs: &str,
+        attributes: &str,
+    ) -> Result<MergedTree, Obstacle> {
+        let merge_tree = ["merge-tree", "--write-tree", "--name-only", "--no-messages", "-z"];
+        let mut command = self.git.command(&[&merge_tree[..], &[ours, theirs]].concat());
+        // git 2.41 and 2.42 know this variable, and crash on it.
+        if self.git_version >= [2, 43] {
+            command.env("GIT_ATTR_SOURCE", attributes);
+        }
+        let output = self.git.output(command, "").await?;
+        if output.code == Some(1) && !output.stdout.is_empty() {
+            let listed = String::from_utf8_lossy(&output.stdout);
+            let files = listed.split_terminator('\0').skip(1).map(Into::into).collect();
+            return Ok(MergedTree::Conflicts(files));
+        }
+        Ok(MergedTree::Clean(output.text()?.trim_end_matches('\0').into()))
+    }
 }
 
 impl TaskGit<'_> {
@@ -49,18 +78,11 @@ impl TaskGit<'_> {
         theirs: &str,
         message: &str,
     ) -> Result<Merge, Obstacle> {
-        let merge_tree = ["merge-tree", "--write-tree", "--name-only", "--no-messages", "-z"];
-        let mut command = self.git().command(&[&merge_tree[..], &[ours, theirs]].concat());
-        // For `merge=union` and the like: the base's attributes, whatever the person has checked out.
-        command.env("GIT_ATTR_SOURCE", &self.base_tip);
-        let output = self.git().output(command, "").await?;
-        if output.code == Some(1) && !output.stdout.is_empty() {
-            let listed = String::from_utf8_lossy(&output.stdout);
-            let files = listed.split_terminator('\0').skip(1).map(Into::into).collect();
-            return Ok(Merge::Conflicts(files));
-        }
-        let tree = output.text()?;
-        let mut commit = vec!["commit-tree", "-p", ours, "-p", theirs, tree.trim_end_matches('\0')];
+        let tree = match self.repository.merge_trees(ours, theirs, &self.base_tip).await? {
+            MergedTree::Clean(tree) => tree,
+            MergedTree::Conflicts(files) => return Ok(Merge::Conflicts(files)),
+        };
+        let mut commit = vec!["commit-tree", "-p", ours, "-p", theirs, &tree];
         if self.repository.settings.is_on("commit.gpgsign") {
             commit.push("--gpg-sign");
         }

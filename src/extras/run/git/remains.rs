@@ -5,7 +5,8 @@ use std::{fs, path::PathBuf};
 use super::{
     Purpose, TaskGit,
     copy::Files,
-    task::{Branch, OUR_REFS, WORK},
+    repository::OUR_REFS,
+    task::{Branch, WORK},
 };
 use crate::extras::run::Obstacle;
 

@@ -1,14 +1,19 @@
-//! The person's repository: where it is, and what `run` needs of it before it starts.
+//! The person's repository: where it is, and what `run` needs of it.
 
-use std::{path::PathBuf, time::Duration};
+use std::path::{Path, PathBuf};
 
-use super::{command::Git, settings::GitSettings, upgrade};
-use crate::extras::run::{Obstacle, folder::Folder, process::Tags};
+use super::{command::Git, settings::GitSettings};
+use crate::extras::run::{Obstacle, folder::Folder};
 
-/// The first part of the name of each task's branch.
+/// The first part of the name of each branch that `run` makes.
 pub const BRANCHES: &str = "tackboard";
+/// Where `run` keeps its records.
+pub const OUR_REFS: &str = "refs/tackboard/";
+pub const HOW_TO_COMMIT: &str = "git add --all && git commit --allow-empty --message Start";
 /// The first with `git merge-tree --write-tree`.
 const OLDEST_GIT: [u32; 2] = [2, 38];
+/// Large folders that hold other people's files.
+const INSTALLED: [&str; 4] = ["node_modules", ".venv", "venv", "target"];
 
 /// Where work starts from and lands.
 pub enum Base {
@@ -21,6 +26,7 @@ pub enum Base {
 pub struct Repository {
     /// At the top of the person's checkout, or in a bare repository.
     pub(super) git: Git,
+    pub(super) git_version: [u32; 2],
     /// The `.git` folder that all of the person's worktrees share.
     pub(super) common_dir: PathBuf,
     pub(super) object_format: String,
@@ -30,39 +36,37 @@ pub struct Repository {
     pub subfolder: String,
     /// The branch that work starts from and lands on.
     pub base: String,
+    /// Set if the base is the run's own branch.
+    pub(super) destination: Option<Destination>,
+    /// What became of the run's own branch at the start, for the person to read.
+    pub branch_news: Option<String>,
+}
+
+/// What the run's own branch is to be merged into.
+#[derive(Clone)]
+pub struct Destination {
+    /// `None` if the person was on no branch.
+    pub branch: Option<String>,
+    pub commit: String,
 }
 
 impl Repository {
-    /// `deadline` is for each git command.
-    pub async fn open(
-        start: PathBuf,
-        base: Base,
-        folder: Folder,
-        tags: Tags,
-        deadline: Duration,
-    ) -> Result<Self, Obstacle> {
-        let needs = |what: &str, error| format!("`run` needs {what} ({error})");
-        let git = Git::new(start, tags, deadline);
-        ensure_is_recent(&git.run(&["version"]).await?)?;
+    /// `git` is anywhere in the repository. Nothing is changed.
+    pub(super) async fn find(git: Git, base: &Base, folder: Folder) -> Result<Self, Obstacle> {
+        let git_version = recent_version(&git.run(&["version"]).await?)?;
         let common_dir =
             git.run(&["rev-parse", "--path-format=absolute", "--git-common-dir"]).await;
-        let common_dir = common_dir.map_err(|error| needs("a git repository", error))?;
+        let common_dir = common_dir.map_err(|error| {
+            format!(
+                "`run` needs a git repository with a commit ({error}). To make one here, list your \
+                 private files in .gitignore, and run `git init && {HOW_TO_COMMIT}`"
+            )
+        })?;
         let subfolder = git.run(&["rev-parse", "--show-prefix"]).await?;
         // A bare repository has no top.
         let top = git.run(&["rev-parse", "--show-toplevel"]).await.unwrap_or(common_dir.clone());
         let git = git.at(top.as_ref());
-        let base = match base {
-            Base::Persons(branch) => branch,
-            Base::Own(run) => format!("{BRANCHES}/{run}"),
-        };
 
-        if git.commit(&format!("refs/heads/{base}")).await?.is_none() {
-            return Err(format!(
-                "`run` needs a local branch with a commit, and `{base}` is none: check one \
-                 out, or name it with --base"
-            )
-            .into());
-        }
         if git.commit(&format!("refs/heads/{BRANCHES}")).await?.is_some() {
             return Err(format!(
                 "`run` makes branches named {BRANCHES}/…, which git refuses while you have a \
@@ -71,33 +75,33 @@ impl Repository {
             .into());
         }
         let identity = git.run(&["var", "GIT_COMMITTER_IDENT"]).await;
-        identity.map_err(|error| needs("git's user.name and user.email", error))?;
+        identity
+            .map_err(|error| format!("`run` needs git's user.name and user.email ({error})"))?;
 
-        let repository = Self {
+        Ok(Self {
+            git_version,
             common_dir: common_dir.into(),
             object_format: git.run(&["rev-parse", "--show-object-format"]).await?,
             settings: GitSettings::read(&git).await?,
             git,
             folder,
             subfolder,
-            base,
-        };
-        upgrade::linked_worktrees(&repository).await?;
-        if repository.folder.files_in_motion().exists() {
-            // A run was killed as it landed a task, unless another is doing so now.
-            let _turn = repository.folder.lock("landing").await?;
-            repository.undo_unfinished_move().await?;
-        }
-        Ok(repository)
+            base: match base {
+                Base::Own(run) => format!("{BRANCHES}/{run}"),
+                Base::Persons(branch) => branch.clone(),
+            },
+            destination: None,
+            branch_news: None,
+        })
     }
 
     /// The top of the person's checkout.
-    pub fn checkout(&self) -> &std::path::Path {
+    pub fn checkout(&self) -> &Path {
         &self.git.dir
     }
 
     /// The main checkout, of which the person's may be a linked worktree.
-    pub fn main_checkout(&self) -> &std::path::Path {
+    pub fn main_checkout(&self) -> &Path {
         self.common_dir.parent().unwrap_or(&self.common_dir)
     }
 
@@ -106,8 +110,27 @@ impl Repository {
         Some(self.settings.lfs_storage(&self.common_dir)).filter(|folder| folder.is_dir())
     }
 
-    pub fn git_dir(&self) -> &std::path::Path {
+    pub fn git_dir(&self) -> &Path {
         &self.common_dir
+    }
+
+    pub(super) fn is_bare(&self) -> bool {
+        self.checkout() == self.common_dir
+    }
+
+    /// The checkout's files with a name such as `.env` that git does not track, ignored or not.
+    pub async fn untracked_env_files(&self) -> Result<Vec<PathBuf>, Obstacle> {
+        if self.is_bare() {
+            return Ok(Vec::new());
+        }
+        let skipped = INSTALLED.map(|folder| format!("--exclude={folder}/"));
+        let mut list = vec!["ls-files", "--others", "-z"];
+        list.extend(skipped.iter().map(String::as_str));
+        list.extend(["--", ":(glob)**/*.env", ":(glob)**/.env.*"]);
+        let listed = self.git.run(&list).await?;
+        let files = listed.split_terminator('\0').map(|file| self.checkout().join(file));
+        // git also lists each nested repository.
+        Ok(files.filter(|file| file.is_file()).collect())
     }
 
     pub async fn base_tip(&self) -> Result<String, Obstacle> {
@@ -124,14 +147,14 @@ impl Repository {
 }
 
 /// `printed` is such as `git version 2.39.5 (Apple Git-154)`.
-fn ensure_is_recent(printed: &str) -> Result<(), Obstacle> {
-    let numbers = printed.trim_start_matches("git version ").split('.');
-    let version: Vec<u32> = numbers.map_while(|number| number.parse().ok()).collect();
-    if version.as_slice() < OLDEST_GIT.as_slice() {
+fn recent_version(printed: &str) -> Result<[u32; 2], Obstacle> {
+    let mut numbers = printed.trim_start_matches("git version ").split('.');
+    let version = [(); 2].map(|()| numbers.next().and_then(|it| it.parse().ok()).unwrap_or(0));
+    if version < OLDEST_GIT {
         let [major, minor] = OLDEST_GIT;
         return Err(
             format!("`run` needs git {major}.{minor} or later, and this is {printed}").into()
         );
     }
-    Ok(())
+    Ok(version)
 }

@@ -16,10 +16,13 @@
 
 use std::{collections::BTreeMap, fs, path::PathBuf};
 
-use super::{Copy, Purpose, Repository, copy::Position, repository::BRANCHES};
+use super::{
+    Copy, Purpose, Repository,
+    copy::Position,
+    repository::{BRANCHES, OUR_REFS},
+};
 use crate::extras::run::Obstacle;
 
-pub const OUR_REFS: &str = "refs/tackboard/";
 pub const WORK: &str = "work";
 pub const REBASE_ONTO: &str = "rebase-onto/";
 const TOLD_OF_RED_BASE: &str = "red-base/told";

@@ -83,7 +83,7 @@ impl TaskGit<'_> {
             Ok((contents, work)) => return Ok(Some(Saved { copy, contents, work })),
             Err(obstacle) => obstacle,
         };
-        if obstacle.is_full_disk() || !copy.is_damaged().await? {
+        if obstacle == Obstacle::FullDisk || !copy.is_damaged().await? {
             return Err(obstacle);
         }
         // After a power cut it is most often the index, and the commits are whole.

@@ -3,7 +3,7 @@
 //! A failure then costs one agent and not two, and nobody approves code that fails. `landing` comes
 //! here again, and gets the same merge back unless the base has moved.
 
-use std::{fs, sync::Arc};
+use std::sync::Arc;
 
 use super::{
     failure::{failed, wait_for_base},
@@ -13,7 +13,6 @@ use crate::extras::run::{
     Obstacle, Run,
     git::{HandIn, Judgement, Merge, Purpose, TaskGit},
     names::{AgentName, Role},
-    process::log,
     schedule::{
         blame::{Blame, Circumstances, Failure, blame},
         outcome::Outcome,
@@ -143,7 +142,7 @@ pub async fn merge_and_check(
 }
 
 /// Shows what landing `merge` would change: the list of files on the board, the diff in our folder.
-async fn record(
+pub(super) async fn record(
     run: &Run,
     git: &TaskGit<'_>,
     state: &Arc<State>,
@@ -151,13 +150,7 @@ async fn record(
     merge: &str,
     check: CheckResult,
 ) -> Result<(), Obstacle> {
-    let files = git.changed_files(&git.base_tip, merge).await?;
-    let records = &run.folder.records;
-    if let Some(path) = records.diff_file(&state.task.id, commit) {
-        let diff = git.diff(&git.base_tip, merge, &files).await?;
-        fs::write(path, serde_json::to_string(&diff)?)?;
-        log::prune(&records.diffs());
-    }
+    let files = git.record_diff(&state.task.id, commit, merge).await?;
     let record =
         CheckRecord { commit: commit.into(), base: git.base().into(), check, files, more_files: 0 };
     Ok(run.lander.record(state, Landing::Checked(&record)).await?)
