@@ -53,7 +53,8 @@ fn values_are_read_as_they_are_written() {
         ("A=\"one\ntwo=2\"\nB=a=b", "A=one\ntwo=2 B=a=b"),
         ("A=\n\"B\"\nnonsense\nC=\"open", "A= C=\"open"),
     ] {
-        let read: Vec<_> = parse(text).iter().map(|(name, value)| format!("{name}={value}")).collect();
+        let read: Vec<_> =
+            parse(text).iter().map(|(name, value)| format!("{name}={value}")).collect();
         assert_eq!(read.join(" "), expected);
     }
 }

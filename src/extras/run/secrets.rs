@@ -61,7 +61,8 @@ impl Secrets {
             for line in lines.filter(|line| line.chars().count() >= MIN_CHARACTERS) {
                 let quoted = serde_json::Value::from(line).to_string();
                 let as_in_json = &quoted[1..quoted.len() - 1];
-                secrets.extend([line, as_in_json].map(|it| (it.into(), format!("[masked {name}]"))));
+                secrets
+                    .extend([line, as_in_json].map(|it| (it.into(), format!("[masked {name}]"))));
             }
         }
         // One secret may be the start of another.
@@ -88,7 +89,12 @@ fn a_long_value_with_a_secrets_name_is_masked() {
     for (name, value, printed, expected) in [
         ("API_KEY", "abcdefghijkl", "key=abcdefghijkl.", "key=[masked API_KEY]."),
         ("npm_config__authToken", "abcdefghijkl", "abcdefghijkl", "[masked npm_config__authToken]"),
-        ("DB_PASS", r#"abc"def\ghijk"#, r#"{"a":"abc\"def\\ghijk"}"#, r#"{"a":"[masked DB_PASS]"}"#),
+        (
+            "DB_PASS",
+            r#"abc"def\ghijk"#,
+            r#"{"a":"abc\"def\\ghijk"}"#,
+            r#"{"a":"[masked DB_PASS]"}"#,
+        ),
         ("TLS_KEY", "first line of it\nand its second", "and its second", "[masked TLS_KEY]"),
         ("TLS_KEY", r"first line of it\nand its second", "and its second", "[masked TLS_KEY]"),
         ("API_KEY", "abcdefghijk", "abcdefghijk", "abcdefghijk"),

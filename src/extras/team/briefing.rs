@@ -6,10 +6,13 @@ use serde_json::{Value, json};
 
 use super::{
     cache::in_parallel,
+    check_record::CheckRecord,
     clip,
+    diff::whole_check,
     executor::with_history,
-    notes::Kind,
+    notes::{Kind, shown_labels},
     replies::{self, NOTES_BYTES},
+    runs,
     state::State,
     without_nulls,
 };
@@ -19,6 +22,7 @@ use crate::{
     tack::Command,
 };
 
+const MAX_FILES: usize = 60;
 const MAX_PREREQUISITES: usize = 20;
 const REPORT_START_BYTES: usize = 300;
 
@@ -45,7 +49,7 @@ pub async fn briefing(
         "status": task.status,
         "priority": task.priority,
         "round": state.round(),
-        "labels": task.labels,
+        "labels": shown_labels(task),
         "depends_on": task.depends_on,
         "blocked_reason": task.blocked_reason,
         "description": task.description,
@@ -53,12 +57,20 @@ pub async fn briefing(
         "author": history.author.as_ref().filter(|_| state.is_in_review()),
         "report": state.report().map(|report| &report.text),
         "refs": state.report().map(|report| &report.refs),
-        "checked": state.checked().filter(|_| state.is_in_review()),
+        "checked": checked(call, state).await,
+        // A task that was reopened starts from a base that has its earlier work.
+        "landed_before": history.last(Kind::Landed).map(|landed| &landed.text),
         "feedback": feedback.collect::<Value>(),
         "answers": answers.collect::<Value>(),
         "notes": shown.into_iter().map(replies::note).collect::<Value>(),
         "older_notes": older_notes,
     })))
+}
+
+/// For a reviewer.
+async fn checked(call: &Call<'_>, state: &State) -> Option<CheckRecord> {
+    state.checked().filter(|_| state.is_in_review())?;
+    Some(whole_check(runs::folder_of(call).await.as_ref(), state)?.cut_to(MAX_FILES))
 }
 
 /// What the task builds on, and where that is.

@@ -101,7 +101,7 @@ impl<'a> Executor<'a> {
         let actor = Actor {
             name: self.me,
             is_person: caller.role.as_ref().is_some_and(|r| r.force && r.tools.contains(&"answer")),
-            has_take: self.call.gateway.offers(caller, "take", None),
+            has_take: caller.task.is_none() && self.call.gateway.offers(caller, "take", None),
             max_rounds: max_rounds.map(|max| max.get() as usize),
         };
         for decision in 1.. {
@@ -153,11 +153,11 @@ impl<'a> Executor<'a> {
                 (Step::Refuse(refusal), claim) => return Err(self.refusal(refusal, claim).await),
                 (Step::Recheck, _) => return Ok(Ending::DecideAgain),
                 (step, Some(command)) => {
-                    let ends_round = self.task.status == Status::Review
-                        && matches!(
-                            step,
-                            Step::SendBack { ends_round: true } | Step::Move(Status::Ready)
-                        );
+                    let ends_round = match step {
+                        Step::SendBack { ends_round } => ends_round,
+                        Step::Move(Status::Ready) => self.task.status == Status::Review,
+                        _ => false,
+                    };
                     self.change(command).await?;
                     self.round += usize::from(ends_round);
                 }
@@ -248,8 +248,9 @@ impl<'a> Executor<'a> {
     ) -> Result<(), StepError> {
         let mut written = self.call.step(note).await;
         // From 0.7 tack refuses a whole note for one ref that it does not take, or for too many.
+        // A URL that Python cannot parse gives `internal`, also before anything is written.
         if let Err(error) = &written
-            && matches!(error.code(), Some("validation" | "not_found"))
+            && matches!(error.code(), Some("validation" | "not_found" | "internal"))
             && error.error()["details"]["field"] != "note"
             && !refs.is_empty()
         {
@@ -316,6 +317,10 @@ impl<'a> Executor<'a> {
             Refusal::OwnWork => self.call.request.caller.denied(
                 super::OWN_WORK,
                 "This is your own work, or your sub-agent's; somebody else reviews it",
+            ),
+            Refusal::AgentOfRun => self.call.request.caller.denied(
+                super::OWN_WORK,
+                "Your name is that of an agent of `run`, and only a person approves",
             ),
             Refusal::TooLong(argument, max) => {
                 Failure::argument(argument, format!("is too long: it may hold {max} bytes"))

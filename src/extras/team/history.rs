@@ -110,6 +110,12 @@ pub struct History {
     /// The last move from `in_progress` to `review`.
     pub last_hand_in: EventId,
     pub last_send_back: EventId,
+    /// The last move to `done`.
+    pub last_completion: EventId,
+    /// The event that put it in the backlog. Cancelling it there, and undoing that, is none.
+    pub last_shelving: EventId,
+    /// The status that it had when it was last cancelled.
+    pub cancelled_from: Option<Status>,
     /// The last change of its title or description.
     pub last_edit: EventId,
     /// The last time that its blocked reason was set, replaced or cleared.
@@ -194,6 +200,11 @@ impl History {
         self.last_send_back > self.last_hand_in
     }
 
+    /// Whether its last send-back was for a fault of its own, and not for the base's.
+    pub fn has_just_lost_a_round(&self) -> bool {
+        self.round_ends.last() == Some(&self.last_send_back)
+    }
+
     pub fn rounds_since_answer(&self) -> usize {
         self.round_ends.iter().filter(|end| **end > self.last_answer).count()
     }
@@ -203,6 +214,11 @@ impl History {
         let mut hands = self.author.iter().chain(entries.into_iter().flatten().map(|e| &e.by));
         // A sub-agent is `AGENT:NAME`, and counts as its parent and its siblings.
         hands.any(|hand| hand.split(':').next() == agent.split(':').next())
+    }
+
+    /// Nobody approves their own work, and no agent of `run` approves any, whatever its role.
+    pub fn may_approve(&self, name: &str) -> bool {
+        !self.is_work_of(name) && notes::run_of_agent(name).is_none()
     }
 
     /// Whether this is the name under which `run` checks and lands work. An agent cannot pose as
@@ -217,6 +233,34 @@ impl History {
         let told = self.all(Kind::AmendmentRead).rfind(|entry| entry.by == agent);
         let known = told.map_or(EventId::START, |entry| entry.id).max(self.claim_of(agent));
         self.after(known).any(|entry| entry.kind == Kind::TakenOver).then_some(known)
+    }
+
+    fn record_move(&mut self, entry: &Entry, from: Option<Status>, to: Status) {
+        match (from, to) {
+            (Some(Status::InProgress), Status::Review) => self.last_hand_in = entry.id,
+            (Some(Status::Review), Status::Ready | Status::InProgress) => {
+                let feedback = self.after(self.last_hand_in).rfind(|e| e.is_feedback());
+                if feedback.is_none_or(|feedback| feedback.kind != Kind::Conflict) {
+                    self.round_ends.push(entry.id);
+                }
+                self.last_send_back = entry.id;
+            }
+            // With no request for changes, it is only reopened.
+            (Some(Status::Done), _) if self.after(self.last_completion).any(Entry::is_feedback) => {
+                self.round_ends.push(entry.id);
+                self.last_send_back = entry.id;
+            }
+            (_, Status::Done) => {
+                self.last_completion = entry.id;
+                if self.may_approve(&entry.by) {
+                    self.confirm(Kind::Approval, &entry.by, self.last_hand_in);
+                }
+            }
+            (_, Status::Cancelled) => self.cancelled_from = from,
+            (Some(Status::Cancelled), _) if self.cancelled_from == Some(Status::Backlog) => {}
+            (_, Status::Backlog) => self.last_shelving = entry.id,
+            _ => {}
+        }
     }
 
     /// Confirms the last note of this kind that `by` wrote after the event `since`.
@@ -259,7 +303,10 @@ impl Replay {
         match (event.event_type.as_str(), event.status("to")) {
             ("note", _) => self.note(&mut entry, event.text("text").unwrap_or_default()),
             ("task.updated", _) => self.update(&mut entry),
-            ("task.created", _) => entry.kind = Kind::Created,
+            ("task.created", _) => {
+                entry.kind = Kind::Created;
+                self.history.last_shelving = entry.id;
+            }
             ("dependency.added", _) => entry.kind = Kind::DependencyAdded,
             ("dependency.removed", _) => entry.kind = Kind::DependencyRemoved,
             (_, Some(to)) => self.transition(&mut entry, event, to),
@@ -293,9 +340,9 @@ impl Replay {
         let (kind, text) = Kind::read(whole);
         entry.kind = kind;
         entry.text = text.into();
-        if kind == Kind::Report {
-            let (report, refs_in_text) = notes::split_refs(text);
-            entry.text = report.into();
+        if matches!(kind, Kind::Report | Kind::Landed) {
+            let (text, refs_in_text) = notes::split_refs(text);
+            entry.text = text.into();
             entry.refs = [refs_in_text, entry.event.refs()].concat();
         }
         entry.confirmed = self.is_confirmed_at_once(entry);
@@ -363,8 +410,11 @@ impl Replay {
         let asked = history.open_question.take_if(|asked| asked.id < previous);
         self.may_be_blocked = !is_answer;
         if !is_answer {
-            for kind in [Kind::Question, Kind::Approval, Kind::Landed] {
-                history.confirm(kind, &change.by, previous);
+            history.confirm(Kind::Question, &change.by, previous);
+            // The record of a landing lets `run` finish it, just as an approval does.
+            if history.may_approve(&change.by) {
+                history.confirm(Kind::Approval, &change.by, previous);
+                history.confirm(Kind::Landed, &change.by, previous);
             }
             return;
         }
@@ -385,14 +435,12 @@ impl Replay {
             // For the team, the agent holds the task all through an amendment.
             ("task.claimed", TAKE_OVER) => {
                 entry.kind = Kind::TakenOver;
-                entry.detail = "took it to amend it".into();
                 let borrowed_from = self.holder.clone();
                 self.history.take_over = Some(TakeOver { by: entry.by.clone(), borrowed_from });
                 return;
             }
             ("task.claimed", HAND_BACK) => {
                 entry.kind = Kind::HandedBack;
-                entry.detail = "got it back".into();
                 if let Some(take_over) = &mut self.history.take_over {
                     take_over.borrowed_from = None;
                 }
@@ -423,20 +471,7 @@ impl Replay {
         history.take_over = None;
         self.status = to;
 
-        match (event.status("from"), to) {
-            (Some(Status::InProgress), Status::Review) => history.last_hand_in = entry.id,
-            (Some(Status::Review), Status::Ready | Status::InProgress) => {
-                let feedback = history.after(history.last_hand_in).rfind(|e| e.is_feedback());
-                if feedback.is_none_or(|feedback| feedback.kind != Kind::Conflict) {
-                    history.round_ends.push(entry.id);
-                }
-                history.last_send_back = entry.id;
-            }
-            (_, Status::Done) => {
-                history.confirm(Kind::Approval, &entry.by, history.last_hand_in);
-            }
-            _ => {}
-        }
+        history.record_move(entry, event.status("from"), to);
     }
 
     /// The reason of tack's `reject` is feedback, unless it repeats the note before it.

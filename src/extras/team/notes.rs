@@ -1,6 +1,6 @@
 //! The words that the team writes on a board. They are a stored format, and must stay readable.
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use crate::extras::toolsets::tasks::Task;
 
@@ -18,6 +18,10 @@ pub const NEEDS_PERSON: &str = "needs-person";
 pub const CHECK_LANDING: &str = "check-landing";
 /// A number follows.
 pub const SPLIT_DEPTH: &str = "split-depth:";
+/// The id of the task that was split follows.
+pub const PART_OF: &str = "part-of:";
+/// A hash follows, by which a repeat of `create_many` or `split` finds the task.
+pub const MADE: &str = "made:";
 
 /// The end of the name under which `run` checks and lands work.
 pub const LANDER_SUFFIX: &str = "-lander";
@@ -25,7 +29,7 @@ pub const LANDER_SUFFIX: &str = "-lander";
 /// In the description of a part of a split, the owner's messages about the whole follow this.
 pub const CARRIED_MESSAGES: &str = "Messages about the task that this is a part of:";
 
-/// Before tack 0.7 a report's refs are its last lines, each after this.
+/// Before tack 0.7 the refs of a report or a landing are its last lines, each after this.
 const REF_LINE: &str = "\nRef: ";
 const REF_KINDS: [&str; 4] = ["commit", "url", "path", "task"];
 
@@ -69,7 +73,7 @@ impl<'a> Block<'a> {
 }
 
 /// What an entry of a task's history is. Those with a prefix are notes.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Kind {
     Note,
@@ -77,7 +81,6 @@ pub enum Kind {
     Question,
     Answer,
     /// The question that an answer is for, where no note has it yet.
-    #[serde(rename = "other")]
     AnsweredQuestion,
     Pass,
     Changes,
@@ -85,28 +88,22 @@ pub enum Kind {
     Approval,
     Amendment,
     /// The holder has been told of an amendment.
-    #[serde(rename = "other")]
     AmendmentRead,
     Split,
     LandingWaits,
     Landed,
     /// A request for changes that ends no round.
-    #[serde(rename = "changes")]
     Conflict,
     /// A [`CheckRecord`](super::CheckRecord).
-    #[serde(rename = "other")]
     Checked,
     /// The board and the base branch disagree.
-    #[serde(rename = "other")]
     Mismatch,
 
     Created,
     Claimed,
     Released,
     /// The two forced claims of an amendment.
-    #[serde(rename = "other")]
     TakenOver,
-    #[serde(rename = "other")]
     HandedBack,
     Moved,
     Updated,
@@ -162,6 +159,24 @@ impl Kind {
     }
 }
 
+pub fn question_about_rounds(send_backs: usize) -> String {
+    let times = if send_backs == 1 { "once".into() } else { format!("{send_backs} times") };
+    format!("It has been sent back {times}. How should it go on?")
+}
+
+/// A task's labels, without the one that says nothing to a reader.
+pub fn shown_labels(task: &Task) -> Vec<String> {
+    task.labels.iter().filter(|label| !label.starts_with(MADE)).cloned().collect()
+}
+
+/// The name of the run that started this agent. A run's agents are `NAME-worker-1`,
+/// `NAME-reviewer-1` and so on, and their sub-agents add a colon and a name of their own.
+pub fn run_of_agent(agent: &str) -> Option<&str> {
+    let (stem, number) = agent.split(':').next()?.rsplit_once('-')?;
+    number.parse::<u32>().ok()?;
+    stem.strip_suffix("-worker").or(stem.strip_suffix("-reviewer"))
+}
+
 /// Whether this is `KIND:VALUE` on one line, and so can be read back from a note's text.
 pub fn is_ref(text: &str) -> bool {
     text.split_once(':').is_some_and(|(kind, value)| {
@@ -181,7 +196,7 @@ pub fn split_carried(description: &str) -> (&str, &str) {
     }
 }
 
-/// A report without the refs at its end, and those refs.
+/// A note's text without the refs at its end, and those refs.
 pub fn split_refs(mut text: &str) -> (&str, Vec<String>) {
     let mut refs = Vec::new();
     while let Some((before, last)) = text.rsplit_once(REF_LINE).filter(|(_, last)| is_ref(last)) {

@@ -23,7 +23,7 @@ const NAMED_TASKS: usize = 5;
 
 /// Every run that has used one board.
 #[derive(Default)]
-pub struct Runs(Vec<Run>);
+pub struct Runs(Vec<Run>, Option<RunFolder>);
 
 struct Run {
     folder: RunFolder,
@@ -67,7 +67,11 @@ impl Runs {
             is_running: folder.is_running(&status.name),
             status,
         };
-        Self(folder.statuses().into_iter().map(run).collect())
+        Self(folder.statuses().into_iter().map(run).collect(), Some(folder))
+    }
+
+    pub fn folder(&self) -> Option<&RunFolder> {
+        self.1.as_ref()
     }
 
     pub fn is_any_running(&self) -> bool {

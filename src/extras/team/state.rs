@@ -2,13 +2,13 @@
 //!
 //! Every tool, the inbox, the page and `run` read this, and none of them reads a note's prefix.
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use super::{
-    check_record::CheckRecord,
+    check_record::{CheckRecord, CheckResult},
     events::{Event, EventId},
     history::{Entry, History},
-    notes::{Block, CHECK_LANDING, Kind, NEEDS_PERSON},
+    notes::{self, Block, CHECK_LANDING, Kind, NEEDS_PERSON},
 };
 use crate::extras::toolsets::tasks::{Status, Task};
 
@@ -64,7 +64,7 @@ pub enum Standing<'a> {
 }
 
 /// A standing's label, which replies give as `state`.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Phase {
     Backlog,
@@ -81,7 +81,7 @@ pub enum Phase {
 }
 
 /// On whose word a task may be landed.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Land {
     Approved,
@@ -166,6 +166,14 @@ impl State {
     /// 1, and one more for each time that it was sent back for a fault of its own.
     pub fn round(&self) -> usize {
         self.history.round_ends.len() + 1
+    }
+
+    /// The question for a person, if it has gone back `max_rounds` times, the last of them after the
+    /// event `since`. Only a send-back with plain `status` can get so far.
+    pub fn question_about_rounds(&self, max_rounds: usize, since: EventId) -> Option<String> {
+        let rounds = self.history.rounds_since_answer();
+        let is_due = rounds >= max_rounds && self.history.round_ends.last() > Some(&since);
+        is_due.then(|| notes::question_about_rounds(rounds))
     }
 }
 
@@ -307,10 +315,9 @@ impl State {
             let approval = self.history.last(Kind::Approval);
             return approval.filter(|approval| approval.id > self.last_revision());
         }
-        if self.block() != Some(Block::Approved) {
-            return None;
-        }
-        let approval = self.current(Kind::Approval).next_back()?;
+        // Nobody else can revive an approval that its writer has withdrawn by lifting the block.
+        let block = self.block_entry().filter(|_| self.block() == Some(Block::Approved))?;
+        let approval = self.current(Kind::Approval).rfind(|approval| approval.by == block.by)?;
         self.objection().is_none_or(|changes| changes.id < approval.id).then_some(approval)
     }
 
@@ -333,6 +340,19 @@ impl State {
         let (event, record) = self.history.last_check.as_ref()?;
         let is_handed_in = self.history.last_hand_in > EventId::START;
         (is_handed_in && *event > self.last_offer()).then_some(record)
+    }
+
+    /// Whether it is handed in, and has yet to pass `run`'s merge and check.
+    pub fn awaits_check(&self) -> bool {
+        let is_offered = matches!(
+            self.standing(),
+            Standing::InReview { objection: None, .. }
+                | Standing::Passed { .. }
+                | Standing::Approved { .. }
+        );
+        let has_failed =
+            |it: &CheckRecord| matches!(it.check, CheckResult::Failed | CheckResult::BaseFails);
+        is_offered && self.checked().is_none_or(has_failed)
     }
 
     pub fn land(&self) -> Option<Land> {
@@ -358,10 +378,19 @@ impl State {
         }
     }
 
-    /// Why the last attempt could not land it.
+    /// Why the last attempt could not check it or land it.
     pub fn landing_waits(&self) -> Option<&Entry> {
-        self.land()?;
-        self.current(Kind::LandingWaits).rfind(|waits| waits.id > self.history.last_block_change)
+        let is_untouched =
+            matches!(self.standing(), Standing::InReview { reviewer: None, objection: None, .. });
+        self.last_wait().filter(|_| is_untouched || self.land().is_some())
+    }
+
+    /// The last note that its landing waits, unless a decision, a check or a review came after it.
+    pub fn last_wait(&self) -> Option<&Entry> {
+        let waits = self.current(Kind::LandingWaits).next_back()?;
+        let has_gone_on = waits.id < self.history.last_block_change
+            || self.history.after(waits.id).any(|e| e.is_any(&[Kind::Checked, Kind::Claimed]));
+        (!has_gone_on).then_some(waits)
     }
 
     /// Why work that a person had approved went back to its author, until it is handed in again.
@@ -378,7 +407,7 @@ impl State {
             if entry.is(Kind::Approval) {
                 approval = Some(entry);
                 failure = None;
-            } else if entry.is_edit() || entry.is(Kind::Report) {
+            } else if entry.is_edit() || entry.is_any(&[Kind::Report, Kind::Moved]) {
                 approval = None;
             } else if entry.is_feedback() && approval.is_some_and(|own| own.by != entry.by) {
                 failure = Some(entry);

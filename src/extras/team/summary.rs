@@ -1,13 +1,13 @@
 //! A state in brief, with what depends on the clock: whether it is stale, and where the inbox has it.
 
 use jiff::{SignedDuration, Span, SpanRelativeTo, Timestamp};
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use super::{
     clip,
     events::EventId,
     history::Entry,
-    notes::Kind,
+    notes::{Kind, shown_labels},
     state::{Land, Phase, Standing, State},
 };
 use crate::{call::Call, extras::toolsets::tasks::Status};
@@ -22,7 +22,7 @@ const STUCK_FROM: usize = 3;
 const QUESTION_START_BYTES: usize = 200;
 
 /// The inbox's sections, in the order in which it lists them.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Section {
     Questions,
@@ -32,6 +32,39 @@ pub enum Section {
     Unreviewed,
     Stale,
     Filed,
+}
+
+impl Section {
+    pub const ALL: [Self; 7] = [
+        Self::Questions,
+        Self::Passed,
+        Self::Stuck,
+        Self::Landing,
+        Self::Unreviewed,
+        Self::Stale,
+        Self::Filed,
+    ];
+
+    /// The event with which a task began to wait here. A new priority or label is never that.
+    pub fn beginning(self, state: &State) -> Option<&Entry> {
+        let history = &state.history;
+        match self {
+            Self::Questions => state.block_entry(),
+            Self::Passed => match state.standing() {
+                Standing::Passed { verdict, .. } => Some(verdict),
+                _ => state.late_note(),
+            },
+            Self::Stuck => history.entry(*history.round_ends.last()?),
+            Self::Landing if state.mismatch().is_some() => history.last(Kind::Mismatch),
+            Self::Landing => state.landing_waits().or(state.failed_landing()).or(state.approval()),
+            Self::Unreviewed => history.entry(state.last_revision()),
+            Self::Stale => match state.holder() {
+                Some(holder) => history.entry(history.claim_of(holder)),
+                None => last_change_of_hands(state),
+            },
+            Self::Filed => history.entry(history.last_shelving),
+        }
+    }
 }
 
 #[derive(Clone, Debug, Serialize)]
@@ -101,7 +134,7 @@ impl<'a> Viewer<'a> {
             priority: task.priority.clone(),
             seen: state.history.seen(),
             round: state.round(),
-            labels: task.labels.clone(),
+            labels: shown_labels(task),
             holder: state.holder().map(Into::into),
             held_since: held_since(state),
             reserved_for: state.reserved_for().map(Into::into),
@@ -124,7 +157,10 @@ impl<'a> Viewer<'a> {
             Phase::Asked => Some(Section::Questions),
             Phase::Passed => Some(Section::Passed),
             _ if self.stale(state).is_some() => Some(Section::Stale),
-            Phase::Backlog => (shelved_by(state) != self.name).then_some(Section::Filed),
+            Phase::Backlog => {
+                let by = Section::Filed.beginning(state).map(|entry| entry.by.as_str());
+                (by != self.name).then_some(Section::Filed)
+            }
             _ if state.failed_landing().is_some() => Some(Section::Landing),
             _ if is_stuck(state) => Some(Section::Stuck),
             Phase::InReview => Some(Section::Unreviewed),
@@ -157,7 +193,7 @@ impl<'a> Viewer<'a> {
             _ => return None,
         };
         let stale = Stale { why: StaleCause::Assigned, by: Some(agent.into()), needs };
-        self.is_older(state.task.updated_at, self.stale_after).then_some(stale)
+        self.is_older(last_change_of_hands(state)?.at, self.stale_after).then_some(stale)
     }
 
     fn is_gone(&self, state: &State, holder: &str) -> bool {
@@ -179,9 +215,14 @@ impl<'a> Viewer<'a> {
     }
 }
 
-fn shelved_by(state: &State) -> Option<&str> {
-    let last = state.history.entries.iter().rfind(|e| e.is_any(&[Kind::Created, Kind::Moved]));
-    last.map(|entry| entry.by.as_str())
+/// The last event that changed who may take the task.
+fn last_change_of_hands(state: &State) -> Option<&Entry> {
+    state.history.entries.iter().rfind(|entry| {
+        entry.kind == Kind::Created
+            || entry.event.status("to").is_some()
+            || entry.changes("assignee")
+            || entry.changes("blocked_reason")
+    })
 }
 
 /// Whether it keeps coming back, and nobody has stepped in since the last time.

@@ -20,9 +20,9 @@ fn a_board_with_checks_conflicts_late_notes_and_mismatches_is_understood() {
 
     // The lander's record counts, and the worker's copy of it is a note.
     let checked = json!({"commit": "ab12", "base": "main", "check": "flaky", "files": [
+        {"path": "test \"a\".py", "change": "deleted", "added": 0, "removed": 9},
         {"path": "a b.py", "change": "modified", "added": 3, "removed": 1},
         {"path": "x.png", "change": "added", "binary": true},
-        {"path": "test \"a\".py", "change": "deleted", "added": 0, "removed": 9},
     ], "more_files": 2});
     let posed = "Checked: commit ab12, merged into \"main\". The check passed.";
     assert_eq!(rows["unreviewed"][0]["checked"], checked);
@@ -57,11 +57,11 @@ fn a_board_with_checks_conflicts_late_notes_and_mismatches_is_understood() {
     let open = owner.call("task_states", json!({})).ok()["tasks"].take();
     assert!(!each(&open, "id").contains(&"T-000004"));
     on(4, &mut owner, "free", json!({"seen": landing[1]["seen"]})).ok();
-    assert_eq!(inbox(&mut owner).get("landing"), None);
+    assert_eq!(inbox(&mut owner)["landing"], json!([]));
     tack(&team, "update T-000004 --add-label=check-landing");
     assert_eq!(inbox(&mut owner)["totals"]["landing"], 1);
     on(4, &mut owner, "record_landing", json!({"outcome": "landed", "text": "By hand"})).ok();
-    assert_eq!(inbox(&mut owner).get("landing"), None);
+    assert_eq!(inbox(&mut owner)["landing"], json!([]));
 
     // The parts of a part carry its messages on.
     assert_eq!(take(&mut worker)["id"], "T-000005");

@@ -102,7 +102,7 @@ fn a_running_run_shows_its_problems_agents_and_usage() {
 
     fs::remove_dir_all(team.board.file(".tackboard-run")).unwrap();
     let reply = inbox(&mut owner, json!({}));
-    assert!(reply.get("runs").is_none() && reply["totals"].get("runs").is_none(), "{reply}");
+    assert_eq!([&reply["runs"], &reply["totals"]["runs"]], [&json!([]), &json!(0)]);
 }
 
 #[test]
@@ -133,7 +133,7 @@ fn a_stopped_run_waits_for_the_person_only_while_it_could_go_on() {
 
     tack(&team, "complete T-000001 --agent=night-worker-1");
     on(2, &mut owner, "ask", json!({"question": "Tabs?"})).ok();
-    assert_eq!(inbox(&mut owner, json!({})).get("runs"), None);
+    assert_eq!(inbox(&mut owner, json!({}))["runs"], json!([]));
     assert_eq!(each(&inbox(&mut owner, json!({"since": "1h"}))["runs"], "name"), ["night"]);
     let reply = inbox(&mut owner, json!({"since": "2026-02-01T05:00:00Z"}));
     assert_eq!(each(&reply["runs"], "name"), ["night", "day"]);
@@ -204,41 +204,6 @@ pub fn record_check(team: &Team, base: &str, commit: &str, files: &str) {
 }
 
 #[test]
-fn the_diff_is_that_of_the_checked_commit_and_only_for_who_approves() {
-    let team = Team::on(Board::with_tasks(2), None);
-    let mut owner = team.join("owner", &[]);
-    let mut diff = |task, arguments| on(task, &mut owner, "task_diff", arguments);
-    assert_eq!(diff(2, json!({})).ok(), json!({"document": "task_diff"}));
-
-    let sample = fs::read_to_string(in_repo("fixtures/run-diff-v1.json")).unwrap();
-    Folder::of(&team.board, "board.db").write("diffs/T-000001-ab12.json", &sample);
-    hand_in_with(&team, "\nRef: commit:ab12\nRef: commit:$(reboot)");
-    assert_eq!(
-        diff(1, json!({})).ok(),
-        json!({"document": "task_diff", "commit": "ab12", "command": "git diff HEAD...ab12"})
-    );
-
-    record_check(&team, "a;b", "ab12", "");
-    let files = json!([{"path": "a b.py", "bytes": 22}, {"path": "long.txt", "bytes": 25}]);
-    assert_eq!(
-        diff(1, json!({})).ok(),
-        json!({"document": "task_diff", "commit": "ab12", "base": "a;b", "command": "git diff 'a;b...ab12'", "files": files, "cut": true})
-    );
-    assert_eq!(
-        diff(1, json!({"path": "a b.py"})).ok(),
-        json!({"document": "task_diff", "path": "a b.py", "text": "@@ -1 +1 @@\n-old\n+new\n"})
-    );
-    assert_eq!(diff(1, json!({"path": "long.txt"})).ok()["cut"], true);
-    diff(1, json!({"path": "../runs/night.json"})).error("adapter_invalid_arguments");
-    on(1, &mut team.join("reviewer", &[]), "task_diff", json!({})).error("adapter_denied");
-
-    fs::remove_dir_all(team.board.file(".tackboard-run")).unwrap();
-    let without = diff(1, json!({})).ok();
-    assert!(without.get("files").is_none() && without["command"].is_string(), "{without}");
-    assert_mentions(diff(1, json!({"path": "a b.py"})).text(), &["no diff"]);
-}
-
-#[test]
 fn a_row_has_four_changed_files_and_deletions_are_among_them() {
     let team = Team::on(Board::with_tasks(1), None);
     hand_in_with(&team, "");
@@ -254,7 +219,7 @@ fn a_row_has_four_changed_files_and_deletions_are_among_them() {
     assert_eq!(each(&checked["files"], "path"), ["test", "1", "2", "3"]);
     assert_eq!(checked["more_files"], 5);
     assert_eq!(
-        on(1, &mut owner, "task_state", json!({})).ok()["checked"]["files"][5]["path"],
+        on(1, &mut owner, "task_state", json!({})).ok()["checked"]["files"][0]["path"],
         "test"
     );
 }

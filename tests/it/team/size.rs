@@ -44,7 +44,11 @@ fn inbox_and_changes_stay_small_on_a_big_board_and_say_what_they_left_out() {
     assert!(inbox.text().len() < 4_000, "{}", inbox.text().len());
     assert!(board.lines("runs").len() <= 1 + 2 + 15, "{:?}", board.lines("runs"));
     let inbox = inbox.ok();
-    assert_eq!(inbox["totals"], json!({"questions": 7, "passed": 7, "unreviewed": 7, "stale": 0}));
+    let totals = json!({
+        "questions": 7, "passed": 7, "stuck": 0, "landing": 0, "unreviewed": 7, "stale": 0,
+        "filed": 0, "runs": 0,
+    });
+    assert_eq!(inbox["totals"], totals);
     assert_eq!(each(&inbox["passed"], "id")[..2], ["T-000001", "T-000002"]);
     assert_mentions(&inbox["left_out"], &["rows", "texts", "limit"]);
     let whole = owner.call("inbox", json!({"limit": 10})).ok();

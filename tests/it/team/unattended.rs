@@ -134,7 +134,7 @@ fn held_work_is_cancelled_or_shelved_with_no_moment_in_which_it_can_be_taken() {
         let refused =
             on(1, &mut worker, "hand_in", json!({"report": "Built"})).error("adapter_conflict");
         assert_mentions(&refused["message"], &[words, "Not needed"]);
-        assert_eq!(inbox(&mut owner).get("filed"), None);
+        assert_eq!(inbox(&mut owner)["filed"], json!([]));
     }
 }
 
@@ -195,8 +195,8 @@ fn what_agents_file_shows_most_urgent_first_to_be_accepted_or_declined() {
     on(2, &mut owner, "amend", json!({"status": "ready", "seen": filed[0]["seen"]})).ok();
     on(1, &mut owner, "amend", json!({"status": "cancelled", "seen": filed[1]["seen"]})).ok();
     assert_eq!(
-        (inbox(&mut owner).get("filed"), &take(&mut worker)["title"]),
-        (None, &json!("Leak"))
+        (&inbox(&mut owner)["filed"], &take(&mut worker)["title"]),
+        (&json!([]), &json!("Leak"))
     );
 }
 
@@ -218,7 +218,7 @@ fn rounds_are_counted_shown_from_the_third_and_can_be_limited() {
     assert_mentions(&take(&mut worker)["answers"][0], &["4 times", "Drop the cache"]);
     hand_in(&mut worker, "Built");
     judge(&mut reviewer, "changes", "Nearly");
-    assert_eq!((inbox(&mut owner).get("stuck"), &take(&mut worker)["round"]), (None, &json!(6)));
+    assert_eq!((&inbox(&mut owner)["stuck"], &take(&mut worker)["round"]), (&json!([]), &json!(6)));
 }
 
 #[test]
@@ -350,8 +350,8 @@ fn work_that_needs_landing_is_done_only_once_it_has_landed() {
         "review"
     );
     assert_eq!(
-        (&state(&mut owner)["land"], inbox(&mut owner).get("landing")),
-        (&json!("approved"), None)
+        (&state(&mut owner)["land"], &inbox(&mut owner)["landing"]),
+        (&json!("approved"), &json!([]))
     );
     team.board.seed(&["--age", "11 minutes"]);
     assert_eq!(inbox(&mut owner)["landing"][0]["why"], "overdue");

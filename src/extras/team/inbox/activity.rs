@@ -74,6 +74,7 @@ impl Outcome {
         let will_be_reviewed = has_reviewer || runs.is_any_running();
         match (state.phase(), viewer.section(state)) {
             (Phase::Done, _) => Self::Landed,
+            (Phase::SentBack, None) if !state.history.has_just_lost_a_round() => Self::InProgress,
             (Phase::Cancelled | Phase::SentBack, _) | (_, Some(Section::Stuck)) => Self::Failed,
             (_, Some(Section::Unreviewed)) if will_be_reviewed => Self::InProgress,
             // Its author is mending an approval that failed to land.

@@ -33,17 +33,16 @@ const ACTIVITY_LINES_PER_ROW: usize = 10;
 struct Listing {
     section: Section,
     key: &'static str,
-    even_if_empty: bool,
 }
 
 const SECTIONS: [Listing; 7] = [
-    Listing { section: Section::Questions, key: "questions", even_if_empty: true },
-    Listing { section: Section::Passed, key: "passed", even_if_empty: true },
-    Listing { section: Section::Stuck, key: "stuck", even_if_empty: false },
-    Listing { section: Section::Landing, key: "landing", even_if_empty: false },
-    Listing { section: Section::Unreviewed, key: "unreviewed", even_if_empty: true },
-    Listing { section: Section::Stale, key: "stale", even_if_empty: true },
-    Listing { section: Section::Filed, key: "filed", even_if_empty: false },
+    Listing { section: Section::Questions, key: "questions" },
+    Listing { section: Section::Passed, key: "passed" },
+    Listing { section: Section::Stuck, key: "stuck" },
+    Listing { section: Section::Landing, key: "landing" },
+    Listing { section: Section::Unreviewed, key: "unreviewed" },
+    Listing { section: Section::Stale, key: "stale" },
+    Listing { section: Section::Filed, key: "filed" },
 ];
 
 /// The keys of the reply's other lists.
@@ -117,15 +116,8 @@ impl Recipe for Inbox {
 
         let mut inbox = json!({"document": "inbox", "actor": call.actor, "totals": {}});
         let mut take = |key| lists.remove(key).unwrap_or_default();
-        for Listing { key, even_if_empty, .. } in SECTIONS {
-            let list = take(key);
-            if even_if_empty || list.total > 0 {
-                list.add_to(&mut inbox, key, query.rows);
-            }
-        }
-        let runs = take(RUNS);
-        if !runs.rows.is_empty() {
-            runs.add_to(&mut inbox, RUNS, query.rows);
+        for key in SECTIONS.map(|listing| listing.key).into_iter().chain([RUNS]) {
+            take(key).add_to(&mut inbox, key, query.rows);
         }
         if !errors.is_empty() {
             inbox["errors"] = errors.into();
@@ -153,7 +145,9 @@ async fn of_board(call: &Call<'_>, query: Query) -> Result<Lists, StepError> {
         let in_section = placed.iter().filter(|(own, _)| *own == Some(section));
         let mut states: Vec<&State> = in_section.map(|(_, state)| *state).collect();
         states.sort_by_key(|state| (Order::of_task(section, state), &state.task.id));
-        let row = |state| (Order::of_task(section, state), row::row(call, &viewer, section, state));
+        let row = |state| {
+            (Order::of_task(section, state), row::row(call, &viewer, &runs, section, state))
+        };
         let total = states.len();
         let rows = states.into_iter().take(query.rows).map(row).collect();
         lists.insert(key, List { total, rows });

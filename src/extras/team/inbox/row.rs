@@ -6,14 +6,15 @@ use serde_json::{Value, json};
 use crate::{
     call::Call,
     extras::team::{
-        check_record::{Change, CheckRecord},
         clip,
+        diff::whole_check,
         events::EventId,
         history::Entry,
         notes::{Kind, NOTE_BYTES},
         replies,
+        runs::Runs,
         state::{Standing, State},
-        summary::{Section, Stale, Viewer, held_since},
+        summary::{Section, Stale, Viewer},
         without_nulls,
     },
 };
@@ -23,7 +24,7 @@ const MAX_FILES: usize = 4;
 
 /// Since when it has waited.
 pub(super) fn since(section: Section, state: &State) -> Timestamp {
-    held_since(state).filter(|_| section == Section::Stale).unwrap_or(state.task.updated_at)
+    section.beginning(state).map_or(state.task.updated_at, |entry| entry.at)
 }
 
 /// What a row is about.
@@ -104,7 +105,13 @@ impl<'a> Subject<'a> {
     }
 }
 
-pub(super) fn row(call: &Call<'_>, viewer: &Viewer, section: Section, state: &State) -> Value {
+pub(super) fn row(
+    call: &Call<'_>,
+    viewer: &Viewer,
+    runs: &Runs,
+    section: Section,
+    state: &State,
+) -> Value {
     let State { task, history } = state;
     let stale = viewer.stale(state).filter(|_| section == Section::Stale);
     let subject = Subject::of(section, state, stale.as_ref());
@@ -134,24 +141,13 @@ pub(super) fn row(call: &Call<'_>, viewer: &Viewer, section: Section, state: &St
         "since": since(section, state),
         subject.key: subject.text,
         "refs": state.report().map(|report| &report.refs),
-        "checked": state.checked().filter(|_| is_about_work).map(in_brief),
+        "checked": whole_check(runs.folder(), state).filter(|_| is_about_work).map(|it| it.cut_to(MAX_FILES)),
         "needs": stale.as_ref().map(|stale| &stale.needs),
         "notes": (!notes.is_empty()).then(|| as_one_text(&notes)),
         "cut": is_cut.then_some(true),
         "reviewer": state.holder().filter(|_| section == Section::Unreviewed),
         "url": replies::url(call, &task.id),
     }))
-}
-
-/// With only a few files. Deletions come first, as they are the easiest to miss.
-fn in_brief(checked: &CheckRecord) -> CheckRecord {
-    let mut brief = checked.clone();
-    if checked.files.len() > MAX_FILES {
-        brief.files.sort_by_key(|file| file.change != Change::Deleted);
-        brief.files.truncate(MAX_FILES);
-        brief.more_files = brief.more_files.saturating_add(checked.files.len() - MAX_FILES);
-    }
-    brief
 }
 
 /// What else was said, which the row's `seen` covers too. The newest comes first, since the end may

@@ -29,6 +29,7 @@ pub fn amend(state: &State, me: &str, amendment: &Amendment, seen: Option<EventI
 
     // What is left to do, of the edit, the message and the move.
     let edit = differences(task, &amendment.edit);
+    ensure_no_text_is_lost(state, edit.as_ref(), seen)?;
     let mut changes = Vec::from_iter(edit.clone().map(Step::Edit));
     let noted = amendment.message.and_then(|message| noted_message(state, me, message));
     if let Some(message) = amendment.message
@@ -74,6 +75,21 @@ fn differences(task: &Task, edit: &Edit) -> Option<Edit> {
         priority: edit.priority.clone().filter(|priority| *priority != task.priority),
     };
     (edit != Edit::default()).then_some(edit)
+}
+
+/// tack keeps no copy of an old title or description. So the caller's own edits after `seen` refuse
+/// a new one too, since in a chat the assistant writes under the person's name.
+fn ensure_no_text_is_lost(
+    state: &State,
+    edit: Option<&Edit>,
+    seen: Option<EventId>,
+) -> Result<(), Refusal> {
+    let (Some(edit), Some(seen)) = (edit, seen) else { return Ok(()) };
+    let would_be_lost = |entry: &&Entry| {
+        (edit.title.is_some() && entry.changes("title"))
+            || (edit.description.is_some() && entry.changes("description"))
+    };
+    ensure_no_news(ids(state.history.after(seen).filter(would_be_lost)))
 }
 
 /// The same message is a repeat until the holder has been told of it.

@@ -32,6 +32,12 @@ pub fn approve(state: &State, me: &str, note: Option<&str>, seen: EventId) -> De
     if matches!(standing, Standing::Done) {
         return Ok(Vec::new());
     }
+    if state.history.is_work_of(me) {
+        return Err(Refusal::OwnWork);
+    }
+    if !state.history.may_approve(me) {
+        return Err(Refusal::AgentOfRun);
+    }
     ensure_no_news(news(state, me, note, seen))?;
     if matches!(standing, Standing::Asked { .. }) {
         return conflict("waits for an answer, which comes first");

@@ -11,7 +11,7 @@ use crate::extras::{
         check_record::CheckRecord,
         clip,
         events::EventId,
-        notes::{CHECK_LANDING, Kind, LANDER_SUFFIX},
+        notes::{self, CHECK_LANDING, Kind, LANDER_SUFFIX},
         state::{Standing, State},
     },
     toolsets::tasks::Status,
@@ -22,6 +22,11 @@ use crate::extras::{
 pub enum Landing<'a> {
     /// The base branch has the work, so the task is done.
     Landed(&'a str),
+    /// Likewise, and this commit on the base is its work.
+    LandedAs {
+        commit: &'a str,
+        text: &'a str,
+    },
     /// The work goes back to its author.
     Failed(&'a str),
     /// Likewise, but other work got in its way, so this is no round.
@@ -37,7 +42,10 @@ pub fn record(state: &State, actor: &Actor, outcome: Landing, seen: Option<Event
     let me = actor.name;
     let fit = |kind: Kind, text| clip(text, kind.room());
     match outcome {
-        Landing::Landed(text) => landed(state, me, &fit(Kind::Landed, text), seen),
+        Landing::Landed(text) => landed(state, me, text, Vec::new(), seen),
+        Landing::LandedAs { commit, text } => {
+            landed(state, me, text, vec![format!("commit:{commit}")], seen)
+        }
         Landing::Failed(text) => {
             goes_back(state, actor, Kind::Changes, &fit(Kind::Changes, text), seen)
         }
@@ -50,8 +58,18 @@ pub fn record(state: &State, actor: &Actor, outcome: Landing, seen: Option<Event
     }
 }
 
-fn landed(state: &State, me: &str, text: &str, seen: Option<EventId>) -> Decision {
+fn landed(
+    state: &State,
+    me: &str,
+    text: &str,
+    refs: Vec<String>,
+    seen: Option<EventId>,
+) -> Decision {
     let history = &state.history;
+    let (text, refs_in_text) = notes::split_refs(text);
+    let refs = [refs_in_text, refs].concat();
+    let text = &clip(text, Kind::Landed.room().saturating_sub(notes::ref_lines(&refs).len()));
+    let note = Step::Note(Kind::Landed, text.clone(), refs);
     // An earlier try's note serves if it is confirmed, or if lifting the block can still confirm it,
     // which needs a note written since the blocked reason last changed.
     let is_noted = history.repeated(Kind::Landed, me, text).is_some_and(|noted| {
@@ -60,7 +78,7 @@ fn landed(state: &State, me: &str, text: &str, seen: Option<EventId>) -> Decisio
     });
     let remove_label = state.mismatch().map(|_| Step::RemoveLabel(CHECK_LANDING));
     if state.task.status == Status::Done {
-        let note = (!is_noted).then(|| Step::note(Kind::Landed, text));
+        let note = (!is_noted).then_some(note);
         return Ok(note.into_iter().chain(remove_label).collect());
     }
     if is_noted && !state.is_in_review() {
@@ -70,7 +88,7 @@ fn landed(state: &State, me: &str, text: &str, seen: Option<EventId>) -> Decisio
     let mut steps = Vec::new();
     if !is_noted {
         ensure_is_in_review(state)?;
-        steps.push(Step::note(Kind::Landed, text));
+        steps.push(note);
     }
     if state.land().is_none() {
         return conflict("has no pass or approval that lets it land");
@@ -112,9 +130,7 @@ fn goes_back(
 }
 
 fn waits(state: &State, me: &str, text: &str, seen: Option<EventId>) -> Decision {
-    let decided = state.last_revision().max(state.history.last_block_change);
-    let noted = state.history.repeated(Kind::LandingWaits, me, text);
-    if noted.is_some_and(|noted| noted.id > decided) {
+    if state.last_wait().is_some_and(|noted| noted.by == me && noted.text == text) {
         return Ok(Vec::new());
     }
     ensure_is_same_work(state, seen)?;

@@ -28,9 +28,10 @@ use crate::extras::toolsets::tasks::Status;
 #[derive(Clone, Copy)]
 pub struct Actor<'a> {
     pub name: &'a str,
-    /// A person may take a review from its reviewer, and has no limit on send-backs.
+    /// A person may take a review from its reviewer, send back work that is done, and do so any
+    /// number of times.
     pub is_person: bool,
-    /// An agent that `run` started is given one task, and has no `take`.
+    /// Whether `take` can give it another task. An agent of `run` has only one.
     pub has_take: bool,
     pub max_rounds: Option<usize>,
 }
@@ -115,7 +116,7 @@ pub enum Step {
     Release,
     ForceRelease(&'static str),
     Move(Status),
-    /// From review to ready.
+    /// From review, or from done, to ready.
     SendBack {
         ends_round: bool,
     },
@@ -144,6 +145,8 @@ pub enum Refusal {
     /// tack gives this refusal itself, with the holder's name.
     HeldByAnother,
     OwnWork,
+    /// An agent that `run` started approves nothing.
+    AgentOfRun,
     TooLong(&'static str, usize),
 }
 

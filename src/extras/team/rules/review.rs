@@ -8,7 +8,7 @@ use crate::extras::team::{
     clip,
     events::EventId,
     history::Entry,
-    notes::{Block, Kind},
+    notes::{Block, CHECK_LANDING, Kind, question_about_rounds},
     state::{Standing, State},
 };
 
@@ -23,6 +23,10 @@ pub fn verdict(
     let me = actor.name;
     if history.is_work_of(me) {
         return Err(Refusal::OwnWork);
+    }
+    if matches!(state.standing(), Standing::Done) && actor.is_person && !pass {
+        ensure_no_news(ids(others_events(state, me, seen)))?;
+        return Ok(reopen(state, actor, reason));
     }
     let kind = if pass { Kind::Pass } else { Kind::Changes };
     if let Some(noted) = history.repeated(kind, me, reason) {
@@ -79,6 +83,21 @@ pub fn ensure_is_in_review(state: &State) -> Result<(), Refusal> {
         Standing::Asked { .. } => conflict("waits for a person's answer"),
         _ => Ok(()),
     }
+}
+
+/// Work that is done goes back like any other. What has landed of it stays where it is.
+fn reopen(state: &State, actor: &Actor, reason: &str) -> Vec<Step> {
+    let history = &state.history;
+    let noted = history.repeated(Kind::Changes, actor.name, reason);
+    let mut steps = Vec::new();
+    if noted.is_none_or(|noted| noted.id < history.last_completion) {
+        steps.push(Step::note(Kind::Changes, reason));
+    }
+    if state.mismatch().is_some() {
+        steps.push(Step::RemoveLabel(CHECK_LANDING));
+    }
+    steps.extend(send_back(state, actor, Kind::Changes, reason));
+    steps
 }
 
 /// The verdict is on the board. Carry out what follows from it, unless the task has moved on.
@@ -168,8 +187,7 @@ fn too_many_rounds(state: &State, actor: &Actor, reason: &str) -> Option<String>
     if actor.is_person || count < actor.max_rounds? {
         return None;
     }
-    let times = if count == 1 { "once".into() } else { format!("{count} times") };
-    let question = format!("It has been sent back {times}. How should it go on? Last: {reason}");
+    let question = format!("{} Last: {reason}", question_about_rounds(count));
     Some(clip(&question, Kind::Question.room()))
 }
 

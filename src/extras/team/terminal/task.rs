@@ -92,7 +92,7 @@ fn show_entry(screen: &mut Screen, entry: &Value) {
         "question" => "Question",
         "answer" => "Answer",
         "pass" => "Passed",
-        "changes" => "Sent back",
+        "changes" | "conflict" => "Sent back",
         "approved" => "Approved",
         "amendment" => "Message",
         "split" => "Split",

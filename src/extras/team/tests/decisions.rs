@@ -157,6 +157,16 @@ fn verdict() {
             ),
             ("REVIEWING", "me", "note changes, forcerelease, assign=w, sendback"),
             ("APPROVED", "me", "note changes, unblock assign=w, sendback"),
+            ("LANDED", "me", "note changes, assign=w, sendback"),
+            ("LANDED; me note Verdict: changes. no", "me", "assign=w, sendback"),
+            ("LANDED; me note Verdict: changes. no; me assign w; me move ready", "me", ""),
+            (
+                "LANDED; l label check-landing",
+                "me",
+                "note changes, removelabel, assign=w, sendback",
+            ),
+            ("LANDED", "r", "conflict"),
+            ("HANDED_IN; me move cancelled", "me", "conflict"),
         ],
     );
 }
@@ -172,6 +182,8 @@ fn approve_and_land() {
             ("REVIEWING", "me", "heldbyanother"),
             ("PASSED; x reopens_prerequisite", "me", "conflict"),
             ("ASKED", "me", "conflict"),
+            ("PASSED", "w:sub", "ownwork"),
+            ("PASSED", "run-reviewer-1", "agentofrun"),
             ("p label needs-landing; PASSED", "me", "note approval, block, next"),
             ("p label needs-landing; APPROVED", "me", "next"),
             (
@@ -215,6 +227,15 @@ fn amend() {
             ("w claim", "me", "checkedit, claim as me, edit, note amendment, claim as w"),
             ("w claim; me take_over", "me", "edit, note amendment, claim as w"),
             ("me move done", "me", "conflict"),
+        ],
+    );
+    let edit = Edit { description: Some("New".into()), ..Edit::default() };
+    check(
+        &Amend { amendment: Amendment { edit, ..Amendment::default() }, seen: Some(EventId(1)) },
+        &[
+            ("p edit description", "me", "news"),
+            ("me edit description", "me", "news"),
+            ("me edit title; me edit priority", "me", "edit"),
         ],
     );
     check(

@@ -135,6 +135,7 @@ fn an_approval_that_failed_to_land_shows_until_the_next_hand_in() {
         (format!("PASSED; {FAILED}"), None),
         (format!("APPROVED; me edit title; {FAILED}"), None),
         ("APPROVED; me note Verdict: changes. no; me block; me move ready".into(), None),
+        ("LANDED; you note Verdict: changes. no; you move ready".into(), None),
     ] {
         assert_eq!(section(&script), shown_in, "{script}");
     }
@@ -184,5 +185,50 @@ fn a_stuck_task_shows_until_somebody_steps_in() {
         ("me edit description; SENT_BACK", Some(Section::Stuck)),
     ] {
         assert_eq!(section(&format!("{stuck}; {then}")), shown_in, "{then}");
+    }
+}
+
+#[test]
+fn a_wait_shows_before_a_pass_too_and_until_the_task_goes_on() {
+    let waits = "a-lander note Landing waits: so";
+    for (script, shown_in) in [
+        (format!("HANDED_IN; {waits}"), Section::Landing),
+        (format!("PASSED; {waits}; me edit priority"), Section::Landing),
+        (format!("HANDED_IN; {waits}; CHECKED"), Section::Unreviewed),
+        (format!("HANDED_IN; {waits}; r claim; r release"), Section::Unreviewed),
+        (format!("HANDED_IN; {waits}; w note Report: more"), Section::Unreviewed),
+    ] {
+        assert_eq!(section(&script), Some(shown_in), "{script}");
+    }
+    let again = format!("PASSED; {waits}; CHECKED");
+    check(&land(Landing::Waiting("so")), &[(&again, "a-lander", "note landingwaits")]);
+}
+
+#[test]
+fn a_filed_task_that_was_declined_and_restored_is_still_filed() {
+    for (script, shown_in) in [
+        ("w move backlog; me move cancelled; me move backlog", Some(Section::Filed)),
+        ("a-lander move backlog", Some(Section::Filed)),
+        ("w move backlog; me move ready; me move backlog", None),
+        ("w move backlog; me move ready; me move cancelled; me move backlog", None),
+    ] {
+        assert_eq!(section(script), shown_in, "{script}");
+    }
+}
+
+#[test]
+fn a_new_priority_or_label_does_not_restart_a_wait() {
+    for script in [
+        "ASKED",
+        "PASSED",
+        "APPROVED; r note No",
+        "SENT_BACK; SENT_BACK; SENT_BACK",
+        "APPROVED; l note Landing waits: so",
+        "HANDED_IN",
+        "w move backlog",
+    ] {
+        let began = |script: &str| Some(section(script)?.beginning(&state(script))?.id);
+        let later = format!("{script}; w edit priority; me label web");
+        assert!(began(script).is_some() && began(script) == began(&later), "{script}");
     }
 }

@@ -14,7 +14,8 @@ use super::{
 use crate::extras::toolsets::tasks::{Blocker, Status, Task};
 
 /// Each name stands for the steps beside it. `w` is a worker, `r` a reviewer and `me` the person.
-const SHORTHANDS: [(&str, &str); 7] = [
+const SHORTHANDS: [(&str, &str); 8] = [
+    ("LANDED", "APPROVED; a-lander note Landed: so; a-lander block; a-lander move done"),
     ("CHECKED", "a-lander note Checked: commit ab12, merged into \"main\". The check passed."),
     ("APPROVED", "PASSED; me note Approved. ; me block approved"),
     ("PASSED", "REVIEWING; r note Verdict: pass. ok; r block passed; r release"),

@@ -41,6 +41,11 @@ fn phases() {
         ("APPROVED; x note Verdict: changes. wait", InReview, None),
         ("APPROVED; l note Landed: merged; l block", Approved, Some(Land::Approved)),
         ("HANDED_IN; x note Landed: merged", InReview, None),
+        ("APPROVED; me block; w block approved", Passed, None),
+        ("LANDED", Done, None),
+        ("LANDED; me move ready", Ready, None),
+        ("LANDED; me note Verdict: changes. no; me move ready", SentBack, None),
+        ("SENT_BACK; LANDED; me move ready", Ready, None),
         ("SENT_BACK", SentBack, None),
         ("SENT_BACK; w claim", Held, None),
         ("PASSED; me block; me move done", Done, None),
@@ -48,6 +53,30 @@ fn phases() {
     ] {
         let state = state(script);
         assert_eq!((state.phase(), state.land()), (phase, land), "{script}");
+    }
+}
+
+#[test]
+fn an_approval_by_the_author_or_by_an_agent_of_a_run_never_counts() {
+    for (name, counts) in [
+        ("me", true),
+        ("worker-1", true),
+        ("co-worker-ann", true),
+        ("w", false),
+        ("w:sub", false),
+        ("run-worker-2", false),
+        ("my-night-reviewer-1", false),
+        ("run-reviewer-1:sub", false),
+    ] {
+        for start in ["HANDED_IN", "PASSED"] {
+            let approved = format!("{start}; {name} note Approved. ; {name} block approved");
+            let landed = format!("{start}; {name} note Landed: so; {name} block x; {name} block");
+            for script in [approved, landed] {
+                assert_eq!(state(&script).land(), counts.then_some(Land::Approved), "{script}");
+            }
+        }
+        let completed = format!("HANDED_IN; {name} note Approved. ; {name} move done");
+        assert_eq!(state(&completed).approval().is_some(), counts, "{completed}");
     }
 }
 
@@ -92,6 +121,8 @@ fn feedback_and_rounds() {
         ),
         ("REVIEWING; r note Verdict: fail. style; r reject no tests", vec!["style", "no tests"], 2),
         ("HANDED_IN; w note Verdict: changes. of mine", vec![], 1),
+        ("LANDED; me note Verdict: changes. no; me move ready", vec!["no"], 2),
+        ("LANDED; me move ready", vec![], 1),
     ] {
         let state = state(script);
         let found = Vec::from_iter(state.history.all(Kind::Changes).map(|entry| &*entry.text));

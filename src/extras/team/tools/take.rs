@@ -50,6 +50,10 @@ impl Recipe for Take {
         .waiting();
 
     async fn run(self, call: Call<'_>) -> Result<Document, StepError> {
+        let skip_notes = self.skip_notes.unwrap_or(0);
+        if let Some(id) = &call.request.caller.task {
+            return take_only(&call, id, skip_notes).await;
+        }
         let has = |tool| call.gateway.offers(&call.request.caller, tool, None);
         let only_reviews = has("verdict") && !has("hand_in");
         let is_review = match self.stage.as_ref().map(|stage| stage.0.as_str()) {
@@ -71,11 +75,48 @@ impl Recipe for Take {
             takes_work: !(is_review && only_reviews),
             takes_reviews: is_review || has("verdict"),
             label: self.label.as_deref(),
-            skip_notes: self.skip_notes.unwrap_or(0),
+            skip_notes,
         };
         let seconds = self.wait_s.map_or(0, |wait| wait.0);
         wait(&call, seconds, None, |changed_at| taker.attempt(changed_at)).await
     }
+}
+
+/// For an agent of `run`, which is given its one task and claims none.
+async fn take_only(call: &Call<'_>, id: &str, skip_notes: usize) -> Result<Document, StepError> {
+    let (me, _lock) = lock_caller(call).await?;
+    match resume(call, me, id).await? {
+        Some(state) => reply_with(call, &state, true, skip_notes).await,
+        None => Ok(reply_with_none(call, json!({"then": "stop"}))),
+    }
+}
+
+/// Finishes a call that was cut short, and gives the task if `me` holds it after that.
+async fn resume(call: &Call<'_>, me: &str, id: &str) -> Result<Option<Arc<State>>, StepError> {
+    let mut executor = Executor::read(call, me, id).await?;
+    executor.apply(&Action::Resume).await?;
+    Ok(executor.task.is_held_by(me).then_some(executor.state))
+}
+
+async fn reply_with(
+    call: &Call<'_>,
+    state: &State,
+    resumed: bool,
+    skip_notes: usize,
+) -> Result<Document, StepError> {
+    let mut task = briefing(call, state, skip_notes).await?;
+    if task.get("older_notes").is_some() {
+        let skip = skip_notes.saturating_add(task["notes"].as_array().map_or(0, Vec::len));
+        task["next"] = format!("For older notes, call `take` with skip_notes={skip}.").into();
+    }
+    let reply = json!({"document": "take", "actor": call.actor, "resumed": resumed, "task": task});
+    Ok(Document::own(reply))
+}
+
+fn reply_with_none(call: &Call<'_>, idle: Value) -> Document {
+    Document::own(
+        json!({"document": "take", "actor": call.actor, "resumed": false, "task": null, "idle": idle}),
+    )
 }
 
 struct Taker<'a> {
@@ -119,17 +160,11 @@ impl Taker<'_> {
             // So that the waiters after this one do not try for the same task.
             let _ = cache::open_tasks(self.call).await;
         }
-        let task = self.briefing(&state).await?;
-        Ok(Document::own(
-            json!({"document": "take", "actor": self.me, "resumed": resumed, "task": task}),
-        ))
+        reply_with(self.call, &state, resumed, self.skip_notes).await
     }
 
     fn nothing(&self, open: &[Arc<State>]) -> Document {
-        let idle = idle(open, &Viewer::of(self.call));
-        Document::own(
-            json!({"document": "take", "actor": self.me, "resumed": false, "task": null, "idle": idle}),
-        )
+        reply_with_none(self.call, idle(open, &Viewer::of(self.call)))
     }
 
     fn has_come_back(&self, state: &State) -> bool {
@@ -149,10 +184,8 @@ impl Taker<'_> {
     /// The task that the caller holds, or else one that came back to it.
     async fn own(&self) -> Result<Option<Arc<State>>, StepError> {
         for held in tasks::claimed(self.call, Some(self.me)).await? {
-            let mut executor = Executor::read(self.call, self.me, &held.id).await?;
-            executor.apply(&Action::Resume).await?;
-            if executor.task.is_held_by(self.me) {
-                return Ok(Some(executor.state));
+            if let Some(state) = resume(self.call, self.me, &held.id).await? {
+                return Ok(Some(state));
             }
         }
         let assigned = Command::new("list --status=ready").option("assignee", [self.me]);
@@ -212,17 +245,6 @@ impl Taker<'_> {
             }
         }
         Ok(None)
-    }
-
-    async fn briefing(&self, state: &State) -> Result<Value, StepError> {
-        let mut briefing = briefing(self.call, state, self.skip_notes).await?;
-        if briefing.get("older_notes").is_some() {
-            let shown = briefing["notes"].as_array().map_or(0, Vec::len);
-            let skip = self.skip_notes.saturating_add(shown);
-            briefing["next"] =
-                format!("For older notes, call `take` with skip_notes={skip}.").into();
-        }
-        Ok(briefing)
     }
 }
 

@@ -11,6 +11,8 @@ use crate::{
     extras::{
         team::{
             cache,
+            check_record::CheckRecord,
+            diff::whole_check,
             events::{self, EventId},
             executor::with_history,
             history::Entry,
@@ -21,7 +23,7 @@ use crate::{
             summary::Viewer,
             without_nulls,
         },
-        toolsets::tasks::{self, Task},
+        toolsets::tasks::{self, Status, Task},
     },
     tack::{Command, Document},
     tools::{ToolInfo, values::TaskId},
@@ -30,6 +32,7 @@ use crate::{
 /// For the notes, and again for a page of history.
 const PAGE_BYTES: usize = 24_000;
 const PAGE_ENTRIES: usize = 50;
+const MAX_FILES: usize = 100;
 const MAX_RELATED_TASKS: usize = 100;
 
 /// Read where one task stands: its state, the report, verdict, question and notes that count, and
@@ -67,6 +70,7 @@ impl Recipe for TaskState {
         let newest_notes = newest(all_notes.iter().copied(), PAGE_BYTES);
         let older_notes = all_notes.len() - newest_notes.len();
         let page = HistoryPage::of(&state, self.before.map(Into::into));
+        let runs = Runs::of(&call).await;
         let details = json!({
             "task": {"title": task.title, "description": task.description, "created_at": task.created_at},
             "report": state.report().map(view),
@@ -75,8 +79,11 @@ impl Recipe for TaskState {
             "question": question.map(|Entry { id, by, at, .. }| {
                 json!({"id": id, "by": by, "at": at, "kind": Kind::Question, "text": state.question()})
             }),
-            "checked": state.checked(),
-            "usage": Runs::of(&call).await.usage_of(&task.id),
+            "checked": whole_check(runs.folder(), &state).map(|it| it.cut_to(MAX_FILES)),
+            "edited": state.history.entry(state.history.last_edit).map(|edit| edit.id),
+            "cancelled_from": state.history.cancelled_from.filter(|_| task.status == Status::Cancelled),
+            "own_work": call.actor.is_some_and(|me| state.history.is_work_of(me)).then_some(true),
+            "usage": runs.usage_of(&task.id),
             "older_notes": (older_notes > 0).then_some(older_notes),
             "notes": newest_notes.into_iter().map(view).collect::<Value>(),
             "before": page.next_before,
@@ -134,12 +141,10 @@ fn notes<'a>(state: &'a State, question: Option<&Entry>) -> Vec<&'a Entry> {
 
 fn view(state: &State, entry: &Entry) -> Value {
     let (kind, text) = entry.shown();
-    let (text, detail) = match kind {
-        Kind::AnsweredQuestion => (text, "recorded the question"),
-        Kind::AmendmentRead => ("", "was told of the amendment"),
-        Kind::Checked => (text.lines().next().unwrap_or_default(), "checked it"),
-        Kind::Mismatch => (text, "found that its landing needs a look"),
-        _ => (text, entry.detail.as_str()),
+    let (text, refs) = match CheckRecord::read(text).filter(|_| kind == Kind::Checked) {
+        Some(record) => (record.check.sentence(), vec![format!("commit:{}", record.commit)]),
+        None if kind == Kind::AmendmentRead => ("", Vec::new()),
+        None => (text, entry.refs.clone()),
     };
     let is_not = |counting: Option<&Entry>| counting.is_none_or(|other| other.id != entry.id);
     let is_outdated = match kind {
@@ -150,10 +155,10 @@ fn view(state: &State, entry: &Entry) -> Value {
         _ => false,
     };
     let text = Some(text).filter(|text| !text.is_empty());
-    let detail = Some(detail).filter(|detail| !detail.is_empty());
+    let detail = Some(&entry.detail).filter(|detail| !detail.is_empty());
     without_nulls(json!({
         "id": entry.id, "by": entry.by, "at": entry.at, "kind": kind, "text": text,
-        "refs": entry.refs, "detail": detail, "outdated": is_outdated.then_some(true),
+        "refs": refs, "detail": detail, "outdated": is_outdated.then_some(true),
     }))
 }
 
