@@ -41,7 +41,7 @@ fn script() -> Vec<(&'static str, &'static str, Value, bool)> {
         ("worker", "hand_in", json!({"report": "Third"}), false),
         ("reviewer", "verdict", json!({"verdict": "pass", "reason": "Good again"}), false),
         ("owner2", "record_landing", json!({"outcome": "landed", "text": "Merged"}), false),
-        ("owner", "reopen", json!({}), false),
+        ("owner", "verdict", json!({"verdict": "changes", "reason": "Too slow"}), false),
         ("owner", "update", json!({"clear_labels": true}), false),
         ("worker", "take", json!({}), false),
         (
@@ -127,6 +127,6 @@ fn so_it_does_for_those_who_decide() {
 }
 
 #[test]
-fn so_it_does_with_refs_and_plan_apply() {
-    crash_at_every_step(Some(10), &["create_many", "hand_in", "split"]);
+fn so_it_does_with_refs() {
+    crash_at_every_step(Some(10), &["hand_in"]);
 }

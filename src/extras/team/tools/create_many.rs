@@ -10,16 +10,13 @@ use super::{
 };
 use crate::{
     call::{Call, Recipe, StepError},
-    error::Code,
     extras::{
         team::{executor::lock_caller, without_nulls},
         toolsets::tasks,
     },
-    tack::{Command, Document, Version},
+    tack::Document,
     tools::{BuiltInRole::Planner, Effect, ToolInfo},
 };
-
-const HAS_PLAN_APPLY: Version = Version(0, 7, 0);
 
 /// Create a plan's tasks in one call, and get their ids by key. Safe to repeat: what you have
 /// already created is not made twice.
@@ -54,7 +51,7 @@ pub async fn create(
 ) -> Result<Vec<String>, StepError> {
     let order = plan::in_order(tasks)?;
     for planned in tasks {
-        let command = planned.command(&Ids::new())?;
+        let command = planned.command(me, &Ids::new())?;
         let checked = command.ensure_it_fits().and_then(|()| call.admitted(&command.intent));
         checked.map_err(|failure| stopped_at(failure.into(), planned, &Ids::new()))?;
     }
@@ -62,12 +59,9 @@ pub async fn create(
     let mut ids = made_earlier(call, me, &order, &mut warnings).await?;
     let existing: Vec<_> =
         tasks.iter().map(Planned::key).filter(|k| ids.contains_key(*k)).collect();
-    if ids.is_empty() && outside.is_empty() {
-        ids = at_once(call, tasks).await?;
-    }
     for planned in order {
         if !ids.contains_key(planned.key()) {
-            let made = call.step(planned.command(&ids)?).await;
+            let made = call.step(planned.command(me, &ids)?).await;
             let made = made.map_err(|error| stopped_at(error, planned, &ids))?;
             ids.insert(planned.key().into(), made.task["id"].as_str().unwrap_or_default().into());
         }
@@ -104,45 +98,6 @@ async fn check_outside(call: &Call<'_>, outside: &[Outside]) -> Result<Vec<Strin
         }
     }
     Ok(warnings)
-}
-
-/// The whole plan in one transaction, or no ids if this tack cannot do that.
-async fn at_once(call: &Call<'_>, tasks: &[Planned]) -> Result<Ids, StepError> {
-    if call.gateway.launcher.version().await? < HAS_PLAN_APPLY {
-        return Ok(Ids::new());
-    }
-    let element = |planned: &Planned, depends_on: &[String]| {
-        let Planned { title, description, priority, assignee, labels, .. } = planned;
-        without_nulls(json!({
-            "key": planned.key(), "title": title, "description": description, "status": planned.status(),
-            "priority": priority, "assignee": assignee, "labels": labels, "depends_on": depends_on,
-        }))
-    };
-    let apply = |words, tasks: Value| {
-        call.step(Command::write(words).stdin(json!({"tasks": tasks}).to_string()))
-    };
-    let plan = tasks.iter().map(|planned| element(planned, &planned.depends_on)).collect();
-    let applied: Value = match apply("plan apply -", plan).await {
-        Ok(applied) => applied.parse()?,
-        // A wrapper drops stdin.
-        Err(StepError::Failure(failure)) if failure.code == Code::InvalidArguments => {
-            return Ok(Ids::new());
-        }
-        Err(error) if matches!(error.code(), Some("validation" | "usage")) => {
-            // tack does not always say which task it refused, so each is tried alone.
-            for planned in tasks {
-                let tried = apply("plan apply - --dry-run", json!([element(planned, &[])])).await;
-                if tried.is_err() {
-                    return Err(stopped_at(error, planned, &Ids::new()));
-                }
-            }
-            return Err(error);
-        }
-        Err(error) => return Err(error),
-    };
-    let made = applied["tasks"].as_array().into_iter().flatten();
-    let made = made.map(|task| task["id"].as_str().unwrap_or_default().into());
-    Ok(tasks.iter().map(|planned| planned.key().into()).zip(made).collect())
 }
 
 fn stopped_at(error: StepError, planned: &Planned, made: &Ids) -> StepError {

@@ -4,10 +4,16 @@ use std::collections::{BTreeSet, HashMap};
 
 use schemars::JsonSchema;
 use serde::Deserialize;
+use serde_json::json;
+use sha2::{Digest, Sha256};
 
 use crate::{
     error::Failure,
-    extras::toolsets::tasks::fold,
+    extras::{
+        hex,
+        team::notes::{MADE, split_carried},
+        toolsets::tasks::fold,
+    },
     tack::Command,
     tools::{
         OneCommand,
@@ -24,12 +30,12 @@ pub struct Planned {
     /// The goal, and how to check it
     pub description: Option<String>,
     pub priority: Option<Priority>,
-    pub assignee: Option<String>,
+    assignee: Option<String>,
     pub labels: Vec<String>,
     /// Keys, or ids of existing tasks
-    pub depends_on: Vec<String>,
+    depends_on: Vec<String>,
     /// Default ready
-    status: Option<FirstStatus>,
+    pub status: Option<FirstStatus>,
 }
 
 /// From keys to the ids of the tasks that exist.
@@ -44,17 +50,32 @@ impl Planned {
         self.status.clone().unwrap_or(FirstStatus("ready".into()))
     }
 
-    pub fn prerequisites(&self, ids: &Ids) -> BTreeSet<String> {
+    fn prerequisites(&self, ids: &Ids) -> BTreeSet<String> {
         self.depends_on.iter().map(|name| ids.get(name).unwrap_or(name).clone()).collect()
     }
 
-    pub fn command(&self, ids: &Ids) -> Result<Command, Failure> {
+    /// The label by which a repeat finds this task. How it is worked out is a stored format.
+    pub fn mark(&self, maker: &str, ids: &Ids) -> String {
+        // `split` adds the owner's messages, of which there may be more at a repeat.
+        let (description, _) = split_carried(self.description.as_deref().unwrap_or_default());
+        let labels: BTreeSet<_> = self.own_labels().map(|label| fold(label.trim())).collect();
+        let asked_for =
+            json!([maker, self.title.0.trim(), description, labels, self.prerequisites(ids)]);
+        format!("{MADE}{}", hex(&Sha256::digest(asked_for.to_string())[..6]))
+    }
+
+    /// Without a mark that was copied from another task.
+    fn own_labels(&self) -> impl Iterator<Item = &String> {
+        self.labels.iter().filter(|label| !label.starts_with(MADE))
+    }
+
+    pub fn command(&self, maker: &str, ids: &Ids) -> Result<Command, Failure> {
         Create {
             title: self.title.0.clone(),
             description: self.description.clone(),
             priority: self.priority.clone(),
             assignee: self.assignee.clone(),
-            labels: self.labels.clone(),
+            labels: self.own_labels().cloned().chain([self.mark(maker, ids)]).collect(),
             depends_on: self.prerequisites(ids).into_iter().map(TaskId).collect(),
             status: Some(self.status()),
         }

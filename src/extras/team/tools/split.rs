@@ -13,7 +13,7 @@ use crate::{
     extras::team::{
         cache,
         executor::{Executor, lock_caller},
-        notes::{self, CARRIED_MESSAGES, CHECK_LANDING, Kind, NEEDS_PERSON, SPLIT_DEPTH},
+        notes::{self, CARRIED_MESSAGES, CHECK_LANDING, Kind, NEEDS_PERSON, PART_OF, SPLIT_DEPTH},
         replies::{self, NOTES_BYTES},
         rules::{Action, noted_children, split_depth},
         state::State,
@@ -52,20 +52,12 @@ impl Recipe for Split {
         let parent = executor.state.clone();
         ensure_no_cycle(&call, &parent.task.id, &outside).await?;
 
-        let messages = messages_to_carry(&parent);
-        for child in &mut self.tasks {
-            if !messages.is_empty() {
-                let own = child.description.take().map(|own| own + "\n\n").unwrap_or_default();
-                child.description = Some(format!("{own}{CARRIED_MESSAGES}{messages}"));
+        for part in &mut self.tasks {
+            inherit(part, &parent, me);
+            // Nothing else would make the parts of an unattended agent ready.
+            if call.request.caller.task.is_some() {
+                part.status = None;
             }
-            child.priority.get_or_insert(Priority(parent.task.priority.clone()));
-            // Without `needs-person`, a part of the work could land with nobody having read it.
-            let inherits_all = child.labels.is_empty();
-            let labels = parent.task.labels.iter();
-            let inherited = labels.filter(|l| inherits_all || l.eq_ignore_ascii_case(NEEDS_PERSON));
-            child.labels.extend(inherited.cloned());
-            child.labels.retain(|label| !label.starts_with(SPLIT_DEPTH) && label != CHECK_LANDING);
-            child.labels.push(format!("{SPLIT_DEPTH}{}", split_depth(&parent, me)));
         }
         // A late repeat makes nothing new, whatever has become of the children.
         let children = match noted_children(&parent, me) {
@@ -80,6 +72,27 @@ impl Recipe for Split {
         executor.apply(&action).await?;
         executor.reply(&action).await
     }
+}
+
+/// Gives a part what it gets from the task that `me` splits.
+fn inherit(part: &mut Planned, parent: &State, me: &str) {
+    let messages = messages_to_carry(parent);
+    if !messages.is_empty() {
+        let own = part.description.take().map(|own| own + "\n\n").unwrap_or_default();
+        part.description = Some(format!("{own}{CARRIED_MESSAGES}{messages}"));
+    }
+    part.priority.get_or_insert(Priority(parent.task.priority.clone()));
+
+    // Without `needs-person`, a part of the work could land with nobody having read it.
+    let inherits_all = part.labels.is_empty();
+    let labels = parent.task.labels.iter();
+    let inherited = labels.filter(|it| inherits_all || it.eq_ignore_ascii_case(NEEDS_PERSON));
+    part.labels.extend(inherited.cloned());
+    part.labels.retain(|label| {
+        !label.starts_with(SPLIT_DEPTH) && !label.starts_with(PART_OF) && label != CHECK_LANDING
+    });
+    part.labels.push(format!("{SPLIT_DEPTH}{}", split_depth(parent, me)));
+    part.labels.push(format!("{PART_OF}{}", parent.task.id));
 }
 
 /// The owner's messages about the task, after those that it carries itself. They go into each part's
