@@ -5,10 +5,17 @@ use std::{num::NonZeroUsize, path::PathBuf, time::Duration};
 use clap::builder::NonEmptyStringValueParser;
 
 use super::agent::client::Client;
-use crate::settings::seconds;
+use crate::{paths::local_path, settings::seconds};
+
+const SANDBOX: &str = "Sandbox";
+const EXAMPLE: &str = "\
+Example, in a git repository:
+  tackboard-mcp run --plan plan.md --client claude-code --check 'npm test' --setup 'npm ci'
+The work lands on the branch tackboard/run, as one commit for each task.";
 
 /// Start an agent for each task, and land the work that is accepted
 #[derive(clap::Args)]
+#[command(before_help = EXAMPLE)]
 pub struct RunFlags {
     /// The client that each agent is; what follows `--` is added to its command
     #[arg(long)]
@@ -42,10 +49,6 @@ pub struct RunFlags {
     #[arg(long, value_name = "WHAT")]
     pub land: Option<MayLand>,
 
-    /// Run agents, set-ups and checks with all your own rights
-    #[arg(long)]
-    pub no_sandbox: bool,
-
     /// Exit when only a person could make progress
     #[arg(long)]
     pub until_idle: bool,
@@ -66,9 +69,32 @@ pub struct RunFlags {
     #[arg(long, value_name = "N")]
     pub max_runs: Option<NonZeroUsize>,
 
+    #[command(flatten)]
+    pub allowed: Allowed,
+
+    /// Run agents, set-ups and checks with all your own rights
+    #[arg(long, help_heading = SANDBOX)]
+    pub no_sandbox: bool,
+
     /// More arguments for --client. Without it, the agent's command, which reads its prompt on stdin
     #[arg(last = true, value_name = "COMMAND")]
     pub command: Vec<String>,
+}
+
+// What the sandbox opens besides the usual. A doc comment here would replace the help of `run`.
+#[derive(clap::Args, Clone)]
+pub struct Allowed {
+    /// Let agents, set-ups and checks read and write this, with all below it; can be repeated
+    #[arg(long, value_name = "PATH", value_parser = local_path, help_heading = SANDBOX)]
+    pub allow_path: Vec<PathBuf>,
+
+    /// Let them read this, such as the key for a private dependency; can be repeated
+    #[arg(long, value_name = "PATH", value_parser = local_path, help_heading = SANDBOX)]
+    pub allow_read: Vec<PathBuf>,
+
+    /// Give them this variable, such as SSH_AUTH_SOCK or GITHUB_TOKEN; can be repeated
+    #[arg(long, value_name = "NAME", help_heading = SANDBOX)]
+    pub allow_env: Vec<String>,
 }
 
 #[derive(clap::ValueEnum, Clone, Copy, PartialEq)]

@@ -21,8 +21,10 @@ mod plan_file;
 mod process;
 pub mod relay;
 mod report;
+mod sandbox;
 mod schedule;
 mod secrets;
+mod server;
 mod setback;
 mod signals;
 
@@ -34,7 +36,6 @@ use tokio::{
 };
 use tokio_util::sync::CancellationToken;
 
-pub use self::flags::RunFlags;
 use self::{
     agent::client::AgentCommand,
     board::{Board, unique_name},
@@ -43,11 +44,14 @@ use self::{
     git::{Base, Repository, TaskGit},
     landing::scripts::Scripts,
     obstacle::Obstacle,
+    plan_file::Plan,
     process::Tags,
     report::terminal::Terminal,
+    sandbox::Sandbox,
     schedule::{Scheduler, starts::Policy},
     signals::Signals,
 };
+pub use self::{flags::RunFlags, relay::Relay};
 use crate::{
     call::{Extras, Gateway, init},
     error::Fatal,
@@ -70,8 +74,10 @@ struct Run {
     lander: Board,
     /// `None` if no agents are wanted.
     agent: Option<AgentCommand>,
-    /// For the servers that agents start, from whatever directory.
-    agent_settings: Settings,
+    agents_gateway: Arc<Gateway>,
+    plan: Option<Plan>,
+    /// Of all that this run starts.
+    tags: Tags,
     repository: Repository,
     scripts: Scripts,
     folder: Folder,
@@ -95,8 +101,10 @@ pub async fn start(
     let policy = policy(&flags, given, max_rounds)?;
     let plan = flags.plan.as_deref().map(plan_file::read).transpose()?;
     let wants_agents = policy.workers + policy.reviewers > 0;
-    let agent =
-        wants_agents.then(|| AgentCommand::find(flags.client, &flags.command)).transpose()?;
+    let agent = wants_agents.then(|| AgentCommand::find(&flags)).transpose()?;
+    if !flags.no_sandbox {
+        Sandbox::check(&flags.allowed)?;
+    }
 
     let gateway = gateway(given, &extras.clone().with(team), plan.is_some())?;
     init::at_start_up(&gateway).await;
@@ -104,11 +112,6 @@ pub async fn start(
     let tasks = watch::Sender::new(lander.tasks().await?);
 
     let board = gateway.default_board(&gateway.guard.local)?;
-    let mut agent_settings = Settings { dir: Some(given.working_dir()), ..given.clone() };
-    agent_settings.toolsets.push("team".into());
-    if let Some(file) = crate::tack::locate(&gateway.launcher, &board).await {
-        agent_settings.db = Some(file.path.display().to_string());
-    }
     let place = RunFolder::of(&gateway, &board).await;
     let folder =
         Folder::create(place.clone()).map_err(|error| format!("{}: {error}", place.0.display()))?;
@@ -118,30 +121,37 @@ pub async fn start(
             format!("a run named `{name}` is using this board; choose another --agent").into()
         );
     };
+    let board_file = crate::tack::locate(&gateway.launcher, &board).await.map(|file| file.path);
+    let sandbox = (!flags.no_sandbox).then(|| {
+        Sandbox::new(&flags.allowed, board_file.as_deref(), &given.working_dir(), folder.path())
+    });
     // What a run that was killed had started may still be working.
-    let tags = folder.tags().of_run(name);
+    let tags = folder.tags().of_run(name).with_sandbox(sandbox);
     tags.stop_all().await?;
 
     let deadline = flags.task_timeout.clamp(GIT_DEADLINES[0], GIT_DEADLINES[1]);
     let base = flags.base.clone().map_or(Base::Own(name.clone()), Base::Persons);
     let repository =
         Repository::open(given.working_dir(), base, folder.clone(), tags.clone(), deadline).await?;
+    secrets::learn(&repository.untracked_env_files().await?);
     let run = Rc::new(Run {
         terminal: Terminal::new(place.logs().join(format!("{name}.log"))),
         scripts: Scripts::new(&flags),
         flags,
         policy,
+        agents_gateway: server::gateway_for_agents(&gateway)?,
         gateway,
         lander,
         agent,
-        agent_settings,
+        plan,
+        tags: tags.clone(),
         repository,
         folder,
         tasks,
         machine_works: Notify::new(),
         stop: CancellationToken::new(),
     });
-    if let Some(plan) = plan {
+    if let Some(plan) = &run.plan {
         plan.add(&run).await?;
     }
     let mut signals = Signals::listen()?;
@@ -159,7 +169,7 @@ pub async fn start(
             async { page(&run.gateway, run.stop.clone()).await.inspect_err(|_| run.stop.cancel()) };
         let (page, scheduled) =
             tokio::join!(page, jobs.run_until(Scheduler::run(run.clone(), &watcher)));
-        run.gateway.drain().await;
+        tokio::join!(run.gateway.drain(), run.agents_gateway.drain());
         page.and(scheduled)
     };
     let second_signal = async {
@@ -220,7 +230,7 @@ impl Run {
     }
 
     fn tags(&self, id: &str) -> Tags {
-        self.folder.tags().of_run(&self.policy.run).of_task(id)
+        self.tags.clone().of_task(id)
     }
 
     fn is_disk_full(&self) -> bool {

@@ -28,16 +28,6 @@ impl Role {
             _ => None,
         }
     }
-
-    /// What a known client is served. None of these takes another task.
-    pub fn tools(self) -> Vec<String> {
-        let own: &[&str] = match self {
-            Self::Worker => &["hand_in", "split"],
-            Self::Reviewer => &["verdict"],
-        };
-        let shared = ["ask", "note", "create", "memo_read", "show", "history"];
-        own.iter().chain(&shared).map(ToString::to_string).collect()
-    }
 }
 
 /// An agent's name, such as `night-worker-2`, taken apart.

@@ -1,16 +1,22 @@
 //! Starting an agent's process in its copy.
 
-use std::io::{Seek, Write};
+use std::{
+    env,
+    io::{Seek, Write},
+};
 
-use super::Assignment;
+use super::{Assignment, client::Workplace, prompt::surroundings};
 use crate::extras::{
     run::{
         Obstacle,
         git::Copy,
+        plan_file,
         process::{
             Ending, TimeLimits,
             log::{self, Recorded, Recorder},
         },
+        relay::ADDRESS_VARIABLE,
+        server::AgentServer,
     },
     team::State,
 };
@@ -24,19 +30,26 @@ impl Assignment<'_> {
     ) -> Result<(Ending, Recorded), Obstacle> {
         let Self { run, role, name, id } = *self;
         let agent = run.agent.as_ref().ok_or("there is no command for an agent")?;
-        let mut settings = run.agent_settings.clone();
-        settings.agent = Some(name.into());
-        settings.role = Some(role.name().into());
-        if agent.client.is_some() && settings.tools.is_empty() {
-            settings.tools = role.tools();
-        }
-        let in_copy = Some((&run.repository, copy));
-        let mut command =
-            agent.build(&settings, &run.gateway.extras, &run.folder.home_of(name), in_copy)?;
-        let directory = copy.working_dir(&run.repository);
-        let mut input = tempfile::tempfile()?;
-        input.write_all(agent.input(prompt).as_bytes())?;
+        let repository = &run.repository;
+        let tags = run.tags(id).confined_with(copy.path(), agent.access(repository));
+        let temporary = tags.temporary_folder()?;
+        let (mut command, clean_up) = agent.build(&Workplace {
+            repository,
+            copy,
+            temporary,
+            readable: &plan_file::folders_to_read(run),
+            is_sandboxed: !run.flags.no_sandbox,
+            relay: &env::current_exe()?,
+        })?;
+        let server = AgentServer::open(&run.agents_gateway, name, role, id).await?;
+        command.env(ADDRESS_VARIABLE, server.address()?);
+        // Only for scripts to read. The server goes by the address.
+        command.env("TACKBOARD_AGENT", name).env("TACKBOARD_MCP_ROLE", role.name());
+
+        let mut input = tempfile::tempfile_in(temporary)?;
+        input.write_all(agent.input(&format!("{}{prompt}", surroundings(run))).as_bytes())?;
         input.rewind()?;
+        let directory = copy.working_dir(repository);
         command.env("PWD", &directory).current_dir(directory).stdin(input);
 
         run.terminal.line(id, &format!("{name} starts: {}", state.task.title));
@@ -46,6 +59,8 @@ impl Assignment<'_> {
         let silence = agent.writes_as_it_goes().then_some(run.flags.silence_timeout);
         let limits = TimeLimits { total: run.flags.task_timeout, silence };
         let unwanted = run.stop.run_until_cancelled(self.until_unwanted(state.history.seen()));
-        run.tags(id).run(command, recorder, limits, unwanted).await
+        let ended = server.serve_during(tags.run(command, recorder, limits, unwanted)).await;
+        clean_up();
+        ended
     }
 }

@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 use super::client::SERVER;
-use crate::extras::run::names::Role;
+use crate::extras::run::{Run, names::Role};
 use crate::extras::team::clip;
 
 const MEMO_BYTES: usize = 8_000;
@@ -19,6 +19,23 @@ pub struct Prompt<'a> {
     pub memo: &'a str,
     /// The task as `take` would give it.
     pub briefing: &'a Value,
+}
+
+/// What is the same for all agents of a run.
+pub fn surroundings(run: &Run) -> String {
+    let mut text = String::new();
+    if !run.flags.no_sandbox {
+        text += "You run in a sandbox. You can write only in your copy of the repository, in $TMPDIR \
+                 (not in /tmp) and in package caches. If the task needs more, call `ask`.\n";
+    }
+    if let Some(plan) = &run.plan {
+        text += &format!(
+            "The plan behind this work is in the folder {}. A file that it names and that your copy \
+             lacks may be there. Read it there, and change nothing there.\n",
+            plan.folder().display()
+        );
+    }
+    text
 }
 
 impl Prompt<'_> {

@@ -4,14 +4,16 @@
 //! a SIGKILL nobody remembers the group. So each process gets variables that say whose it is. Its
 //! children inherit them, and any later run can find them all.
 
+mod confinement;
 pub mod log;
 
 use std::{
     collections::HashSet,
     ffi::OsString,
-    fmt,
+    fmt, io,
     path::Path,
     process::ExitStatus,
+    sync::Arc,
     time::{Duration, Instant},
 };
 
@@ -20,8 +22,14 @@ use sysinfo::{
 };
 use tokio::{process::Command, time::sleep};
 
-use self::log::{Recorded, Recorder};
-use super::Obstacle;
+use self::{
+    confinement::Confinement,
+    log::{Recorded, Recorder},
+};
+use super::{
+    Obstacle,
+    sandbox::{ClientAccess, Sandbox},
+};
 use crate::child::Child;
 
 /// How long a process has to clean up after SIGTERM.
@@ -29,9 +37,15 @@ const KILL_AFTER: Duration = Duration::from_secs(1);
 const GIVE_UP_AFTER: Duration = Duration::from_secs(20);
 const POLL_INTERVAL: Duration = Duration::from_millis(20);
 
-/// The variables by which a set of processes is found.
+/// How a set of processes is started: with the variables by which it is found, and within its bounds.
 #[derive(Clone)]
-pub struct Tags(Vec<(&'static str, OsString)>);
+pub struct Tags {
+    variables: Vec<(&'static str, OsString)>,
+    /// `None` with `--no-sandbox`.
+    sandbox: Option<Arc<Sandbox>>,
+    /// Set for what runs in a copy.
+    confinement: Option<Arc<Confinement>>,
+}
 
 pub struct TimeLimits {
     pub total: Duration,
@@ -50,22 +64,40 @@ pub enum Ending {
 
 impl Tags {
     pub fn of_folder(folder: &Path) -> Self {
-        Self(vec![("TACKBOARD_RUN_DIR", folder.into())])
+        Self {
+            variables: vec![("TACKBOARD_RUN_DIR", folder.into())],
+            sandbox: None,
+            confinement: None,
+        }
     }
 
     pub fn of_run(mut self, name: &str) -> Self {
-        self.0.push(("TACKBOARD_RUN_PREFIX", name.into()));
+        self.variables.push(("TACKBOARD_RUN_PREFIX", name.into()));
         self
     }
 
     pub fn of_task(mut self, id: &str) -> Self {
-        self.0.push(("TACKBOARD_TASK", id.into()));
+        self.variables.push(("TACKBOARD_TASK", id.into()));
         self
     }
 
+    pub fn with_sandbox(self, sandbox: Option<Sandbox>) -> Self {
+        Self { sandbox: sandbox.map(Arc::new), ..self }
+    }
+
     /// For what runs in the copy whose top is `copy`.
-    pub fn confined_to(self, _copy: &Path) -> Self {
-        self
+    pub fn confined_to(self, copy: &Path) -> Self {
+        self.confined_with(copy, ClientAccess::default())
+    }
+
+    /// For an agent in that copy.
+    pub fn confined_with(self, copy: &Path, client: ClientAccess) -> Self {
+        Self { confinement: Some(Arc::new(Confinement::new(copy, client))), ..self }
+    }
+
+    /// The temporary folder of what is confined.
+    pub fn temporary_folder(&self) -> io::Result<&Path> {
+        self.confinement.as_ref().ok_or(io::ErrorKind::NotFound)?.temporary_folder()
     }
 
     pub fn spawn(&self, mut command: Command) -> Result<Child, Obstacle> {
@@ -73,10 +105,13 @@ impl Tags {
         for name in ["GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR"] {
             command.env_remove(name);
         }
-        command.envs(self.0.clone());
+        command.envs(self.variables.clone());
         let program = command.as_std().get_program().to_owned();
-        Child::start(command)
-            .map_err(|error| format!("{} cannot start: {error}", program.display()).into())
+        let started = match &self.confinement {
+            Some(confinement) => confinement.start(command, self.sandbox.as_deref()),
+            None => Child::start(command),
+        };
+        started.map_err(|error| format!("{} cannot start: {error}", program.display()).into())
     }
 
     /// Runs `command` until it exits, reaches a limit, or `unwanted` comes. In each case nothing
@@ -89,7 +124,7 @@ impl Tags {
         unwanted: impl Future,
     ) -> Result<(Ending, Recorded), Obstacle> {
         // One pipe for both streams keeps their lines in order.
-        let (output, input) = std::io::pipe()?;
+        let (output, input) = io::pipe()?;
         command.stdout(input.try_clone()?).stderr(input);
         let mut child = self.spawn(command)?;
         let recording = recorder.start(output)?;
@@ -114,7 +149,7 @@ impl Tags {
         let entry = |(name, value): &(&str, OsString)| {
             [name.as_ref(), value.as_os_str()].join("=".as_ref())
         };
-        self.0.iter().map(entry).collect()
+        self.variables.iter().map(entry).collect()
     }
 }
 
