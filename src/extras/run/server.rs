@@ -167,7 +167,7 @@ impl Read for Masked {
             }
             self.line = Cursor::new(line);
         }
-        self.line.read(buffer)
+        Read::read(&mut self.line, buffer)
     }
 }
 

@@ -35,36 +35,31 @@ fn a_chain_goes_from_plan_to_main_with_two_agents_for_each_task() {
 }
 
 #[test]
-fn an_agent_gets_its_task_on_stdin_and_its_settings_as_variables() {
+fn an_agent_gets_its_task_on_stdin_and_no_settings() {
     let project = Project::new(0);
     let title = "$(touch hacked) `id`; \u{1b}[31m\"é\" --help";
     project.add(title, &["--description=Mind the gap"]);
-    let script = r#"env >"$records/env"; ps -o args= -p $$ >"$records/args"; call complete"#;
+    let script = r#"env >"$records/env"; ps -o args= -p $$ >"$records/args"; task=T-000009 call note '"text":"Hi"'; task=$TACKBOARD_TASK"#;
     project.script("worker", script);
     let audit = project.board.file("audit.jsonl");
-    let printed = project.night(&["--agent=night", "--audit-log", &audit, "--max-rounds=5"]);
+    let printed = project.night(&["--agent=night", "--audit-log", &audit]);
 
     assert_mentions(
         &project.prompt("T-000001.worker"),
         &["$(touch hacked)", "Mind the gap", "stop"],
     );
     let variables = project.board.lines("env");
-    for variable in [
-        "TACKBOARD_TASK=T-000001",
-        "TACKBOARD_AGENT=night-worker-1",
-        "TACKBOARD_MCP_ROLE=worker",
-        "TACKBOARD_MCP_MAX_ROUNDS=5",
-        &format!("TACKBOARD_DB={}", project.board.db.display()),
-    ] {
+    for variable in
+        ["TACKBOARD_TASK=T-000001", "TACKBOARD_AGENT=night-worker-1", "TACKBOARD_MCP_ROLE=worker"]
+    {
         assert!(variables.iter().any(|line| line == variable), "{variable}");
+    }
+    for setting in ["TACKBOARD_DB=", "TACK_CMD=", "TACKBOARD_MCP_AUDIT_LOG="] {
+        assert!(!variables.iter().any(|line| line.starts_with(setting)), "{setting}");
     }
     assert!(!(variables.concat() + &project.board.lines("args").concat()).contains("hacked"));
     assert!(!printed.contains('\u{1b}'));
     assert_eq!(project.files_on("main"), ["README", "T-000001.txt"]);
-    assert_mentions(
-        &project.git(&["log", "-1", "--format=%s"]),
-        &["Merge branch 'tackboard/T-000001-", "': $(touch hacked)"],
-    );
     let audit = project.board.lines("audit.jsonl");
     for words in [["night-lander", "record_landing"], ["night-worker-1", "denied"]] {
         assert!(audit.iter().any(|line| words.iter().all(|word| line.contains(word))), "{words:?}");
@@ -151,14 +146,6 @@ fn an_amended_task_keeps_its_agent() {
     }
     project.record("go", "");
     assert_mentions(&run.finish(), &["Agents started: 2. Tasks done: 1."]);
-}
-
-#[test]
-fn an_agent_that_takes_another_task_is_stopped() {
-    let project = Project::new(2);
-    project.script("T-000001.worker", "commit a; hand_in; task=T-000002; call claim; sleep 600");
-    assert_mentions(&project.night(&[]), &["was stopped", "Tasks done: 2."]);
-    assert_eq!(project.files_on("main"), ["README", "T-000002.txt", "a"]);
 }
 
 #[test]

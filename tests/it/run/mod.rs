@@ -12,7 +12,11 @@ mod morning;
 mod persons_git;
 mod plans;
 pub mod project;
+mod relay;
 mod retries;
+#[cfg(target_os = "linux")]
+mod sandbox;
+mod secrets;
 mod set_up;
 mod sharing;
 mod start_up;

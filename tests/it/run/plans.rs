@@ -40,8 +40,8 @@ fn a_plan_that_cannot_be_a_task_is_refused_with_the_reason() {
     let plan = format!("--plan={}", project.board.file("plan.md"));
     assert_stops(&mut project.command(&[&plan]), &["plan.md cannot be read"]);
     for (content, words) in [
-        (b" \n".to_vec(), "is empty. It may hold up to 60000 bytes"),
-        (vec![b'x'; 60_001], "is larger than 60000 bytes"),
+        (b" \n".to_vec(), "is empty. It may hold up to 1000000 bytes"),
+        (vec![b'x'; 1_000_001], "is larger than 1000000 bytes"),
         (b"caf\xe9".to_vec(), "is not text in UTF-8"),
     ] {
         fs::write(project.board.file("plan.md"), content).unwrap();
@@ -50,4 +50,25 @@ fn a_plan_that_cannot_be_a_task_is_refused_with_the_reason() {
     assert_eq!(project.board.history().len(), 0);
     project.record("plan.md", &"é".repeat(30_000));
     assert_mentions(&project.run(&[&plan, "--workers=0"]), &["Open: 1 ready"]);
+}
+
+#[test]
+fn a_long_plan_and_the_files_beside_it_can_be_read_by_its_worker() {
+    let project = Project::new(0);
+    let plan = format!(
+        "---\ntitle: x\n---\n# A shop\nRead spec.md first.\n{}The end",
+        "Do it.\n".repeat(80_000)
+    );
+    fs::write(project.repository.join("plan.md"), &plan).unwrap();
+    fs::write(project.repository.join("spec.md"), "Never committed").unwrap();
+    let script = r#"prompt=$records/$task.$role.prompt
+        cat "$(sed -n 's/.*is in the folder \(.*\)\. A file.*/\1/p' "$prompt")/spec.md" >"$records/spec"
+        cat "$(sed -n 's/.*Read all of it, in \(.*\.md\)\. .*/\1/p' "$prompt")" >"$records/whole""#;
+    project.script("worker", script);
+    assert_mentions(
+        &project.night(&["--plan=plan.md", "--reviewers=0"]),
+        &["starts: Plan: A shop"],
+    );
+    assert_eq!(project.board.lines("spec"), ["Never committed"]);
+    assert!(fs::read_to_string(project.board.file("whole")).unwrap() == plan);
 }

@@ -4,6 +4,7 @@ use std::{
     fs::{self, File},
     path::{Path, PathBuf},
     process::Command,
+    sync::Mutex,
 };
 
 use serde_json::{Value, json};
@@ -16,6 +17,7 @@ pub const B: &str = "T-000002";
 pub const NIGHT: [&str; 3] = ["--base=main", "--land=passed", "--retry-after=0.05"];
 
 pub struct Project {
+    inspector: Mutex<Option<Client>>,
     pub board: Board,
     pub repository: PathBuf,
 }
@@ -30,7 +32,8 @@ impl Project {
     /// With that many ready tasks, which do not depend on each other.
     pub fn new(tasks: usize) -> Self {
         let board = Board::with_tasks(tasks);
-        let project = Self { repository: board.dir().join("my project"), board };
+        let project =
+            Self { inspector: Mutex::default(), repository: board.dir().join("my project"), board };
         fs::create_dir(&project.repository).unwrap();
         project.git(&["init", "--initial-branch=main"]);
         project.git(&["config", "user.name", "Tests"]);
@@ -95,12 +98,22 @@ impl Project {
         self.board.client(&["--toolsets=team", "--role=owner"])
     }
 
+    /// One call of the person's. Their server is kept, since its first call starts Python.
+    fn look(&self, tool: &str, arguments: Value) -> Value {
+        self.inspector
+            .lock()
+            .unwrap()
+            .get_or_insert_with(|| self.person())
+            .call(tool, arguments)
+            .ok()
+    }
+
     pub fn state(&self, id: &str) -> Value {
-        self.person().call("task_state", json!({"task_id": id})).ok()
+        self.look("task_state", json!({"task_id": id}))
     }
 
     pub fn inbox(&self) -> Value {
-        self.person().call("inbox", json!({"limit": 20})).ok()
+        self.look("inbox", json!({"limit": 20}))
     }
 
     /// A path in `run`'s folder.
@@ -137,7 +150,7 @@ impl Project {
     }
 
     pub fn approve(&self, id: &str) {
-        self.person().call("approve", json!({"task_id": id, "seen": self.state(id)["seen"]})).ok();
+        self.look("approve", json!({"task_id": id, "seen": self.state(id)["seen"]}));
     }
 
     /// `run` with the scripted agent.
@@ -147,7 +160,7 @@ impl Project {
 
     pub fn with_agent(&self, server: Command, flags: &[&str]) -> Command {
         let mut run = self.isolated(server);
-        run.arg("run").args(flags).args(["--", "sh"]);
+        run.arg("run").arg(self.open_to_scripts()).args(flags).args(["--", "sh"]);
         run.arg(in_repo("fixtures/agent.sh")).arg(self.board.dir());
         run
     }
@@ -158,8 +171,13 @@ impl Project {
         let claude = format!("#!/bin/sh\nexec sh '{}' '{records}'", agent.display());
         write_program(&self.board.dir().join("bin/claude"), &claude);
         let mut run = self.isolated(self.board.server(&["run", "--client=claude-code"]));
-        run.args(flags);
+        run.arg(self.open_to_scripts()).args(flags);
         run
+    }
+
+    /// Scripts keep their records beside the board, and some play the person. `sandbox.rs` does without.
+    fn open_to_scripts(&self) -> String {
+        format!("--allow-path={}", self.board.dir().display())
     }
 
     /// In the repository, with none of the developer's git settings, and this build first on PATH.
@@ -167,6 +185,7 @@ impl Project {
         let (ours, build) = (self.board.file("bin"), Path::new(SERVER).parent().unwrap().display());
         command.env("PATH", format!("{ours}:{build}:{}", std::env::var("PATH").unwrap()));
         command.env("GIT_CONFIG_GLOBAL", "/dev/null").env("GIT_CONFIG_NOSYSTEM", "1");
+        command.env("HOME", self.board.file("home")).env_remove("XDG_CONFIG_HOME");
         command.env_remove("TACKBOARD_AGENT").current_dir(&self.repository);
         command
     }

@@ -9,6 +9,22 @@ fn a_mistake_is_named_and_nothing_is_taken() {
     assert_stops(&mut bare(&[]), &["give --client"]);
     assert_stops(bare(&["--client=codex"]).env("PATH", ""), &["`codex` is not installed"]);
     assert_stops(&mut bare(&["--", "no-such-agent"]), &["`no-such-agent` is not installed"]);
+    for program in ["claude", "codex", "gemini"] {
+        write_program(&project.board.dir().join("bin").join(program), "#!/bin/sh");
+    }
+    for (flags, words) in [
+        (
+            "--client=claude-code --no-sandbox",
+            "-- --permission-mode acceptEdits --allowedTools Bash",
+        ),
+        ("--client=codex --no-sandbox -- --model=x", "-- --sandbox workspace-write"),
+        ("--client=gemini --no-sandbox", "-- --approval-mode yolo"),
+        ("--client=codex -- --sandbox workspace-write", "`--sandbox workspace-write` asks for"),
+        ("-- codex exec -s=read-only", "cannot start inside"),
+        ("--client=gemini -- --sandbox", "`--sandbox` asks for"),
+    ] {
+        assert_stops(&mut bare(&flags.split(' ').collect::<Vec<_>>()), &[words]);
+    }
     for (flags, words) in [
         (&["--base=trunk"][..], "`trunk` is none"),
         (&["--role=worker"], "--role or --read-only forbids"),
