@@ -155,6 +155,9 @@ pub async fn start(
         plan.add(&run).await?;
     }
     let mut signals = Signals::listen()?;
+    if let Some(news) = &run.repository.branch_news {
+        run.terminal.line("", news);
+    }
     let base = &run.repository.base;
     let logs = place.logs();
     let logs = logs.display();

@@ -186,6 +186,8 @@ impl Project {
         command.env("PATH", format!("{ours}:{build}:{}", std::env::var("PATH").unwrap()));
         command.env("GIT_CONFIG_GLOBAL", "/dev/null").env("GIT_CONFIG_NOSYSTEM", "1");
         command.env("HOME", self.board.file("home")).env_remove("XDG_CONFIG_HOME");
+        // For a script that plays a person, since `run` passes on no setting.
+        command.env("REAL_TACK", tack());
         command.env_remove("TACKBOARD_AGENT").current_dir(&self.repository);
         command
     }

@@ -53,8 +53,10 @@ impl Confined {
     #[track_caller]
     fn assert_went(&self, name: &str, attempts: Attempts) {
         let results = self.project.board.lines(&format!("records/{name}"));
-        let went = attempts.iter().zip(results).map(|((command, _), it)| (*command, it == "true"));
-        assert_eq!(went.collect::<Vec<_>>(), attempts, "{name}");
+        assert_eq!(results.len(), attempts.len(), "{name}");
+        for ((command, must_succeed), went) in attempts.iter().zip(results) {
+            assert_eq!(went, must_succeed.to_string(), "{name}: {command}");
+        }
     }
 
     /// `agent` is `--client=…`, or the start of a command of the user's own.
@@ -63,7 +65,7 @@ impl Confined {
         let mut run = project.isolated(project.board.server(&["run", "--until-idle"]));
         run.args(NIGHT).arg("--allow-path").arg(&self.records).args(flags).args(agent);
         run.env("CHECKOUT", &project.repository).env("BOARD", &project.board.db);
-        run.env("REAL_TACK", tack()).env_remove("CARGO_HOME").env_remove("XDG_CACHE_HOME");
+        run.env_remove("CARGO_HOME").env_remove("XDG_CACHE_HOME");
         run.env("SSH_AUTH_SOCK", "/agent.sock").env("GITHUB_TOKEN", "a").env("GL_TOKEN", "b");
         run
     }

@@ -38,8 +38,6 @@ fn a_mistake_is_named_and_nothing_is_taken() {
     assert_stops(outside.current_dir(project.board.dir()), &["needs a git repository"]);
     project.git(&["branch", "tackboard"]);
     assert_stops(&mut project.command(&["--base=main"]), &["git branch --move tackboard"]);
-    project.git(&["checkout", "--detach"]);
-    assert_stops(&mut project.command(&["--base=main"]), &["--base"]);
     assert_eq!(project.board.history().len(), 1);
 }
 

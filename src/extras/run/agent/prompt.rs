@@ -67,11 +67,12 @@ impl Prompt<'_> {
         match self.role {
             Role::Worker => format!(
                 "This directory is your own copy of the repository, with a branch for this task \
-                 alone, which will be merged into {base}. Stay on that branch. Commit all your work \
+                 alone. Stay on that branch, and merge no other but {base}. Commit all your work \
                  before you hand it in, and name your last commit in `hand_in`'s refs, as \
-                 \"commit:HASH\". A later commit is not merged. Never push. If a prerequisite's code \
-                 is missing here, merge {base}. The parts of a `split` start from {base}, without \
-                 your work."
+                 \"commit:HASH\". Commit nothing that a set-up or a build made. Your work lands on \
+                 {base} as one commit, with your report as its body, and with your commit's subject \
+                 if you made only one. You cannot push. If a prerequisite's code is missing here, \
+                 merge {base}. The parts of a `split` start from {base}, without your work."
             ),
             Role::Reviewer => format!(
                 "This directory is a copy of exactly the commit that was handed in. \
