@@ -139,6 +139,11 @@ impl Extras {
         given.cloned().unwrap_or_default()
     }
 
+    /// The value of one of the extras' flags, such as `--max-rounds`.
+    pub fn value(&self, name: &str) -> Option<String> {
+        self.flags.iter().flat_map(|flags| flags.to_flags()).find(|flag| flag.name == name)?.value
+    }
+
     /// The first wording of `step` for which `may(tool, status)` allows all that it needs. The extras'
     /// are tried before those of the `core`, since their tools do more.
     pub fn wording(

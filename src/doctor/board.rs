@@ -22,7 +22,7 @@ impl Report {
         };
         let chooser = match config {
             Some(config) => config.display().to_string(),
-            None if board.source == Source::Attached => "board_attach".into(),
+            None if board.source == Source::Attached => "a call while the server ran".into(),
             None if board.name.is_some() => "--board".into(),
             None if std::env::var("TACKBOARD_DB").ok() == board.db => "TACKBOARD_DB".into(),
             None => "--db".into(),
@@ -157,7 +157,8 @@ impl Fixes<'_> {
                 format!("Run {}, or serve with --init.", self.tack(&["init"]))
             }
             ("not_found", _) => {
-                "Set TACKBOARD_DB, or point --dir at a folder with a .tackboard.toml.".into()
+                "Run `tackboard-mcp config CLIENT --write` at the top of the project's git checkout. \
+                 Or set TACKBOARD_DB, or point --dir at a folder with a .tackboard.toml.".into()
             }
             ("validation" | "internal", None)
                 if let Some(config) = config.as_ref().filter(|it| it.has_wrong_encoding()) =>

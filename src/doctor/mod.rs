@@ -26,8 +26,12 @@ const ASK_OPERATOR: &str = "Tell the board's operator.";
 /// What a check-up finds.
 #[derive(Serialize, Default)]
 pub struct Report {
-    #[serde(rename = "document")]
+    document: &'static str,
+    #[serde(skip)]
     reader: Reader,
+    /// Whether a caller that was given no name gets one when it connects.
+    #[serde(skip)]
+    names_itself: bool,
     pub ok: bool,
     tack: Option<String>,
     tack_version: Option<String>,
@@ -41,14 +45,12 @@ pub struct Report {
 }
 
 /// Whom a report is for.
-#[derive(Serialize, Default, Clone, Copy, PartialEq)]
-pub enum Reader {
-    #[serde(rename = "doctor")]
+#[derive(Default, Clone, Copy, PartialEq)]
+enum Reader {
     Operator,
     /// An agent is not told how to lift a guard. Nor is it shown a wrapper's arguments, which may
     /// hold a secret.
     #[default]
-    #[serde(rename = "board_info")]
     Agent,
 }
 
@@ -73,28 +75,29 @@ pub enum Level {
 
 /// The `doctor` subcommand, for a server on stdio.
 pub async fn run(settings: &Settings, extras: &Extras, json: bool) -> Result<ExitCode, Fatal> {
-    let start_up = Gateway::new(settings, extras);
-    for_operator(&start_up, settings, extras).await?.print(json, READY)
+    let mut report = Report { names_itself: true, ..Report::for_operator() };
+    report.set_up(&Gateway::new(settings, extras), settings, extras).await?;
+    report.print(json, READY)
 }
 
-/// `start_up` is the gateway of these settings, or the reason why a server would refuse to start.
+/// For a server on another transport. `start_up` is the gateway of these settings, or the reason
+/// why a server would refuse to start.
+#[cfg_attr(not(feature = "http"), allow(dead_code, reason = "only extras use it"))]
 pub async fn for_operator(
     start_up: &Result<Arc<Gateway>, Fatal>,
     settings: &Settings,
     extras: &Extras,
 ) -> Result<Report, Fatal> {
-    let gateway = match start_up {
-        Ok(gateway) => gateway.clone(),
-        // The rest is worth checking even so.
-        Err(_) => Gateway::new(&without_guards(settings), extras)?,
-    };
-    let caller = &gateway.guard.local;
-    let mut report = check_up(&gateway, Reader::Operator, caller, &gateway.boards_of(caller)).await;
-    if let Err(refusal) = start_up {
-        let fix = "Correct that; until then the server does not start.";
-        report.problem("guards", Level::Error, refusal.to_string(), fix);
-    }
+    let mut report = Report::for_operator();
+    report.set_up(start_up, settings, extras).await?;
     Ok(report)
+}
+
+/// What an agent may know about one of its boards.
+pub async fn for_agent(gateway: &Gateway, caller: &Caller, board: &Arc<Board>) -> Report {
+    let mut report = Report { reader: Reader::Agent, ..Report::for_operator() };
+    report.served(gateway, caller, std::slice::from_ref(board)).await;
+    report
 }
 
 fn without_guards(settings: &Settings) -> Settings {
@@ -108,40 +111,53 @@ fn without_guards(settings: &Settings) -> Settings {
     }
 }
 
-/// The report on what `caller` is served, and on these `boards`.
-pub async fn check_up(
-    gateway: &Gateway,
-    reader: Reader,
-    caller: &Caller,
-    boards: &[Arc<Board>],
-) -> Report {
-    let settings = &gateway.settings;
-    let toolsets = toolset_names(gateway.extras.all).into_iter().filter(|name| settings.has(name));
-    let mut report = Report {
-        reader,
-        ok: true,
-        toolsets: toolsets.map(Into::into).collect(),
-        actor: caller.agent.clone(),
-        role: caller.role_name().map(Into::into),
-        ..Report::default()
-    };
-    let tools: Vec<_> = gateway.tools_of(caller).collect();
-    report.unexpanded_variables(&gateway.flags());
-    report.limits(settings, caller, &tools);
-    if let Some(file) = &settings.pause_file {
-        report.pause(file, gateway.guard.is_paused());
-    }
-    if let Some(log) = &gateway.guard.audit {
-        report.audit(log);
-    }
-    if let Err(failure) = report.through_tack(gateway, &tools, boards).await {
-        let Problem { cause, fix } = match failure.problem {
-            Some(problem) => *problem,
-            None => Problem::new(failure.message, "Correct that, and try again."),
+impl Report {
+    /// Checks all that a server with these settings would serve.
+    async fn set_up(
+        &mut self,
+        start_up: &Result<Arc<Gateway>, Fatal>,
+        settings: &Settings,
+        extras: &Extras,
+    ) -> Result<(), Fatal> {
+        let gateway = match start_up {
+            Ok(gateway) => gateway.clone(),
+            // The rest is worth checking even so.
+            Err(_) => Gateway::new(&without_guards(settings), extras)?,
         };
-        report.problem("tack", Level::Error, cause, &fix);
+        let caller = &gateway.guard.local;
+        self.served(&gateway, caller, &gateway.boards_of(caller)).await;
+        if let Err(refusal) = start_up {
+            let fix = "Correct that; until then the server does not start.";
+            self.problem("guards", Level::Error, refusal.to_string(), fix);
+        }
+        Ok(())
     }
-    report
+
+    /// Checks what `caller` is served, on these `boards`.
+    async fn served(&mut self, gateway: &Gateway, caller: &Caller, boards: &[Arc<Board>]) {
+        let settings = &gateway.settings;
+        let toolsets = toolset_names(gateway.extras.all).into_iter();
+        self.toolsets = toolsets.filter(|name| settings.has(name)).map(Into::into).collect();
+        self.actor.clone_from(&caller.agent);
+        self.role = caller.role_name().map(Into::into);
+
+        let tools: Vec<_> = gateway.tools_of(caller).collect();
+        self.unexpanded_variables(&gateway.flags());
+        self.limits(settings, caller, &tools);
+        if let Some(file) = &settings.pause_file {
+            self.pause(file, gateway.guard.is_paused());
+        }
+        if let Some(log) = &gateway.guard.audit {
+            self.audit(log);
+        }
+        if let Err(failure) = self.through_tack(gateway, &tools, boards).await {
+            let Problem { cause, fix } = match failure.problem {
+                Some(problem) => *problem,
+                None => Problem::new(failure.message, "Correct that, and try again."),
+            };
+            self.problem("tack", Level::Error, cause, &fix);
+        }
+    }
 }
 
 /// The checks that need no tack.
@@ -208,9 +224,8 @@ impl Report {
 
 /// Adding to a report, and printing it.
 impl Report {
-    #[cfg_attr(not(feature = "oauth"), allow(dead_code, reason = "only extras use it"))]
     pub fn for_operator() -> Self {
-        Self { reader: Reader::Operator, ok: true, ..Self::default() }
+        Self { document: "doctor", reader: Reader::Operator, ok: true, ..Self::default() }
     }
 
     pub fn pass(&mut self, name: &'static str, message: impl Into<String>) {

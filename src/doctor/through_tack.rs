@@ -136,6 +136,10 @@ impl Report {
     }
 
     async fn actor(&mut self, launcher: &Launcher, board: &Board) -> Result<(), Failure> {
+        if self.actor.is_none() && self.names_itself {
+            self.pass("actor", "each window gets a name of its own, such as claude-code-1");
+            return Ok(());
+        }
         // Without `--claim` this only reads, and tack judges the actor before it opens the board.
         let preview = Command::new("next --label=no-such-label").option("agent", &self.actor);
         let answer = launcher.read(board, &preview).await?;

@@ -12,6 +12,7 @@ pub mod toolsets;
 
 // Helpers that several extras share.
 mod atomic;
+mod per_board;
 mod urls;
 
 fn hex(bytes: &[u8]) -> String {

@@ -7,12 +7,14 @@
 mod audit;
 mod role;
 pub mod toml_file;
+mod window_name;
 
 use std::{io::ErrorKind, path::PathBuf, sync::Arc, time::Duration};
 
 pub use self::{
     audit::{AuditLog, AuditRecord},
     role::Role,
+    window_name::WindowName,
 };
 use crate::{
     error::{Code, Failure, Fatal},

@@ -1,5 +1,6 @@
 //! The MCP handler, which every transport shares. rmcp calls one method of it for each request.
 
+mod naming;
 mod prompts;
 mod resources;
 pub mod stdio;

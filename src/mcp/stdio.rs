@@ -26,6 +26,7 @@ use tokio_util::sync::CancellationToken;
 
 use super::{
     Handler,
+    naming::Naming,
     wire::{self, Incoming},
 };
 use crate::{
@@ -56,7 +57,14 @@ pub async fn serve_streams(
     request.is_behind = Some(stdout.is_behind());
     let transport =
         StdioTransport::new(read_lines(input), stdout.clone(), request.stop_waiting.clone());
-    let handler = Handler::new(gateway, move |_| Some(request.clone()));
+    let naming = Naming::for_caller(&gateway, &request.caller).await;
+    let handler = Handler::new(gateway, move |context| {
+        let mut request = request.clone();
+        if let Some(naming) = &naming {
+            request.caller.agent = Some(naming.name(context));
+        }
+        Some(request)
+    });
     // A child token, because rmcp cancels its own when it is done.
     let served = match Box::pin(handler.serve_with_ct(transport, stop.child_token())).await {
         Ok(service) => service.waiting().await.map(drop).map_err(Into::into),

@@ -8,8 +8,10 @@ use std::path::{Path, PathBuf};
 use super::{Board, Launcher};
 use crate::{
     error::Problem,
-    paths::{expand_home, holds_variable, read_text},
+    paths::{common_git_dir, expand_home, holds_variable, read_text, resolved},
 };
+
+pub const CONFIG_FILE: &str = ".tackboard.toml";
 
 pub struct BoardFile {
     pub path: PathBuf,
@@ -58,7 +60,7 @@ fn local_file(launcher: &Launcher, board: &Board) -> Option<BoardFile> {
 /// The `.tackboard.toml` that tack reads, which it does even when it is given `--db`.
 pub fn config_file(launcher: &Launcher) -> Option<ConfigFile> {
     let dir = launcher.directory(None).ok()?.canonicalize().ok()?;
-    let mut files = dir.ancestors().map(|dir: &Path| dir.join(".tackboard.toml"));
+    let mut files = dir.ancestors().map(|dir: &Path| dir.join(CONFIG_FILE));
     let path = files.find(|file| file.is_file())?;
     let table = read_text(&path).unwrap_or_default().parse().unwrap_or_default();
     Some(ConfigFile { path, table })
@@ -71,6 +73,16 @@ impl ConfigFile {
 
     pub fn get(&self, key: &str) -> Option<&str> {
         self.value(key)?.as_str()
+    }
+
+    /// All that it sets besides the board.
+    pub fn other_keys(&self) -> toml::Table {
+        let keys = self.table.get("tackboard").and_then(toml::Value::as_table);
+        keys.into_iter()
+            .flatten()
+            .filter(|(key, _)| *key != "db")
+            .map(|(key, value)| (key.clone(), value.clone()))
+            .collect()
     }
 
     /// tack reads only UTF-8 with no byte order mark, which is not what Windows PowerShell writes.
@@ -100,7 +112,7 @@ pub async fn unwritable(launcher: &Launcher, board: &Board) -> Option<Problem> {
 }
 
 /// SQLite names the files that it keeps beside a board in this way.
-pub(super) fn with_suffix(board: &Path, suffix: &str) -> PathBuf {
+pub fn with_suffix(board: &Path, suffix: &str) -> PathBuf {
     let mut name = board.as_os_str().to_owned();
     name.push(suffix);
     name.into()
@@ -158,16 +170,10 @@ fn in_main_worktree(file: &BoardFile) -> Option<PathBuf> {
     let db = expand_home(&file.written);
     let base = &file.base;
     let root = base.ancestors().find(|dir| dir.join(".git").exists())?;
+    // A submodule has such a link too, but to a folder under `modules`.
     let link = std::fs::read_to_string(root.join(".git")).ok()?;
-    let git_dir = root.join(link.strip_prefix("gitdir:")?.trim());
-    // A submodule has no such file.
-    let common = std::fs::read_to_string(git_dir.join("commondir")).ok()?;
-    let common = git_dir.join(common.trim()).canonicalize().ok()?;
+    let common = common_git_dir(root).filter(|_| link.contains("/worktrees/"))?;
     let shared = common.parent()?.join(base.strip_prefix(root).ok()?).join(db);
-    let resolved = |path: &Path| {
-        let existing = path.ancestors().find(|dir| dir.exists())?;
-        Some(existing.canonicalize().ok()?.join(path.strip_prefix(existing).ok()?))
-    };
     (resolved(&shared) != resolved(&file.path)).then_some(shared)
 }
 

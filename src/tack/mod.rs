@@ -29,7 +29,10 @@ pub use self::{
     document::Document,
     installation::{Installation, Version, upgrade_advice, version_of},
     launcher::{Launcher, Slot, Slots},
-    location::{BoardFile, ConfigFile, board_exists, config_file, locate, misplaced, unwritable},
+    location::{
+        BoardFile, CONFIG_FILE, ConfigFile, board_exists, config_file, locate, misplaced,
+        unwritable, with_suffix,
+    },
     probe::{Echo, StdinTrial, echo, prestart_status},
     program::Program,
     watcher::{Look, Watcher},

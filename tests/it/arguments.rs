@@ -81,7 +81,8 @@ fn flags_override_variables_and_blank_variables_are_unset() {
     assert_eq!(other.history()[0]["actor"], "bob");
 
     let mut nameless = Client::start(other.server(&[]).env("TACKBOARD_AGENT", ""));
-    assert_mentions(&nameless.call("create", json!({"title": "t"})).error("usage"), &["No actor"]);
+    nameless.call("create", json!({"title": "t"})).ok();
+    assert_eq!(other.history()[0]["actor"], "tests-1");
 }
 
 #[test]

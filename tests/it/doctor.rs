@@ -53,7 +53,9 @@ fn it_says_how_the_board_was_chosen() {
 fn each_problem_comes_with_its_fix() {
     let board = Board::new();
     let server = |flag: &str| board.server(&[flag]);
-    assert_problem(&mut server("--agent="), &["No actor", "TACKBOARD_AGENT"]);
+    assert_mentions(&passes(server("--agent=").arg("doctor")), &["each window gets a name"]);
+    #[cfg(feature = "http")]
+    assert_problem(server("--agent=").args(["--http=0", "--no-auth"]), &["No actor"]);
     assert_problem(&mut server("--agent=two words"), &["Invalid agent", "TACKBOARD_AGENT"]);
     assert_problem(&mut server("--db=none.db"), &["does not exist", "tack init --db", "--init"]);
     assert_problem(&mut server("--db="), &["No project database", "--dir"]);
@@ -163,7 +165,7 @@ fn following_a_fix_that_is_no_command_ends_its_problem() {
         change();
         assert_eq!(problems(fixed), "");
     };
-    follow(&["--agent="], "such as claude-1", &|| (), &["--agent=claude-1"]);
+    follow(&["--agent=a b"], "such as claude-1", &|| (), &["--agent=claude-1"]);
     follow(&["--quote-args"], "Leave out --quote-args", &|| (), &[]);
     follow(&[&reparsing], "dd --quote-args", &|| (), &[&reparsing, "--quote-args"]);
     let (pause, paused) = (["--pause-file=pause"], board.file("pause"));

@@ -13,8 +13,8 @@ const CORE: [&str; 11] = [
     "serve",
 ];
 /// The same for the extras, which may also import the core.
-const EXTRAS: [&str; 9] =
-    ["atomic", "urls", "links", "config", "toolsets", "team", "http", "page", "run"];
+const EXTRAS: [&str; 10] =
+    ["atomic", "per_board", "urls", "links", "config", "toolsets", "team", "http", "page", "run"];
 
 fn rust_files(path: &Path) -> Vec<PathBuf> {
     match fs::read_dir(path) {

@@ -47,4 +47,5 @@ mod toolsets;
 mod twin_board;
 mod unserved;
 mod waiting;
+mod window_names;
 mod wrappers;

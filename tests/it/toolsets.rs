@@ -44,10 +44,9 @@ fn sub_agents_are_separate_actors_under_their_parents_name() {
     let board = Board::with_tasks(1);
     let claim = |sub_agent: &str| json!({"task_id": "T-000001", "sub_agent": sub_agent});
     board.client(&[]).call("claim", claim("one")).error("adapter_invalid_arguments");
-    board
-        .client(&["--sub-agents", "--agent="])
-        .call("claim", claim("one"))
-        .error("adapter_invalid_arguments");
+    let create = json!({"title": "t", "sub_agent": "one"});
+    board.client(&["--sub-agents", "--agent="]).call("create", create).ok();
+    assert_eq!(board.history()[0]["actor"], "tests-1:one");
 
     let mut client = board.client(&["--sub-agents", "--toolsets=all"]);
     for tool in client.tools() {

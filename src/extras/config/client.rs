@@ -32,6 +32,11 @@ impl Client {
         }
     }
 
+    /// Whether one registration serves every project, with the server started in that project.
+    pub fn starts_in_each_project(self) -> bool {
+        matches!(self, Codex | Gemini)
+    }
+
     /// `None` where the client keeps approvals in its own interface only.
     pub fn rules_file(self) -> Option<PathBuf> {
         Some(match self {

@@ -4,6 +4,7 @@
 //! `write` merges it into a file that the user also edits, and so changes as little there as it can.
 
 pub mod client;
+mod project_board;
 mod registration;
 mod rules;
 mod served;
@@ -17,14 +18,16 @@ use std::{path::Path, process::ExitCode};
 
 use clap::ValueEnum;
 
+pub use self::project_board::make_default_board;
 use self::{client::Client, snippet::Snippet};
 use crate::{
-    call::Extras,
+    call::{Extras, Gateway, init},
     doctor,
     error::Fatal,
     extras::urls::{self, UrlFlag},
     paths::holds_variable,
     settings::{Flag, Settings, TOKEN_VARIABLE, agent_name},
+    tack::Launcher,
 };
 
 /// Print these settings as a client's registration, or with --write add it to the client's file
@@ -71,7 +74,8 @@ impl Config {
             _ if !self.registers() => None,
             Some(url) => Some(self.remote(url, &extras.flags_with(&settings))?),
             None => {
-                settings = served::made_absolute(&settings, &name_of(&self.client)).await;
+                self.choose_board(&settings).await?;
+                settings = served::made_absolute(&settings, self.client).await;
                 Some(self.stdio(&settings, extras.flags_with(&settings))?)
             }
         };
@@ -87,10 +91,31 @@ impl Config {
             say!("{warning}");
         }
         if self.write && self.registers_stdio() {
-            // What was registered is checked, since it may name an actor that the flags do not.
+            // With `--init`, the board is there for other commands before a client has started.
+            init::at_start_up(&Gateway::new(&settings, extras)?).await;
+            project_board::remember(&settings).await?;
             return doctor::run(&settings, extras, false).await;
         }
         Ok(ExitCode::SUCCESS)
+    }
+
+    /// If nothing names a board, `--write` makes the project's default one.
+    async fn choose_board(&self, settings: &Settings) -> Result<(), Fatal> {
+        if self.write && self.client != Client::ClaudeDesktop {
+            return make_default_board(settings).await.map(drop);
+        }
+        // If tack is missing, a later step says so.
+        if project_board::is_named(settings, &Launcher::new(settings)).await.unwrap_or(true) {
+            return Ok(());
+        }
+        if self.client == Client::ClaudeDesktop {
+            let cause = "Claude Desktop starts in no project, so name its board with --db PATH";
+            return Err(format!("{cause} (--init creates it)").into());
+        }
+        say!(
+            "no board is named; --write makes one at the top of a git checkout, or pass --db PATH"
+        );
+        Ok(())
     }
 
     async fn write(
@@ -105,7 +130,7 @@ impl Config {
         // A remote server's registration holds nothing personal. A file gets one warning at most.
         let personal = registration.filter(|_| self.url.is_none());
         if let Some(registration) = personal {
-            warnings::if_shared(self.client, registration, "your paths and agent name").await;
+            warnings::if_shared(self.client, registration, "your own paths and settings").await;
         }
         if let Some(rules) = rules
             && self.unattended

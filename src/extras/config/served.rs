@@ -5,6 +5,7 @@ use std::{
     path::{Path, PathBuf},
 };
 
+use super::client::Client;
 use crate::{
     call::{Extras, Gateway},
     error::Fatal,
@@ -38,20 +39,18 @@ pub fn tool_names(
 }
 
 /// The same set-up, made to work from any directory and with a bare PATH.
-pub async fn made_absolute(settings: &Settings, client: &str) -> Settings {
+pub async fn made_absolute(settings: &Settings, client: Client) -> Settings {
     let launcher = Launcher::new(settings);
     let mut settings = settings.clone();
     let tack = launcher.installation().await.inspect_err(|failure| say!("{failure}")).ok();
     // A wrapper such as `uv run` depends on the directory. So does a .tackboard.toml, from which
     // tack reads stale_claim_after even with --db.
     let is_wrapped = tack.as_ref().is_some_and(|tack| !tack.program.args.is_empty());
-    let has_config = tack::config_file(&launcher).is_some();
-    let mut needs_dir = is_wrapped || has_config;
+    let has_more_keys = tack::config_file(&launcher).is_some_and(|it| !it.other_keys().is_empty());
+    let mut needs_dir = is_wrapped || has_more_keys;
     if settings.db.is_none() && settings.boards.is_empty() {
-        needs_dir = true;
-        if !has_config {
-            say!("no board is configured here; pass --db PATH, and --init to create it");
-        }
+        // The directory would choose the board, and so give this project's to every other.
+        needs_dir = !client.starts_in_each_project();
     }
     for db in settings.db.iter_mut().chain(settings.boards.iter_mut().map(|board| &mut board.db)) {
         let board = Board::new(None, Some(db.clone()), Source::Settings);
@@ -76,10 +75,6 @@ pub async fn made_absolute(settings: &Settings, client: &str) -> Settings {
             None => lasting_tack(&tack.program.path).map(|path| path.display().to_string()),
         };
     }
-    settings.agent.get_or_insert_with(|| {
-        say!("no actor is set, so writes will be recorded as {client}; pass --agent to choose");
-        client.into()
-    });
     settings
 }
 

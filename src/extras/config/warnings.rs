@@ -61,7 +61,9 @@ pub fn registered_agent(client: Client) -> Option<String> {
         let value = by_flag.or(variable.into_iter().find_map(Value::as_str))?;
         Some(format!("{name} {value:?}"))
     };
-    let agent = setting("agent", "--agent", "TACKBOARD_AGENT")?;
+    server.get("command")?;
+    let agent = setting("agent", "--agent", "TACKBOARD_AGENT");
+    let agent = agent.unwrap_or("the registration with no name".into());
     let role = setting("role", "--role", "TACKBOARD_MCP_ROLE").unwrap_or("no role".into());
     let board = setting("board", "--db", "TACKBOARD_DB").map(|board| format!(", {board}"));
     Some(format!("{agent} ({role}{})", board.unwrap_or_default()))

@@ -63,7 +63,7 @@ impl TokenCommand {
             Self::New { agent, role, expires, confined_to, link } => {
                 let settings = Settings { callers_have_own_roles: true, ..settings.clone() };
                 Gateway::new(&settings, extras)?.guard.role(&role)?;
-                let page = extras.get::<Links>().link_base.filter(|_| link);
+                let page = Links::given(extras).link_base.filter(|_| link);
                 if link && page.is_none() {
                     return Err("--link needs the page's URL, as --link-base URL".into());
                 }

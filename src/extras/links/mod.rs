@@ -3,7 +3,7 @@
 use clap::Args;
 
 use crate::{
-    call::{Extra, ExtraFlags, Gateway},
+    call::{Extra, ExtraFlags, Extras, Gateway},
     error::Failure,
     extras::urls::{self, UrlFlag},
     guard::Rule,
@@ -11,6 +11,8 @@ use crate::{
     tack::{Board, Intent},
     tools::values::task_id,
 };
+
+const FLAG: &str = "--link-base";
 
 pub const EXTRA: Extra = Extra { explain_denial: with_link, ..Extra::NONE };
 
@@ -23,13 +25,17 @@ pub struct Links {
 
 impl ExtraFlags for Links {
     fn to_flags(&self) -> Vec<Flag> {
-        Vec::from_iter(Flag::with("--link-base", self.link_base.as_ref()))
+        Vec::from_iter(Flag::with(FLAG, self.link_base.as_ref()))
     }
 }
 
 impl Links {
     pub fn of(gateway: &Gateway) -> Self {
-        gateway.extras.get()
+        Self::given(&gateway.extras)
+    }
+
+    pub fn given(extras: &Extras) -> Self {
+        Self { link_base: extras.value(FLAG) }
     }
 
     /// `None` without `--link-base`, or if `id` is not a task's id.

@@ -6,10 +6,10 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::board_info::resolved;
 use crate::{
     call::{Call, ExtraFlags, Gateway, Recipe, StepError},
     error::{Code, Failure},
+    paths::resolved,
     settings::Flag,
     tack::{Board, Command, Document, Source},
     tools::{Effect, ToolInfo},
@@ -38,7 +38,7 @@ impl ExtraFlags for AdminFlags {
 }
 
 pub fn is_on(gateway: &Gateway) -> bool {
-    gateway.extras.get::<AdminFlags>().allow_board_admin
+    gateway.flags().iter().any(|flag| flag.name == FLAG)
 }
 
 /// Create a board at an absolute path, with its folders. It does not switch to it.
@@ -88,7 +88,7 @@ impl Recipe for BoardAttach {
             "document": "board_attach",
             "schema_version": 1,
             "attached": true,
-            "board": {"path": path, "project": brief["project"]},
+            "board": {"path": path.to_string_lossy(), "project": brief["project"]},
             "warnings": health["warnings"],
         })))
     }

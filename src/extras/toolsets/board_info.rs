@@ -6,7 +6,8 @@ use serde_json::{Value, json};
 
 use crate::{
     call::{Call, Recipe, StepError},
-    doctor::{Reader, check_up},
+    doctor,
+    paths::resolved,
     tack::{self, Command, Document, Source},
     tools::ToolInfo,
 };
@@ -36,7 +37,9 @@ impl Recipe for BoardInfo {
             (Ok(brief), _) if brief["database"].is_string() => {
                 brief["database"].as_str().map(Into::into)
             }
-            (_, db) => file.as_ref().map(|file| resolved(&file.path)).or(db.clone()),
+            (_, db) => {
+                file.as_ref().map(|file| resolved(&file.path).display().to_string()).or(db.clone())
+            }
         };
         let source = match (&board.db, board.source) {
             (Some(_), Source::Attached) => "attach",
@@ -55,10 +58,9 @@ impl Recipe for BoardInfo {
             path.as_ref().map(|_| brief.is_ok() || file.is_some_and(|file| file.path.exists()));
 
         let _share = request.caller.take_share(None).await?;
-        let mut info = json!(
-            check_up(gateway, Reader::Agent, &request.caller, std::slice::from_ref(board)).await
-        );
+        let mut info = json!(doctor::for_agent(gateway, &request.caller, board).await);
         for (key, value) in [
+            ("document", json!("board_info")),
             ("schema_version", json!(1)),
             ("attached", json!(brief.is_ok())),
             ("configured", json!(board.db.is_some())),
@@ -72,8 +74,4 @@ impl Recipe for BoardInfo {
         }
         Ok(Document::own(info))
     }
-}
-
-pub fn resolved(path: &std::path::Path) -> String {
-    path.canonicalize().unwrap_or(path.into()).display().to_string()
 }

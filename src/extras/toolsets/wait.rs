@@ -17,6 +17,7 @@ use tokio_util::sync::{CancellationToken, DropGuard};
 use super::tasks::{Listing, MAX_LIST_BYTES, Task};
 use crate::{
     call::{Call, Gateway, StepError},
+    extras::per_board::PerBoard,
     lock,
     tack::{Board, Command, Document, Intent, Look, Watcher},
 };
@@ -29,6 +30,8 @@ const BLIND_INTERVAL: Duration = Duration::from_secs(5);
 const GUARD_INTERVAL: Duration = Duration::from_secs(1);
 /// A waiter that is stuck in its turn must not hold up the rest for long.
 const TURN_LIMIT: Duration = Duration::from_secs(3);
+
+static QUEUES: PerBoard<Mutex<Weak<Queue>>> = PerBoard::new();
 
 /// Lets the queue skip a waiter's turn when the board has nothing for it.
 pub struct Wanted {
@@ -108,7 +111,7 @@ pub async fn wait<F: Future<Output = Result<Document, StepError>>>(
 impl Queue {
     async fn of(call: &Call<'_>) -> Arc<Self> {
         let watcher = call.board.watcher(&call.gateway.launcher).await;
-        let current = call.board.state::<Mutex<Weak<Self>>>();
+        let current = QUEUES.of(&call.board);
         let mut current = lock(&current);
         if let Some(queue) = current.upgrade() {
             return queue;

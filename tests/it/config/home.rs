@@ -1,6 +1,6 @@
 //! A scratch home with a project in it, which is all that `config --write` gets to see.
 
-use std::{fs, path::PathBuf, process::Command};
+use std::{ffi::OsStr, fs, path::PathBuf, process::Command};
 
 use serde_json::Value;
 use tempfile::TempDir;
@@ -53,20 +53,37 @@ impl<'a> Home<'a> {
     }
 
     pub fn config(&self, client: &str, flags: &[&str]) -> Command {
-        let mut config = self.board.server(&[&["config", client], flags].concat());
+        self.at_home(self.board.server(&[&["config", client], flags].concat()))
+    }
+
+    /// Runs in the project as a new user would, with nothing that names a board or an agent.
+    pub fn bare(&self, program: impl AsRef<OsStr>, words: &[&str]) -> Command {
+        let mut bare = self.at_home(self.board.command(program));
+        bare.args(words).env_remove("TACKBOARD_DB").env_remove("TACKBOARD_AGENT");
+        bare
+    }
+
+    pub fn git(&self, words: &str) -> String {
+        let author = ["-c", "user.name=t", "-c", "user.email=t@example.com"];
+        passes(self.bare("git", &author).args(words.split(' ')))
+    }
+
+    fn at_home(&self, mut command: Command) -> Command {
         for elsewhere in [
             "CODEX_HOME",
             "GEMINI_CLI_HOME",
             "XDG_CONFIG_HOME",
+            "XDG_STATE_HOME",
             "APPDATA",
+            "LOCALAPPDATA",
             "CLAUDE_CONFIG_DIR",
             "OPENCODE_CONFIG",
         ] {
-            config.env_remove(elsewhere);
+            command.env_remove(elsewhere);
         }
-        config.env("HOME", self.path("~")).env("USERPROFILE", self.path("~"));
-        config.current_dir(self.path(""));
-        config
+        command.env("HOME", self.path("~")).env("USERPROFILE", self.path("~"));
+        command.current_dir(self.path(""));
+        command
     }
 
     /// One of the real clients that CI installs, in the project and with this home.

@@ -1,5 +1,6 @@
 pub mod agents;
 mod home;
+mod project_board;
 mod user_rules;
 mod warnings;
 mod write;
@@ -45,6 +46,8 @@ pub fn launch(server: &Value) -> Client {
             .args(&words[1..])
             .env_clear()
             .env("PATH", "/usr/bin:/bin")
+            // Nothing can be made there, so the developer's own state folder stays untouched.
+            .env("XDG_STATE_HOME", "/dev/null")
             .envs(env)
             .current_dir("/"),
     )
@@ -61,9 +64,10 @@ fn every_clients_snippet_works_from_the_root_with_a_bare_path() {
         assert_mentions(&snippet, &[r#""--timeout","50""#]);
         launch(&snippet[key]["tackboard"]).call("create", json!({"title": client})).ok();
     }
-    let mut actors = CLIENTS.map(|(client, _)| client);
-    actors.reverse();
-    assert_eq!(each(&board.tack(&["--db", db, "history"])["items"], "actor"), actors);
+    let history = board.tack(&["--db", db, "history"]);
+    let actors = each(&history["items"], "actor");
+    assert_eq!(actors.len(), CLIENTS.len());
+    assert!(actors.iter().all(|actor| actor.starts_with("tests-")), "{actors:?}");
 }
 
 #[test]

@@ -48,7 +48,8 @@ fn each_client_gets_what_config_prints_and_a_check_up() {
         };
         let said = passes(&mut config(&["--write"]));
         let actor = said.lines().find(|line| line.starts_with("ok") && line.contains("actor"));
-        assert_mentions(actor.expect(&said), &[client]);
+        assert_mentions(actor.expect(&said), &["each window"]);
+        assert!(!home.text(file).contains("TACKBOARD_AGENT"));
         assert_eq!(home.settings(file), snippet(&mut config(&[])));
         launch(&home.settings(file)[key]["tackboard"]).call("create", json!({"title": "t"})).ok();
     }

@@ -30,13 +30,19 @@ static PACKAGE: LazyLock<String> = LazyLock::new(|| {
 
 pub struct Board {
     dir: TempDir,
+    /// In place of the developer's own state folder.
+    pub state: TempDir,
     pub db: PathBuf,
 }
 
 impl Board {
     pub fn missing() -> Self {
         let dir = TempDir::new().unwrap();
-        Self { db: dir.path().canonicalize().unwrap().join("board.db"), dir }
+        Self {
+            db: dir.path().canonicalize().unwrap().join("board.db"),
+            dir,
+            state: TempDir::new().unwrap(),
+        }
     }
 
     pub fn new() -> Self {
@@ -75,6 +81,7 @@ impl Board {
         }
         // Otherwise each start of Python compiles a changed copy of tack again.
         command.env_remove("PYTHONDONTWRITEBYTECODE");
+        command.env("XDG_STATE_HOME", self.state.path());
         command.current_dir(self.dir.path()).env("TACK_CMD", tack());
         command.env("TACKBOARD_DB", &self.db).env("TACKBOARD_AGENT", "ada");
         command
