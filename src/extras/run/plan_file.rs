@@ -34,7 +34,8 @@ with a report of what you checked.
 
 pub struct Plan {
     text: String,
-    path: PathBuf,
+    /// It may hold files that the plan names, and that are in no commit.
+    pub folder: PathBuf,
 }
 
 pub fn read(path: &Path) -> Result<Plan, Fatal> {
@@ -55,7 +56,7 @@ pub fn read(path: &Path) -> Result<Plan, Fatal> {
     if text.len() > MAX_BYTES {
         return Err(too_large.into());
     }
-    Ok(Plan { text, path: std::path::absolute(path)? })
+    Ok(Plan { text, folder: std::path::absolute(path)?.with_file_name("").canonicalize()? })
 }
 
 /// Where plans that are too long for a task are kept, as they were when they were added.
@@ -66,15 +67,10 @@ fn long_plans(folder: &Folder) -> PathBuf {
 /// The folders that agents must be able to read.
 pub fn folders_to_read(run: &Run) -> Vec<PathBuf> {
     let long_plans = Some(long_plans(&run.folder)).filter(|folder| folder.exists());
-    run.plan.iter().map(|plan| plan.folder().into()).chain(long_plans).collect()
+    run.plan.iter().map(|plan| plan.folder.clone()).chain(long_plans).collect()
 }
 
 impl Plan {
-    /// It may hold files that the plan names, and that are in no commit.
-    pub fn folder(&self) -> &Path {
-        self.path.parent().unwrap_or(&self.path)
-    }
-
     pub async fn add(&self, run: &Run) -> Result<(), Fatal> {
         // The label finds the task again, even after the person has edited it. Only the words count,
         // since an editor may change the spaces when it saves the file.

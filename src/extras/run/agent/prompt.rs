@@ -32,7 +32,7 @@ pub fn surroundings(run: &Run) -> String {
         text += &format!(
             "The plan behind this work is in the folder {}. A file that it names and that your copy \
              lacks may be there. Read it there, and change nothing there.\n",
-            plan.folder().display()
+            plan.folder.display()
         );
     }
     text

@@ -6,6 +6,7 @@ use landlock::{
     ABI, AccessFs, CompatLevel, Compatible, Ruleset, RulesetAttr, RulesetCreatedAttr, RulesetError,
     Scope, path_beneath_rules,
 };
+use rustix::thread::{CapabilitySet, capabilities, set_capabilities};
 
 use super::Rules;
 
@@ -17,6 +18,7 @@ pub fn restricted<T: Send>(rules: &Rules, work: impl FnOnce() -> T + Send) -> io
     thread::scope(|scope| {
         let thread = thread::Builder::new().spawn_scoped(scope, || {
             restrict_this_thread(rules).map_err(io::Error::other)?;
+            give_up_roots_view_of_processes()?;
             Ok(work())
         })?;
         thread.join().map_err(|_| io::Error::other("a thread has panicked"))?
@@ -38,4 +40,14 @@ fn restrict_this_thread(rules: &Rules) -> Result<(), RulesetError> {
         .add_rules(path_beneath_rules(&rules.writable, writing))?
         .restrict_self()
         .map(drop)
+}
+
+/// Landlock keeps a program from the environment of processes outside it, which holds the tokens
+/// that we withhold. With either of these capabilities, root could read it all the same.
+fn give_up_roots_view_of_processes() -> io::Result<()> {
+    let mut sets = capabilities(None)?;
+    for set in [&mut sets.effective, &mut sets.permitted, &mut sets.inheritable] {
+        set.remove(CapabilitySet::SYS_ADMIN | CapabilitySet::PERFMON);
+    }
+    Ok(set_capabilities(None, sets)?)
 }

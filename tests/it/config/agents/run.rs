@@ -1,4 +1,4 @@
-//! `run --client`: from a plan to main, with the client's own tools and the flags of docs/run.md.
+//! `run --client`: from a plan to main, in the sandbox, with the client's own tools and no flags for it.
 
 use std::{
     fs,
@@ -18,11 +18,8 @@ use crate::{config::home::Home, run::project::*, support::*};
 /// Gemini CLI would attach the file that each `@` names.
 const AWKWARD: &str = "Mail a@test.sh  and @test.sh, @{test.sh} !{id} {{args}} <b>";
 
-/// What follows `--` in the client's row of docs/run.md.
-fn documented_flags(agent: Agent) -> Vec<String> {
-    let docs = fs::read_to_string(in_repo("docs/run.md")).unwrap();
-    let row = docs.lines().find(|row| row.starts_with(&format!("| `{}` |", agent.name())));
-    shell_words::split(row.unwrap().split('`').nth(3).unwrap()).unwrap()
+fn own_tool(tool: &str, arguments: Value) -> ToolCall {
+    ToolCall { server: None, tool: tool.into(), arguments }
 }
 
 fn shell(agent: Agent, command: &str) -> ToolCall {
@@ -31,7 +28,7 @@ fn shell(agent: Agent, command: &str) -> ToolCall {
         Codex => ("exec_command", json!({"cmd": command, "yield_time_ms": 30_000})),
         Gemini => ("run_shell_command", json!({"command": command})),
     };
-    ToolCall { server: None, tool: tool.into(), arguments }
+    own_tool(tool, arguments)
 }
 
 fn write(agent: Agent, file: &str) -> ToolCall {
@@ -43,8 +40,7 @@ fn write(agent: Agent, file: &str) -> ToolCall {
             return shell(agent, &format!("apply_patch <<'EOF'\n{patch}\nEOF"));
         }
     };
-    let arguments = json!({"file_path": file, "content": "Written\n"});
-    ToolCall { server: None, tool: tool.into(), arguments }
+    own_tool(tool, json!({"file_path": file, "content": "Written\n"}))
 }
 
 fn board(tool: &str, arguments: Value) -> ToolCall {
@@ -84,26 +80,29 @@ struct Night<'a> {
     agent: Agent,
     project: &'a Project,
     home: Home<'a>,
+    /// A variable of the usual connection that this night lacks.
+    unset: &'static str,
 }
 
 impl<'a> Night<'a> {
     fn new(agent: Agent, project: &'a Project) -> Self {
         fs::create_dir(project.repository.join("app")).unwrap();
         project.commit("app/test.sh", "for file in *.txt; do echo Tested \"$file\"; done\n");
-        Self { agent, project, home: agent.registered(&project.board, &[]).home }
+        Self { agent, project, home: agent.registered(&project.board, &[]).home, unset: "NONE" }
     }
 
-    fn start(&self, model: &Model, flags: &[&str], client_flags: &[String]) -> Running {
+    fn start(&self, model: &Model, flags: &[&str], client_flags: &[&str]) -> Running {
         let (arguments, variables) = self.agent.connection(&model.url);
         let mut run = self.home.real_client(SERVER);
         run.current_dir(self.project.repository.join("app")).envs(variables);
+        run.env_remove(self.unset);
         run.env("TACK_CMD", tack()).env("TACKBOARD_DB", &self.project.board.db);
         run.args(["run", "--until-idle", "--client", self.agent.name()]).args(NIGHT).args(flags);
         self.project.spawn(run.arg("--").args(client_flags).args(arguments))
     }
 
     /// Gives what `run` printed, and the results that the model was sent.
-    fn run(&self, model: &Model, flags: &[&str], client_flags: &[String]) -> (String, String) {
+    fn run(&self, model: &Model, flags: &[&str], client_flags: &[&str]) -> (String, String) {
         let settings =
             ["~/.codex/config.toml", "~/.gemini/settings.json", "~/.claude/settings.json"];
         let read_settings = || settings.map(|file| fs::read(self.home.path(file)).ok());
@@ -131,6 +130,11 @@ impl<'a> Night<'a> {
         (printed, last_results.collect::<Vec<_>>().join("\n"))
     }
 
+    fn prepend_to_codex_settings(&self, line: &str) {
+        let file = "~/.codex/config.toml";
+        self.home.put(file, format!("{line}\n{}", self.home.text(file)));
+    }
+
     fn worker_log(&self) -> String {
         self.project.log("T-000001-run-worker-1")
     }
@@ -151,7 +155,7 @@ fn a_chain_goes_from_plan_to_main(agent: Agent) {
     project.add("Second", &["--depends-on", A, "--description", AWKWARD]);
     let (night, model) = (Night::new(agent, &project), team_model(agent));
     let flags = ["--check=sh test.sh", "--max-runs=4"];
-    let (printed, results) = night.run(&model, &flags, &documented_flags(agent));
+    let (printed, results) = night.run(&model, &flags, &[]);
     let files = ["README", "app/T-000001.txt", "app/T-000002.txt", "app/test.sh"];
     assert_eq!(project.files_on("main"), files, "{printed}\n{results}");
     assert_eq!(project.git(&["status", "--porcelain"]), "");
@@ -172,8 +176,8 @@ fn a_chain_goes_from_plan_to_main(agent: Agent) {
     assert_eq!(printed.contains(", $"), matches!(agent, ClaudeCode), "{printed}");
 }
 
-in_each_agent!(the_documented_flags_let_it_add_a_package_and_test);
-fn the_documented_flags_let_it_add_a_package_and_test(agent: Agent) {
+in_each_agent!(it_can_add_a_package_and_test);
+fn it_can_add_a_package_and_test(agent: Agent) {
     let project = Project::new(1);
     let night = Night::new(agent, &project);
     let python = in_repo("target/peers/python/bin/python").display().to_string();
@@ -192,7 +196,7 @@ fn the_documented_flags_let_it_add_a_package_and_test(agent: Agent) {
         0 => Some(write(agent, "Cargo.toml")),
         step => Some(shell(agent, commands.get(step - 1)?)),
     });
-    let (printed, results) = night.run(&model, &["--max-runs=1"], &documented_flags(agent));
+    let (printed, results) = night.run(&model, &["--max-runs=1"], &[]);
     assert_mentions(&results, &["Successfully installed prices", "1 passed"]);
     // No flag has Gemini CLI edit a build file with nobody to ask.
     let is_refused = matches!(agent, Gemini);
@@ -200,15 +204,104 @@ fn the_documented_flags_let_it_add_a_package_and_test(agent: Agent) {
     assert_eq!(printed.contains("1 refused"), is_refused, "{printed}");
 }
 
-in_each_agent!(by_itself_a_client_gets_the_board_and_nothing_more);
-fn by_itself_a_client_gets_the_board_and_nothing_more(agent: Agent) {
+in_each_agent!(it_reads_beside_the_plan_and_reaches_no_further);
+fn it_reads_beside_the_plan_and_reaches_no_further(agent: Agent) {
+    let project = Project::new(0);
+    let night = Night::new(agent, &project);
+    // Each client's own sandbox, which could not start inside ours.
+    match agent {
+        ClaudeCode => {
+            night.home.put("~/.claude/settings.json", r#"{"sandbox": {"enabled": true}}"#)
+        }
+        Codex => night.prepend_to_codex_settings(r#"sandbox_mode = "workspace-write""#),
+        Gemini => {
+            let mut settings = night.home.settings("~/.gemini/settings.json");
+            settings["tools"] = json!({"sandbox": true});
+            settings["security"]["toolSandboxing"] = true.into();
+            night.home.put("~/.gemini/settings.json", settings.to_string());
+        }
+    }
+    night.home.put("~/.ssh/id_ed25519", "A private key");
+    fs::write(project.repository.join("plan.md"), "Read spec.md first.").unwrap();
+    fs::write(project.repository.join("spec.md"), "The shop sells tea.").unwrap();
+    let checkout = project.repository.display().to_string();
+    let key = night.home.path("~/.ssh/id_ed25519").display().to_string();
+    let model = Model::deciding(agent, move |_, results| {
+        let spec = format!("{checkout}/spec.md");
+        Some(match (results.len(), agent) {
+            (0, ClaudeCode) => own_tool("Read", json!({"file_path": spec})),
+            (0, Gemini) => own_tool("read_file", json!({"file_path": spec})),
+            (0, Codex) => shell(agent, &format!("cat '{spec}'")),
+            (1, _) => write(agent, &format!("{checkout}/mine.txt")),
+            (2, _) => shell(agent, &format!("git -C '{checkout}' commit --allow-empty -m Mine")),
+            (3, _) => shell(agent, &format!("cat {key}")),
+            (4, _) => {
+                shell(agent, "git commit --allow-empty -m 'In my copy' && git status --short")
+            }
+            _ => return None,
+        })
+    });
+    let (_, results) = night.run(&model, &["--max-runs=1", "--plan=../plan.md"], &[]);
+    assert_mentions(&results, &["The shop sells tea.", "Permission denied", "] In my copy"]);
+    assert!(!results.contains("A private key") && !results.contains("??"), "{results}");
+    assert_eq!(project.git(&["status", "--porcelain"]), "?? plan.md\n?? spec.md");
+    assert_eq!(project.git(&["rev-list", "--count", "main"]), "2");
+}
+
+in_each_agent!(with_no_sandbox_the_advised_flags_let_it_commit);
+fn with_no_sandbox_the_advised_flags_let_it_commit(agent: Agent) {
     let project = Project::new(1);
     let night = Night::new(agent, &project);
-    let (printed, results) = night.run(&team_model(agent), &["--max-runs=1"], &[]);
-    let written = project.copies().into_iter().any(|copy| copy.join("app/T-000001.txt").exists());
-    assert!(!written, "{results}");
-    // Codex refuses nothing: its sandbox makes the command fail.
-    assert_eq!(printed.contains(" refused)"), !matches!(agent, Codex), "{printed}");
+    let model = shell_model(agent, vec!["git commit --allow-empty -m 'In my copy'".into()]);
+    let flags = ["--no-sandbox", "--max-runs=1"];
+    let mut refused = night.start(&model, &flags, &[]);
+    assert!(!refused.process.exit().success());
+    let refusal = refused.printed();
+    let advised: Vec<_> = refusal.split_once(": -- ").unwrap().1.split_whitespace().collect();
+    assert_mentions(&night.run(&model, &flags, &advised).1, &["] In my copy"]);
+}
+
+#[test]
+#[ignore = "needs the clients that .ci/clients.sh installs"]
+fn codex_keeps_the_users_profile_and_a_trusted_projects_settings() {
+    let project = Project::new(1);
+    let night = Night::new(Codex, &project);
+    fs::create_dir(project.repository.join(".codex")).unwrap();
+    project.commit(".codex/config.toml", "model = 'the-projects-model'\n");
+    night.home.put("~/.codex/mine.config.toml", "developer_instructions = 'From my profile'\n");
+    let first_request = || {
+        let model = shell_model(Codex, vec![]);
+        night.run(&model, &["--max-runs=1"], &["--profile", "mine"]);
+        model.requests().remove(0)
+    };
+    assert_eq!(first_request()["model"], "mock-model");
+    let trust = format!("projects.{:?}.trust_level = 'trusted'", project.repository);
+    night.prepend_to_codex_settings(&trust);
+    let request = first_request();
+    assert_eq!(request["model"], "the-projects-model");
+    assert_mentions(&request, &["From my profile", "hand_in"]);
+    let left = fs::read_dir(night.home.path("~/.codex")).unwrap().flatten();
+    assert!(!left.into_iter().any(|file| file.path().to_str().unwrap().contains("tackboard-run")));
+}
+
+#[test]
+#[ignore = "needs the clients that .ci/clients.sh installs"]
+fn gemini_finds_its_login_in_an_env_file_and_a_renewed_one_is_kept() {
+    let project = Project::new(1);
+    let night = Night { unset: "GEMINI_API_KEY", ..Night::new(Gemini, &project) };
+    night.home.put("~/.gemini/oauth_creds.json", "Old");
+    // It renews a login as Gemini CLI itself does.
+    let renew = r#"cd "$GEMINI_CLI_HOME/.gemini" && printf New >new && mv new oauth_creds.json"#;
+    fs::create_dir(project.repository.join(".gemini")).unwrap();
+    for (file, key) in
+        [(night.home.path("~/.env"), "home"), (project.repository.join(".gemini/.env"), "project")]
+    {
+        fs::write(file, format!("GEMINI_API_KEY={key}\nSHOP_PASSWORD=hunter2\n")).unwrap();
+        let commands = vec!["printenv GEMINI_API_KEY SHOP_PASSWORD".into(), renew.into()];
+        let (_, results) = night.run(&shell_model(Gemini, commands), &["--max-runs=1"], &[]);
+        assert!(results.contains(key) && !results.contains("hunter2"), "{results}");
+    }
+    assert_eq!(night.home.text("~/.gemini/oauth_creds.json"), "New");
 }
 
 in_each_agent!(a_client_that_is_cut_off_has_logged_its_steps);
@@ -217,7 +310,7 @@ fn a_client_that_is_cut_off_has_logged_its_steps(agent: Agent) {
     let night = Night::new(agent, &project);
     let model =
         shell_model(agent, vec!["echo One step | tr O o".into(), "tail -f /dev/null".into()]);
-    let running = night.start(&model, &[], &documented_flags(agent));
+    let running = night.start(&model, &[], &[]);
     running.prints("starts");
     eventually("its second step is logged", || night.worker_log().contains("tail -f"));
     assert_mentions(&running.interrupt(), &["run-worker-1 was stopped"]);
@@ -238,7 +331,8 @@ fn claude_codes_local_rules_and_a_trusted_projects_own_hold_in_a_copy() {
     night.home.put("~/.claude.json", json!({"projects": trust}).to_string());
     let commands = ["sh test.sh", "perl -e 'print 6 * 7'", "awk 'BEGIN { system(\"id\") }'"];
     let model = shell_model(ClaudeCode, commands.map(String::from).into());
-    let (printed, results) = night.run(&model, &["--max-runs=1"], &[]);
+    let (printed, results) =
+        night.run(&model, &["--max-runs=1"], &["--permission-mode=acceptEdits"]);
     assert_mentions(&results, &["Tested", "42"]);
     assert_mentions(&printed, &["1 refused"]);
 }
