@@ -1,4 +1,4 @@
-//! `--run`: scripted agents take a plan to main in a scratch repository.
+//! `--run`: scripted agents take a plan to a branch in a scratch repository.
 
 use std::{env, fs, io, path::Path, process::Command};
 
@@ -10,11 +10,11 @@ use crate::{client::Client, install::in_repo};
 const SCRIPTS: [(&str, &str); 4] = [
     (
         "T-000002.worker",
-        "await T-000003.worker.prompt; [ $try = 1 ] || git merge main; commit menu",
+        "await T-000003.worker.prompt; [ $try = 1 ] || git merge tackboard/demo; commit menu",
     ),
     (
         "T-000003.worker",
-        "await T-000002.worker.prompt; [ $try = 1 ] || git merge main; commit menu",
+        "await T-000002.worker.prompt; [ $try = 1 ] || git merge tackboard/demo; commit menu",
     ),
     ("T-000004.worker", "[ $try = 1 ] && touch broken || rm broken"),
     ("T-000001.reviewer", "[ $try = 2 ] || { verdict changes 'Quote the commas.'; exit; }"),
@@ -52,12 +52,15 @@ pub fn run(board: &Path, server: impl Fn(&str) -> Command) -> io::Result<()> {
 
     println!("Four tasks, with a send-back, a conflict and a failed check on the way.\n");
     let mut run = server("demo");
-    run.args(["run", "--workers=2", "--base=main", "--land=passed", "--until-idle"]);
+    run.args(["run", "--workers=2", "--until-idle"]);
+    // The scripted agents keep their records outside their copies.
+    run.arg("--allow-path").arg(&records);
+    run.args((!cfg!(target_os = "linux")).then_some("--no-sandbox"));
     run.args(["--check", CHECK, "--dir"]).arg(&repository).envs(variables);
     run.args(["--", "sh"]).arg(in_repo("fixtures/agent.sh")).arg(&records);
     assert!(run.status()?.success());
-    println!("\n$ git log --oneline --first-parent main");
-    git(&["--no-pager", "log", "--oneline", "--first-parent", "main"]);
-    assert!(repository.join("T-000004.txt").exists());
+    println!("\n$ git log --oneline main..tackboard/demo");
+    git(&["--no-pager", "log", "--oneline", "main..tackboard/demo"]);
+    git(&["cat-file", "-e", "tackboard/demo:T-000004.txt"]);
     Ok(())
 }
