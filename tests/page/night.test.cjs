@@ -56,7 +56,7 @@ test("a check's findings stand in the row and above Approve, and each landing pr
   await shows(region(page, "Changes"), "and 2 more files");
   await shows(region(page, "Changes"), "git diff main...ab12");
   await shows(region(page, "Actions"), "Approve will merge into main.");
-  await shows(region(page, "History"), 'commit ab12, tried against "main".');
+  await shows(region(page, "History"), "The check passed at the second try.");
   await visit(page, `#/task/${empty.task_id}`);
   await shows(region(page, "Actions"), "This task changed nothing");
 
@@ -132,7 +132,7 @@ test("a diff is loaded file by file, as text, and only for those who may approve
   assert.equal(await changes.locator(".diff .added").textContent(), "+new\n");
   assert.deepEqual([...loaded].filter(Boolean), ["a b.py"]);
   await unfold("long.txt");
-  await shows(changes, "The rest of this file is not shown.");
+  await shows(changes, "The rest of this diff was too large to keep.");
   await unfold("<b>.js");
   await shows(changes, "+<img src=x onerror=alert(1)>⟨U+202E⟩");
   assert.equal(await changes.locator("img, b").count(), 0);

@@ -98,8 +98,9 @@ test("it says when the board is paused, the server gone or the token expired", a
   await team.stop();
   await shows(page, "The server is not answering");
   await button(page, "Add note").click();
-  await shows(page, "Check whether it was saved");
+  await shows(page, "may not have been saved");
   await team.serve("--pause-file=PAUSE");
+  await shows(page, "Check whether it was saved");
   await page.getByText("The server is not answering").waitFor({ state: "detached" });
 
   fs.writeFileSync(team.file("PAUSE"), "");

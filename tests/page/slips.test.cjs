@@ -124,7 +124,8 @@ test("Decline and Cancel can be undone, and a closed task reopened with its edit
   await page.reload();
   await button(page, "Edit").click();
   await field(page, "Title").fill("Two typos");
-  await team.call("owner", "status", { task_id: "1", status: "cancelled" });
+  await team.call("worker", "claim", { task_id: "1" });
+  await team.call("owner", "amend", { task_id: "1", status: "cancelled" });
   await shows(page, "This task is now cancelled. Reopen it to save your edit.");
   await button(page, "I have read this").click();
   await button(page, "Reopen").click();

@@ -33,9 +33,10 @@ static SCRIPT: LazyLock<String> = joined!(
     "client/state.js" "client/storage.js" "client/errors.js" "client/http.js" "client/host.js"
     "client/tools.js" "client/poll.js" "client/route.js" "client/hooks.js" "client/task-actions.js"
     "client/slips.js" "views/parts.js" "views/fields.js" "views/markdown.js" "views/history.js"
-    "views/graph.js" "views/changes.js" "views/edit.js" "views/actions.js" "views/task.js"
-    "views/inbox.js" "views/inbox-item.js" "views/runs.js" "views/activity.js" "views/board.js"
-    "views/new-task.js" "views/choose-board.js" "views/sign-in.js" "views/shell.js" "main.js"
+    "views/graph.js" "views/changes.js" "views/diff.js" "views/edit.js" "views/actions.js"
+    "views/task.js" "views/inbox.js" "views/inbox-item.js" "views/runs.js" "views/landed.js"
+    "views/activity.js" "views/board.js" "views/new-task.js" "views/choose-board.js"
+    "views/sign-in.js" "views/shell.js" "main.js"
 );
 
 pub fn html() -> &'static str {

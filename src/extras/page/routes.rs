@@ -1,6 +1,6 @@
 //! The page over HTTP, with the headers that confine it.
 
-use axum::{Router, http::header, response::Html, routing};
+use axum::{Router, body::Bytes, http::header, response::Html, routing};
 use base64::{Engine, engine::general_purpose::STANDARD};
 use sha2::{Digest, Sha256};
 use tower_http::compression::CompressionLayer;
@@ -9,7 +9,17 @@ use super::{LIBRARIES, SCRIPT, STYLE, html};
 
 /// Serves the page at `/`. It holds no secret, so it needs no token.
 pub fn routes() -> Router {
-    let page = (headers(), Html(html()));
+    serving(html().into())
+}
+
+/// The same page, which knows that the run has ended once its server is gone. It is told in
+/// advance, because a hidden tab would not hear a farewell.
+pub fn routes_of_a_run() -> Router {
+    serving(html().replacen("<body>", "<body data-ends-with-run>", 1))
+}
+
+fn serving(html: String) -> Router {
+    let page = (headers(), Html(Bytes::from(html)));
     Router::new().route("/", routing::get(async || page).layer(CompressionLayer::new()))
 }
 

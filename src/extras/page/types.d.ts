@@ -83,11 +83,40 @@ interface Summary extends ListedTask {
   stale?: Stale;
 }
 
+type EntryKind =
+  | "note"
+  | "report"
+  | "question"
+  | "answer"
+  | "answered_question"
+  | "pass"
+  | "changes"
+  | "conflict"
+  | "approved"
+  | "amendment"
+  | "amendment_read"
+  | "split"
+  | "landing_waits"
+  | "landed"
+  | "checked"
+  | "mismatch"
+  | "created"
+  | "claimed"
+  | "released"
+  | "taken_over"
+  | "handed_back"
+  | "moved"
+  | "updated"
+  | "dependency_added"
+  | "dependency_removed"
+  | "other";
+
 interface Entry {
   id: number;
   by: string;
   at: string;
-  kind: string;
+  /** Only the page tells the reason for a cancel from other messages. */
+  kind: EntryKind | "cancel_reason";
   text?: string;
   refs?: string[];
   detail?: string;
@@ -96,21 +125,25 @@ interface Entry {
 
 interface ChangedFile {
   path: string;
-  change?: "added" | "modified" | "deleted";
+  change: "added" | "modified" | "renamed" | "deleted";
+  from?: string;
   added?: number;
   removed?: number;
   binary?: boolean;
+  /** Only from `task_diff`: the size of the diff that is stored, and whether its end is missing. */
+  bytes?: number;
+  cut?: boolean;
 }
 
 interface Checked {
   commit: string;
   base: string;
-  check: "passed" | "flaky" | "failed" | "not_run";
+  check: "passed" | "flaky" | "failed" | "base_fails" | "not_run";
   files: ChangedFile[];
   more_files?: number;
 }
 
-type TaskDiff = { command?: string; files?: { path: string }[]; text?: string; cut?: boolean };
+type TaskDiff = { command?: string; files?: ChangedFile[]; text?: string; next?: number };
 type Usage = { input_tokens?: number; output_tokens?: number; cost_usd?: number; refused?: number };
 type RunProblem = { why: string; until?: string; last_line?: string };
 type RunAgent = {
@@ -121,14 +154,33 @@ type RunAgent = {
   last_wrote?: string;
 };
 
+type LandedTask = { id: string; title: string };
+
+interface RunBranch {
+  name: string;
+  into: string;
+  commits: number;
+  deletes?: string[];
+  more_deletes?: number;
+  /** Only for a person, as is `restart_command`. */
+  read?: string;
+  merge?: string;
+}
+
 interface Run {
   name: string;
   board?: string;
-  state: "running" | "checking" | "backing_off" | "stopped";
+  state: "running" | "checking" | "backing_off" | "red_base" | "stopped";
   since: string;
   waits_for_person?: boolean;
   problems?: RunProblem[];
   agents?: RunAgent[];
+  restart?: boolean;
+  restart_command?: string;
+  needs_mending?: boolean;
+  branch?: RunBranch;
+  unchecked?: boolean;
+  landed?: LandedTask[];
   usage?: Usage;
 }
 
@@ -136,6 +188,10 @@ interface TaskState extends Summary {
   checked?: Checked;
   usage?: Usage;
   actor?: string;
+  /** The event that last changed its title or description. */
+  edited?: number;
+  cancelled_from?: Status;
+  own_work?: boolean;
   task: { title: string; description: string; created_at: string };
   report?: Entry;
   verdict?: Entry;

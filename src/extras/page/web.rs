@@ -3,10 +3,11 @@
 
 use std::{net::Ipv4Addr, process::ExitCode, sync::Arc};
 
+use axum::Router;
 use clap::builder::BoolishValueParser;
 use tokio_util::sync::CancellationToken;
 
-use super::routes::routes;
+use super::routes::{routes, routes_of_a_run};
 use crate::{
     call::{Extras, Gateway, init},
     doctor::{self, Report},
@@ -81,11 +82,11 @@ impl WebFlags {
     ) -> Result<ExitCode, Fatal> {
         let stop = serve::stop_on_signal()?;
         let gateway = Gateway::new(&self.for_one_person(settings)?, extras)?;
-        self.serve_by_link(gateway, stop).await
+        self.serve_by_link(gateway, routes(), stop).await
     }
 
     /// With `--ui`, serves the page until `stop`, on the boards and the warm parent of `other`.
-    /// There `--agent` and `--tools` are about the other job, so the person is called `person`.
+    /// There `--agent` and `--tools` are about the other job, so they are left out.
     pub async fn beside(
         &self,
         other: &Gateway,
@@ -93,10 +94,9 @@ impl WebFlags {
         stop: CancellationToken,
     ) -> Result<(), Fatal> {
         if self.ui {
-            let agent = Some("person".into());
-            let settings = Settings { agent, tools: Vec::new(), ..settings.clone() };
-            self.serve_by_link(other.sibling(&self.for_one_person(&settings)?, Vec::new())?, stop)
-                .await?;
+            let settings = Settings { agent: None, tools: Vec::new(), ..settings.clone() };
+            let gateway = other.sibling(&self.for_one_person(&settings)?, Vec::new())?;
+            self.serve_by_link(gateway, routes_of_a_run(), stop).await?;
         }
         Ok(())
     }
@@ -109,12 +109,8 @@ impl WebFlags {
                     .into(),
             );
         }
-        if settings.agent.is_none() {
-            return Err(
-                "give the name under which your decisions are recorded: --agent NAME".into()
-            );
-        }
         let mut settings = settings.clone();
+        settings.agent.get_or_insert("person".into());
         settings.role.get_or_insert("owner".into());
         settings.toolsets.extend(TOOLSETS.map(String::from));
         Ok(settings)
@@ -124,6 +120,7 @@ impl WebFlags {
     async fn serve_by_link(
         &self,
         gateway: Arc<Gateway>,
+        page: Router,
         stop: CancellationToken,
     ) -> Result<ExitCode, Fatal> {
         let socket =
@@ -136,7 +133,7 @@ impl WebFlags {
             "open that link in a browser. It works until you press Ctrl-C, for anyone here who has it"
         );
         let admission = Admission::OneSecret(tokens::hash(&secret));
-        let page = Some(routes());
+        let page = Some(page);
         let serving = http::serve_on(socket, gateway.clone(), &self.http, page, admission, stop);
         serve::with_lifecycle(&gateway, serving).await
     }

@@ -24,6 +24,6 @@ macro_rules! scripts {
 }
 
 scripts!(
-    access accessibility board chat deciding firefox hostile night polling results slips states
-    steering targets text
+    access accessibility board chat deciding drafts firefox hostile morning night polling results
+    slips states steering targets text
 );

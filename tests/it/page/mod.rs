@@ -2,4 +2,6 @@
 
 mod app;
 mod browser;
+#[cfg(unix)]
+mod diffs;
 mod serving;

@@ -2,7 +2,7 @@
 
 use std::{
     io::{BufRead, BufReader},
-    process::Stdio,
+    process::{Command, Stdio},
 };
 
 use serde_json::json;
@@ -19,8 +19,11 @@ pub fn get(remote: &Remote, headers: &[(&str, &str)]) -> Response<String> {
 
 /// The server, and the token in the link that it printed.
 fn ui(board: &Board, flags: &[&str]) -> (Remote, String) {
-    let mut child =
-        Daemon(board.server(&["ui"]).args(flags).stdout(Stdio::piped()).spawn().unwrap());
+    started(board.server(&["ui"]).args(flags))
+}
+
+fn started(ui: &mut Command) -> (Remote, String) {
+    let mut child = Daemon(ui.stdout(Stdio::piped()).spawn().unwrap());
     let link = BufReader::new(child.stdout.take().unwrap()).lines().next().unwrap().unwrap();
     let (address, token) = link.strip_prefix("http://").unwrap().split_once("/#token=").unwrap();
     (Remote { child, address: address.into() }, token.into())
@@ -83,12 +86,18 @@ fn with_init_the_board_exists_by_the_time_the_link_is_printed() {
 }
 
 #[test]
-fn ui_does_not_start_more_open_or_without_a_name() {
+fn ui_serves_only_on_loopback_and_only_with_its_link() {
     let board = Board::new();
     for flag in ["--http=0.0.0.0:0", "--no-auth", "--tokens=tokens.json"] {
         assert_stops(&mut board.server(&["ui", flag]), &["loopback"]);
     }
-    assert_stops(board.server(&["ui"]).env_remove("TACKBOARD_AGENT"), &["--agent"]);
+}
+
+#[test]
+fn ui_needs_no_name() {
+    let board = Board::new();
+    let (remote, token) = started(board.server(&["ui"]).env_remove("TACKBOARD_AGENT"));
+    assert_eq!(remote.caller(&token).call("inbox", json!({})).ok()["actor"], "person");
 }
 
 #[test]

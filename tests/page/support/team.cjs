@@ -8,6 +8,7 @@ const { tmpdir } = require("node:os");
 const path = require("node:path");
 
 /** @typedef {import("node:test").TestContext} Test */
+/** @typedef {Team} AnyTeam */
 
 const { SERVER = "", TACK_CMD = "", PYTHON = "" } = process.env;
 

@@ -68,3 +68,8 @@ function explain(error) {
 function isOutcomeUnknown(error) {
   return error instanceof NoReply || (error instanceof Refusal && "outcome" in error.details);
 }
+
+/** Whether the banner about the lost connection tells of this failure, so that no other does. @param {Error} error */
+function isToldByConnection(error) {
+  return error instanceof NoReply && state.connection === "offline";
+}

@@ -1,5 +1,7 @@
 // JSON-RPC to the server that served the page, and signing in to it.
 
+const TOKEN_IS_OVER = "Your token has expired, was revoked or is not known here.";
+
 /** A token from a link or the form. It replaces the stored one only once the server accepts it. */
 let newToken = "";
 
@@ -19,7 +21,7 @@ async function post(method, params, signal, token) {
   if (!reply?.result && !reply?.error) throw new NoReply();
   const signInError =
     response?.status === 401
-      ? token && "Your token has expired, was revoked or is not known here."
+      ? token && TOKEN_IS_OVER
       : response?.status === 403
         ? String(reply.error.message)
         : undefined;

@@ -27,6 +27,9 @@ async function restartPolling() {
     if (signal.aborted) return;
     polling.abort();
     if (state.connection === "signed-out") return;
+    // The token was revoked while a call waited.
+    const isRevoked = error instanceof Refusal && error.code === "adapter_auth_required";
+    if (isRevoked && !inChat) return askToSignIn(TOKEN_IS_OVER);
     const offlineBecause = error instanceof Refusal ? error.message : "";
     update({ connection: "offline", offlineBecause });
     const failed = polling;

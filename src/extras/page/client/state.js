@@ -6,6 +6,9 @@ const html = htm.bind(preact.h);
 /** Over HTTP the page refuses to be framed, so a parent window can only be a chat's host. */
 const inChat = window.parent !== window;
 
+/** The page of `run --ui` is served only while that run lasts. */
+const endsWithRun = "endsWithRun" in document.body.dataset;
+
 const TOAST_MS = 6000;
 
 const state = {
@@ -44,6 +47,10 @@ const state = {
 function update(change = {}) {
   Object.assign(state, change);
   preact.render(preact.h(Shell, null), /** @type {Element} */ (document.getElementById("page")));
+}
+
+function hasRunEnded() {
+  return endsWithRun && state.connection === "offline" && !state.offlineBecause;
 }
 
 function refresh() {

@@ -1,12 +1,17 @@
 // Writing to the task that is open. Each write carries `seen`, the newest event that the person has
 // read, and the server refuses it if anything has happened since. `seen` moves only when the person
-// marks the news as read or causes the event, never because the board changed.
+// marks the news as read or causes the event, never because the board changed. A draft keeps it, so
+// that what happened while the person was elsewhere is news when they come back.
 
 /** @param {string} board @param {TaskState} task */
 function useTaskActions(board, task) {
-  const [lastRead, setLastRead] = useState(task.seen);
+  const ref = { board, id: task.id };
+  const hasDraft = drafts.get(draftKey(ref)) || hasUnsavedEdit(ref);
+  const [lastRead, setLastRead] = useState(
+    (hasDraft && Number(drafts.get(basisKey(ref)))) || task.seen,
+  );
   const [ownNote, setOwnNote] = useState("");
-  const write = useWrite(linkToTask({ board, id: task.id }), task.id);
+  const write = useWrite(linkToTask(ref), task.id);
   const target = { board, task_id: task.id };
 
   // `note` takes no `seen`, so the person's own note is recognised by its text. The name is not
@@ -18,6 +23,8 @@ function useTaskActions(board, task) {
     setLastRead(first.id);
     setOwnNote("");
   }
+  // A new priority changes nothing that the person decides on.
+  if (first?.kind === "updated" && first.detail === "priority") setLastRead(first.id);
   const news = write.isBusy ? unread.filter(({ by }) => by !== task.actor) : unread;
   const isStable = useIsStable(`${task.state} ${news.at(-1)?.id}`, CLICK_GUARD_MS);
 
@@ -37,9 +44,13 @@ function useTaskActions(board, task) {
       if (news.length) {
         throw new InputError("Not done yet: read what is new, above, and mark it as read.");
       }
+      // The work would go on with the old text.
+      if (tool !== "amend" && hasUnsavedEdit(ref)) {
+        throw new InputError("Not done yet: save or discard your edit first.");
+      }
       const given = { ...target, ...fields(), seen: lastRead };
       // First, while this task still has its place in the inbox.
-      const next = thenNext && (await nextWaiting({ board, id: task.id }));
+      const next = thenNext && (await nextWaiting(ref));
       const reply = await call(tool, given);
       if (reply.seen) setLastRead(reply.seen);
       await sent?.();
@@ -50,6 +61,7 @@ function useTaskActions(board, task) {
 
   return {
     news,
+    lastRead,
     isStable,
     write,
     // When a task opens or changes state, a new button may get the second of two key presses.
@@ -75,7 +87,7 @@ function useTaskActions(board, task) {
         },
       }),
     async skip() {
-      const next = await nextWaiting({ board, id: task.id });
+      const next = await nextWaiting(ref);
       if (write.view.isOpen) go(next);
     },
     markRead() {
@@ -86,16 +98,18 @@ function useTaskActions(board, task) {
 }
 
 /**
- * The route of the question or passed task after this one, or else the inbox. It never leads back
- * to one that was left undecided, or to unreviewed work, so that nobody approves those in passing.
+ * The route of the task after this one, among the questions and passed tasks or among those that
+ * a run has landed, or else the inbox. It never leads back to one that was left undecided, or to
+ * unreviewed work, so that nobody approves those in passing.
  * @param {TaskRef} current
  */
 async function nextWaiting(current) {
   const inbox = await call("inbox", { limit: INBOX_ROWS.most }).catch(() => undefined);
   const { questions = [], passed = [] } = inbox ?? {};
-  const routes = [...questions, ...passed].map(({ board = "", id }) => linkToTask({ board, id }));
-  const place = routes.indexOf(linkToTask(current));
-  return (place >= 0 && routes[place + 1]) || "#/";
+  const waiting = [...questions, ...passed].map(({ board = "", id }) => linkToTask({ board, id }));
+  const route = linkToTask(current);
+  const routes = [waiting, ...landedRoutes(inbox)].find((routes) => routes.includes(route));
+  return routes?.[routes.indexOf(route) + 1] ?? "#/";
 }
 
 /** Empty if no open task needs this one. @param {TaskState} task */

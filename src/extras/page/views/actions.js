@@ -1,14 +1,14 @@
 // The message box and buttons under a task.
 
-/** @param {{board: string, task: TaskState, actions: TaskActions}} props */
-function Actions({ board, task, actions }) {
+/** @param {{board: string, task: TaskState, actions: TaskActions, isInLandedList: boolean}} props */
+function Actions({ board, task, actions, isInLandedList }) {
   const { decide, amend, blocked, mayAmend } = actions;
   const message = useMessage({ board, id: task.id }, task.question?.text);
-  const edits = useDraft(`${board}/${task.id}/edits`);
+  const edit = useEdit(board, task);
+  const basis = message.value || edit.isChanged ? String(actions.lastRead) : "";
+  useLayoutEffect(() => drafts.set(basisKey({ board, id: task.id }), basis), [basis]);
   /** The label of the button that waits for a yes. */
   const [confirming, setConfirming] = useState("");
-  /** The status that it had, if it was closed from this view. */
-  const [closedFrom, setClosedFrom] = useState(/** @type {Status | undefined} */ (undefined));
   const box = useRef(/** @type {HTMLElement | null} */ (null));
   const { sent } = message;
   const optionalMessage = () => message.checked({ required: false });
@@ -29,40 +29,42 @@ function Actions({ board, task, actions }) {
   /** @param {string} done @param {Status} status */
   const move = (done, status) => () =>
     amend(done, () => ({ status, message: optionalMessage() }), { sent });
-  /** @param {string} done */
-  const close = (done) => () =>
-    amend(done, () => ({ status: "cancelled", message: optionalMessage() }), {
-      sent: () => (sent(), setClosedFrom(task.status)),
+  /** An edit that is open goes with it, or an agent would start on the old text. @param {string} done */
+  const makeReady = (done) => () =>
+    amend(done, () => ({ ...edit.checked(), status: "ready", message: optionalMessage() }), {
+      sent: () => (edit.sent(), sent()),
     });
 
   const isAsked = task.state === "asked";
   const isHandedIn = task.state === "in_review" || task.state === "passed";
   const mayAnswer = isAsked && can("answer");
-  const mayApprove = isHandedIn && can("approve");
+  const mayJudge = can("verdict") && !task.own_work;
+  const mayApprove = isHandedIn && can("approve") && !task.own_work;
   const isFiled = task.section === "filed";
   const isInBacklog = task.status === "backlog" && !isFiled;
   const mayReopen = can("amend") && isClosed(task.status);
   // Work that had begun cannot be put back as it was.
   const undoTo =
-    task.status === "cancelled" &&
-    (closedFrom === "backlog" || closedFrom === "ready") &&
-    closedFrom;
+    (task.cancelled_from === "backlog" || task.cancelled_from === "ready") && task.cancelled_from;
+  // Only a person can send back what is done.
+  const maySendBackDone = task.state === "done" && can("approve") && mayJudge;
   const hasMismatch = task.labels?.includes("check-landing");
 
   /** @type {Choice[]} */
   const choices = [
     { when: mayAnswer, label: "Answer", act: answer, look: "primary" },
     { when: mayApprove, label: "Approve", act: approve, look: "primary" },
+    { when: isInLandedList, label: "Next", act: actions.skip, look: "primary" },
     {
-      when: (isHandedIn || task.state === "approved") && can("verdict"),
+      when: maySendBackDone || ((isHandedIn || task.state === "approved") && mayJudge),
       label: "Send back",
       act: sendBack,
     },
-    { when: mayAmend && isFiled, label: "Accept", act: move("Accepted", "ready"), look: "primary" },
+    { when: mayAmend && isFiled, label: "Accept", act: makeReady("Accepted"), look: "primary" },
     {
       when: mayAmend && isInBacklog,
       label: "Make ready",
-      act: move("Made ready", "ready"),
+      act: makeReady("Made ready"),
       look: "primary",
     },
     {
@@ -97,11 +99,11 @@ function Actions({ board, task, actions }) {
       warning: warningBeforeFree(task),
       yes: "Yes, free it",
     },
-    { when: mayAmend, label: "Edit", act: () => edits.set(edits.value || "{}") },
+    { when: mayAmend, label: "Edit", act: edit.open },
     {
       when: mayAmend && isFiled,
       label: "Decline",
-      act: close("Declined"),
+      act: move("Declined", "cancelled"),
       look: "quiet",
       warning: warningOfDependents(task),
       yes: "Yes, decline it",
@@ -109,7 +111,7 @@ function Actions({ board, task, actions }) {
     {
       when: mayAmend && !isFiled,
       label: "Cancel task",
-      act: close("Cancelled"),
+      act: move("Cancelled", "cancelled"),
       look: "quiet",
       warning: `No agent will work on it any more. Your message is saved as the reason. ${warningOfDependents(task)}`,
       yes: "Yes, cancel it",
@@ -119,7 +121,7 @@ function Actions({ board, task, actions }) {
   const toConfirm = offered.find(({ label, warning }) => label === confirming && warning);
   // With a message typed under handed-in work, the key could as well mean Send back.
   const shortcut =
-    toConfirm || edits.value
+    toConfirm || edit.isOpen
       ? undefined
       : offered.find(({ act }) => act === answer || (act === approve && !message.value.trim()));
   useLayoutEffect(() => {
@@ -146,13 +148,12 @@ function Actions({ board, task, actions }) {
   }
   const placeholder = isAsked
     ? "Your answer"
-    : isHandedIn
+    : isHandedIn || maySendBackDone
       ? "What must change, or a note"
       : "A message";
   return html`<section class="card actions" aria-label="Actions" ref=${box}>
     ${task.state === "in_review" && html`<p class="notice amber">No reviewer has passed this work as it is now.</p>`}
     ${task.state === "passed" && task.approval && html`<p class="notice amber">A note came after the approval, so nothing lands until you approve again.</p>`}
-    ${task.landing_waits && html`<p class="notice amber">It cannot land yet: ${task.landing_waits}</p>`}
     ${hasMismatch && html`<p class="notice red">The board and the branch disagree about this task. Its notes say how.</p>`}
     ${task.stale && html`<p class="notice red"><span>${withWholeIds(explainStale(task.stale))}</span></p>`}
     ${message.warning}
@@ -164,9 +165,10 @@ function Actions({ board, task, actions }) {
       </div>
     </div>
     ${mayApprove && task.labels?.includes("needs-landing") && html`<p class="consequence">${whatApproveMerges(task.checked)}</p>`}
+    ${maySendBackDone && task.checked && html`<p class="hint">If you send it back, its code stays on <code>${withNothingHidden(task.checked.base)}</code>, and an agent's next commit follows it.</p>`}
     <div key="buttons" class="buttons">${offered.map(button)}</div>
     ${toConfirm && html`<${Confirmation} key=${confirming} ...${toConfirm} blocked=${blocked} close=${() => setConfirming("")} />`}
-    ${edits.value && html`<${EditForm} key="edit" ...${{ task, actions, edits, message }} hasShortcut=${!toConfirm} onClose=${focusEditButton} />`}
+    ${edit.isOpen && html`<${EditForm} key="edit" ...${{ task, actions, edit, message }} hasShortcut=${!toConfirm} onClose=${focusEditButton} />`}
     <${WriteError} write=${actions.write} />
   </section>`;
 }

@@ -30,6 +30,7 @@ function Activity({ inbox: { working = [], changed = [], runs = [], totals }, sh
     <${Runs} title="Runs" runs=${runs.filter((run) => !run.waits_for_person)} />
     ${
       working.length > 0 &&
+      !hasRunEnded() &&
       html`<section aria-label="Working now">
       <h2>Working now <span class="count">${working.length}</span></h2>
       <ul>${working.map((row) =>

@@ -49,6 +49,11 @@ function draftKey({ board = "", id }) {
   return `${board}/${id}`;
 }
 
+/** Under which the newest event is kept that the person had read when they left a draft. @param {{board?: string, id: string}} task */
+function basisKey(task) {
+  return `${draftKey(task)}/read`;
+}
+
 /**
  * A task's draft message, which its inbox row and its own view share. It remembers the question
  * that was open when it was begun, so that it is not sent as the answer to another by mistake.

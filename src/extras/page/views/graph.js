@@ -23,7 +23,7 @@ function Dependencies({ board, task: { prerequisites: before = [], dependents: a
   const box = (node, relation) => html`<li key=${node.id}>
     <a href=${linkToTask({ board, id: node.id })} title=${node.title}>
       <span class="visually-hidden">${relation}</span>
-      <span class="meta"><span class="id">${node.id}</span><${StateTag} ...${node} /><span>${node.holder}</span></span>
+      <span class="meta"><span class="id">${node.id}</span><${StateTag} ...${node} /><${AgentName} name=${node.holder} /></span>
       <span dir="auto">${node.title}</span>
     </a>
   </li>`;

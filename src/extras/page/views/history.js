@@ -19,33 +19,37 @@ function markReasonsForCancelling({ history, notes = [] }) {
 /** @param {Entry} entry */
 function describe({ kind, detail = "", outdated }) {
   const words = detail.replaceAll("_", " ");
-  const verb = {
+  /** @type {Record<Entry["kind"], string>} */
+  const verbs = {
     note: "noted",
     report: "reported",
     question: "asked",
     answer: "answered",
+    answered_question: "recorded the question",
     pass: "passed it",
     changes: "asked for changes",
+    conflict: "sent it back, through no fault of its own",
     approved: "approved it",
     amendment: "sent a message",
+    amendment_read: "was told of the message or the edit",
     cancel_reason: "gave a reason for cancelling",
     split: "split it",
+    checked: "checked it",
     landing_waits: "could not land it yet",
     landed: "landed it",
+    mismatch: "found that its landing needs a look",
     created: "created it",
     claimed: "claimed it",
     released: "released it",
+    taken_over: "took it over",
+    handed_back: "handed it back",
     moved: detail === "cancelled" ? "cancelled it" : `moved it to ${words}`,
     updated: `changed its ${words || "fields"}`,
     dependency_added: `made it wait for ${detail}`,
     dependency_removed: `removed its dependency on ${detail}`,
-  }[kind];
-  return `${verb ?? (words || "changed it")}${outdated ? ", which no longer counts" : ""}`;
-}
-
-/** The record of a check says "merged", which would read as if the work had landed. @param {Entry} entry */
-function textOf({ text, detail }) {
-  return detail === "checked it" ? text?.replace(", merged into ", ", tried against ") : text;
+    other: `changed it (${detail})`,
+  };
+  return `${verbs[kind]}${outdated ? ", which no longer counts" : ""}`;
 }
 
 /** @param {{board: string, entries: Entry[], shownAbove: Entry[]}} props The texts of `shownAbove` are not repeated. */
@@ -53,8 +57,7 @@ function Timeline({ board, entries, shownAbove }) {
   const repeated = new Set(shownAbove.map(({ id }) => id));
   /** @param {Entry} entry */
   const item = (entry) => {
-    const { id, by, at, kind, refs, outdated } = entry;
-    const text = textOf(entry);
+    const { id, by, at, kind, text, refs, outdated } = entry;
     const isRepeated = text && repeated.has(id);
     return html`<li key=${id} class=${outdated ? undefined : kind}>
       <p class="meta">

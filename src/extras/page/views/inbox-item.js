@@ -25,7 +25,10 @@ function InboxItem({ row, section, byLabel, onHandled }) {
         ...(await fields()),
       });
       onHandled({ ...row, seen, handled: { outcome: done, answer: message.value } });
-      if (tool === "answer") message.sent();
+      if (tool === "answer") {
+        message.sent();
+        drafts.set(basisKey(row), "");
+      }
       focusNextRow(item.current);
       return `${done} ${id}`;
     });
@@ -49,13 +52,14 @@ function InboxItem({ row, section, byLabel, onHandled }) {
       return `${id} is in the backlog again`;
     });
 
-  const mayAnswer = section === "questions" && !row.cut && can("answer");
+  // An edit or a message that was begun in the task's view belongs with the decision.
+  const isWhole = !row.cut && !hasUnsavedEdit(row);
+  const mayAnswer = section === "questions" && isWhole && can("answer");
   const isAnswerBlocked = isBlocked || message.isOutdated || !message.value.trim();
   const answer = () => decide("answer", "Answered", () => ({ text: message.checked() }));
 
   function buttons() {
-    // A message that was begun in the task's view belongs with the decision, and is not shown here.
-    const showsAll = !row.cut && !message.value.trim();
+    const showsAll = isWhole && !message.value.trim();
     if (section === "stale" && showsAll && !needs?.length && can("free")) {
       return button("Free", "Freed", "free", () => ({}));
     }
@@ -107,6 +111,7 @@ function InboxItem({ row, section, byLabel, onHandled }) {
     <${Refs} board=${board} refs=${row.refs} />
     ${row.checked && html`<${ChangesInBrief} checked=${row.checked} />`}
     ${row.notes && html`<div class="notice amber notes"><small>Notes, newest first</small><${Markdown} text=${row.notes} /></div>`}
+    ${hasUnsavedEdit(row) && html`<p class="hint amber">You have an edit of this task that is not saved.</p>`}
     ${row.cut && html`<p class="hint">This is not all of it. Open the task to read the rest.</p>`}
     ${
       mayAnswer &&

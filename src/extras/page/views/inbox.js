@@ -52,6 +52,7 @@ function InboxView({ query, showAll }) {
     return { section, title, byLabel, rows, total, more: total - current.length };
   }).filter(({ rows, total }) => rows.length || total);
   const waitingRuns = inbox?.runs?.filter((run) => run.waits_for_person) ?? [];
+  const landedRuns = inbox?.runs?.filter(hasLandedWork) ?? [];
 
   /** @param {typeof sections[number]} props */
   const list = ({ section, title, byLabel, rows, total, more }) => {
@@ -93,9 +94,11 @@ function InboxView({ query, showAll }) {
       )}
       <${Runs} title="Runs that wait for you" look="card rows" runs=${waitingRuns} />
       ${sections.map(list)}
+      <${LandedWork} runs=${landedRuns} />
       ${
         inbox &&
         !count &&
+        !landedRuns.length &&
         html`<${Empty} title="Nothing waits for you">Questions and finished work will appear here.<//>`
       }
     </div>

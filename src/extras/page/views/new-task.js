@@ -15,7 +15,8 @@ function NewTaskView({ board }) {
   const { title, description, priority, status, labels, depends_on } = fields;
   // The title that was sent. It outlives a reload, which loses the reply to a call that may succeed.
   const unconfirmed = useField("unconfirmed");
-  const write = useWrite(linkTo("new", board), `“${title.value}”`);
+  const route = linkTo("new", board);
+  const write = useWrite(route, `“${title.value}”`);
 
   async function create() {
     const labelList = labels.value.split(",").filter((label) => label.trim());
@@ -68,7 +69,7 @@ function NewTaskView({ board }) {
         unconfirmed.value &&
         unconfirmed.value === title.value &&
         !write.isBusy &&
-        !write.error &&
+        !state.failures.has(route) &&
         html`<p class="notice amber">This was sent once, and no reply came. Check the board before you send it again.</p>`
       }
       <div key="buttons" class="wide buttons">

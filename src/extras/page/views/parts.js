@@ -111,6 +111,27 @@ function Button({ act, blocked, hasShortcut, look, type = "button", children, ..
     aria-keyshortcuts=${hasShortcut ? SHORTCUT : undefined} onClick=${click} ...${attributes}>${children}</button>`;
 }
 
+/** One to run in a terminal. @param {{text: string, label?: string}} props */
+function Command({ text, label }) {
+  // Plain HTTP and some chats have no clipboard. A click on the command selects all of it.
+  const copy = () =>
+    Promise.resolve()
+      .then(() => navigator.clipboard.writeText(text))
+      .then(
+        () => announce("Copied"),
+        () => announce("It could not be copied. Select it instead."),
+      );
+  return html`<p class="command">
+    <span>${label && `${label}: `}<code>${text}</code></span>
+    <${Button} look="quiet" act=${copy}>Copy<//>
+  </p>`;
+}
+
+/** Where it does not fit, its start is cut, since agents' names differ at the end. @param {{name?: string}} props */
+function AgentName({ name }) {
+  return html`<span class="name" title=${name}><bdi>${name}</bdi></span>`;
+}
+
 /** @param {{label: string}} props */
 function ShortcutHint({ label }) {
   return html`<small class="hint keys">Ctrl+Enter: ${label}</small>`;
@@ -128,7 +149,7 @@ function ErrorNotice({ error, prefix, children }) {
 function WriteError({ write: { error, dismiss } }) {
   const box = useRef(/** @type {HTMLElement | null} */ (null));
   useLayoutEffect(() => void box.current?.scrollIntoView({ block: "nearest" }), [error]);
-  if (!error) return null;
+  if (!error || isToldByConnection(error)) return null;
   const advice = isOutcomeUnknown(error) && "Check whether it was saved before you repeat it.";
   return html`<div class="wide" ref=${box}><${ErrorNotice} error=${error}>
     ${advice} <${Button} look="quiet" act=${dismiss}>Dismiss<//>

@@ -5,6 +5,7 @@ const RUN_STATES = {
   running: ["held", "Running"],
   checking: ["review", "Checking"],
   backing_off: ["amber", "Backing off"],
+  red_base: ["amber", "Waits for its base to pass"],
   stopped: ["", "Stopped"],
 };
 
@@ -18,7 +19,7 @@ const STAGE_WORDS = {
 
 /** @param {{title: string, runs: Run[], look?: string}} props */
 function Runs({ title, runs, look }) {
-  if (!runs.length) return null;
+  if (!runs.length || hasRunEnded()) return null;
   return html`<section class="runs ${look && "amber"}" aria-label=${title}>
     <h2>${look && html`<i class="dot" />`}${title} <span class="count">${runs.length}</span></h2>
     <ul class=${look}>${runs.map((run) => html`<${RunItem} key=${`${run.board}/${run.name}`} ...${run} />`)}</ul>
@@ -26,7 +27,8 @@ function Runs({ title, runs, look }) {
 }
 
 /** @param {Run} run */
-function RunItem({ name, board = "", state, since, problems = [], agents = [], usage }) {
+function RunItem(run) {
+  const { name, board = "", state, since, problems = [], agents = [], usage } = run;
   const [tone, words] = RUN_STATES[state];
   /** @param {RunProblem} problem */
   const problem = ({ why, until, last_line }) =>
@@ -49,9 +51,16 @@ function RunItem({ name, board = "", state, since, problems = [], agents = [], u
       <span>${state !== "stopped" && "started "}<${Ago} at=${since} /></span>
     </p>
     ${problems.map(problem)}
+    ${run.restart && html`<${Restart} ...${run} />`}
     ${agents.map(agent)}
     ${usage && html`<p class="meta">${describeUsage(usage)}</p>`}
   </li>`;
+}
+
+/** @param {Run} run */
+function Restart({ needs_mending, restart_command = "tackboard-mcp run" }) {
+  const label = needs_mending ? "Mend that, and then start it again" : "Start it again";
+  return html`<${Command} label=${label} text=${restart_command} />`;
 }
 
 /** A cost is shown only where the client reported one. @param {Usage} usage */

@@ -24,19 +24,41 @@ function Shell() {
 
 /** What is wrong with the connection or the board, as a tone and a text. */
 function trouble() {
-  const { connection, offlineBecause, lateCalls, paused } = state;
+  const { connection, lateCalls, paused } = state;
   if (connection === "signed-out") return undefined;
-  if (connection === "offline") {
-    const why = offlineBecause.replace(/\.$/, "") || "The server is not answering";
-    return ["red", `${why}. Trying again; what you type is kept.`];
-  }
+  if (connection === "offline") return ["red", explainOffline()];
   if (lateCalls) return ["amber", "The server is slow to answer. Still waiting."];
   if (paused) return ["amber", "The board is paused. You can read it, but nothing can change."];
+}
+
+function explainOffline() {
+  const unsaved = [...state.failures.values()].filter(({ error }) => isToldByConnection(error));
+  const subjects = unsaved.map(({ subject }) => subject).join(", ");
+  const doubt = subjects && ` Your change to ${subjects} may not have been saved.`;
+  if (hasRunEnded()) {
+    return html`The run has ended, and this page with it.${doubt} To go on, start <code>tackboard-mcp ui</code>
+      ${" where you started the run, with the same "}<code>--db</code> if it had one.`;
+  }
+  const why = state.offlineBecause.replace(/\.$/, "") || "The server is not answering";
+  return `${why}. Trying again; what you type is kept.${doubt}`;
 }
 
 /** @param {{children: View}} props */
 function Masthead({ children }) {
   const [tone, text] = trouble() ?? [];
+  const masthead = useRef(/** @type {HTMLElement | null} */ (null));
+  useLayoutEffect(() => {
+    // The name of an unfolded file stays just below it, whichever banners it has.
+    const observer = new ResizeObserver(() => {
+      const height = `${masthead.current?.offsetHeight}px`;
+      document.documentElement.style.setProperty("--masthead", height);
+    });
+    if (masthead.current) observer.observe(masthead.current);
+    return () => observer.disconnect();
+  }, []);
+  const failures = [...state.failures].filter(
+    ([, { view, error }]) => !view.isOpen && !isToldByConnection(error),
+  );
   /** @param {[string, FailedWrite]} failure */
   const failed = ([route, { subject, error }]) => {
     const outcome = isOutcomeUnknown(error) ? "may not have been saved" : "was not saved";
@@ -45,10 +67,10 @@ function Masthead({ children }) {
       <${Button} look="quiet" act=${() => dismissFailure(route)}>Dismiss<//>
     </p>`;
   };
-  return html`<header class="masthead">
+  return html`<header class="masthead" ref=${masthead}>
     <div class="bar"><span class="brand">tackboard</span>${children}</div>
     <div aria-live="assertive">${text && html`<p class="banner ${tone}">${text}</p>`}</div>
-    ${[...state.failures].filter(([, { view }]) => !view.isOpen).map(failed)}
+    ${failures.map(failed)}
   </header>`;
 }
 
@@ -62,7 +84,7 @@ function SignedIn() {
     // Other views need only the count, for the tab and the title.
     const inbox = await call("inbox", { limit, since: view ? undefined : sinceLastVisit() });
     forgetOtherPerson(inbox.actor ?? "");
-    setHasRuns(Boolean(inbox.runs));
+    setHasRuns(Boolean(inbox.runs?.length));
     return inbox;
   }, [limit, !view, ticks]);
   const count = waitingCount(inbox.data);
@@ -95,7 +117,7 @@ function SignedIn() {
     }
     if (!canonical) return html`<${ChooseBoardView} ...${route} />`;
     if (view === "board") return html`<${BoardView} board=${board} search=${route.search} />`;
-    if (view === "task") return html`<${TaskView} board=${board} id=${id} />`;
+    if (view === "task") return html`<${TaskView} board=${board} id=${id} inbox=${inbox.data} />`;
     return html`<${NewTaskView} board=${board} />`;
   }
   return html`
@@ -108,7 +130,7 @@ function SignedIn() {
           html`<a href=${linkTo("board", isKnownBoard ? board : firstBoard)} aria-current=${view === "board"}>Board</a>`
         }
       </nav>
-      <span class="actor">${inbox.data?.actor}</span>
+      <${AgentName} name=${inbox.data?.actor} />
       ${!inChat && account.get("token") && html`<${Button} look="quiet" act=${signOut}>Sign out<//>`}
     <//>
     <main key=${canonical || route.path}>${content()}</main>

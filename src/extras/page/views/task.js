@@ -12,23 +12,25 @@ async function loadTask({ board, id }, pages) {
   return task;
 }
 
-/** @param {TaskRef} props */
-function TaskView({ board, id }) {
+/** @param {TaskRef & {inbox?: Inbox}} props */
+function TaskView({ board, id, inbox }) {
   const [pages, showOlder] = useLimit("history", 1);
   const query = useQuery(() => loadTask({ board, id }, pages), [pages]);
   if (!query.data) {
     return html`<div class="narrow"><${Heading}>${id}<//><${QueryStatus} ...${query} /></div>`;
   }
-  return html`<${LoadedTask} board=${board} task=${query.data} query=${query} showOlder=${showOlder} />`;
+  return html`<${LoadedTask} board=${board} task=${query.data} inbox=${inbox} query=${query} showOlder=${showOlder} />`;
 }
 
-/** @param {{board: string, task: TaskState, query: Query<TaskState>, showOlder: () => void}} props */
-function LoadedTask({ board, task, query, showOlder }) {
+/** @param {{board: string, task: TaskState, inbox?: Inbox, query: Query<TaskState>, showOlder: () => void}} props */
+function LoadedTask({ board, task, inbox, query, showOlder }) {
   const { report, verdict, question, approval, history, notes = [], older_notes } = task;
   const actions = useTaskActions(board, task);
   const { news } = actions;
   const landed =
     task.status === "done" ? notes.findLast(({ kind }) => kind === "landed") : undefined;
+  const route = linkToTask({ board, id: task.id });
+  const landedList = landedRoutes(inbox).find((routes) => routes.includes(route));
   const inPanels = [report, verdict, approval, landed, question].filter(
     (entry) => entry !== undefined,
   );
@@ -37,7 +39,7 @@ function LoadedTask({ board, task, query, showOlder }) {
   );
 
   /** @param {string} title @param {Partial<Entry>} entry */
-  const panel = (title, { text, by, at, refs, kind = "" }) =>
+  const panel = (title, { text, by, at, refs, kind }) =>
     html`<section key=${title} class="card panel ${kind}" aria-label=${title}>
       <header><h2>${title}</h2>${by && html`<p class="meta"><b>${by}</b><${Ago} at=${at} /></p>`}</header>
       ${text && html`<${TextBy} text=${text} by=${by} />`}
@@ -51,6 +53,7 @@ function LoadedTask({ board, task, query, showOlder }) {
         <span class="id">${task.id}</span>
         <${StateTag} state=${task.state} />
         <${Flags} ...${task} />
+        ${landedList && html`<span>${landedList.indexOf(route) + 1} of ${landedList.length} that landed</span>`}
       </p>
       <${Heading}>${task.title}<//>
       <${QueryStatus} ...${query} />
@@ -58,9 +61,16 @@ function LoadedTask({ board, task, query, showOlder }) {
     <div class="reading">
       ${task.task.description && panel("Description", { text: task.task.description })}
       ${report && panel("Report", report)}
-      ${verdict && panel(`Verdict: ${verdict.kind}`, verdict)}
+      ${verdict && panel(verdict.kind === "conflict" ? "Sent back, through no fault of its own" : `Verdict: ${verdict.kind}`, verdict)}
       ${approval && panel("Approval", { ...approval, text: approval.text || "Approved, with no note." })}
       ${landed && panel("Landed", landed)}
+      ${
+        task.landing_waits &&
+        html`<section key="waits" class="card panel amber" aria-label="Why it has not landed">
+        <header><h2>Why it has not landed</h2></header>
+        <${RunnerText} text=${task.landing_waits} />
+      </section>`
+      }
       ${question && panel("Question", question)}
       ${
         (earlierNotes.length > 0 || older_notes) &&
@@ -82,7 +92,7 @@ function LoadedTask({ board, task, query, showOlder }) {
         </section>`
         }
       </div>
-      <${Actions} key="actions" board=${board} task=${task} actions=${actions} />
+      <${Actions} key="actions" board=${board} task=${task} actions=${actions} isInLandedList=${Boolean(landedList)} />
     </div>
     <div class="aside">
       <${Details} task=${task} actions=${actions} />

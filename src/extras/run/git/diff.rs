@@ -5,7 +5,7 @@ use std::{
     io::{self, BufRead, BufReader, Read},
 };
 
-use super::{TaskGit, command::Git};
+use super::command::Git;
 use crate::extras::{
     run::{Obstacle, process::log},
     team::{
@@ -42,47 +42,23 @@ pub async fn record_diff(
     old: &str,
     new: &str,
 ) -> Result<Vec<ChangedFile>, Obstacle> {
-    let files = diff(git, old, new).await?;
+    let files = file_diffs(git, old, new).await?;
     Diff::save(records, task_id, handed_in, &files)?;
     log::prune(&records.diffs());
     Ok(files.into_iter().map(|diff| diff.file).collect())
 }
 
-async fn diff(git: &Git, old: &str, new: &str) -> Result<Vec<FileDiff>, Obstacle> {
+async fn file_diffs(git: &Git, old: &str, new: &str) -> Result<Vec<FileDiff>, Obstacle> {
     // A patch can have any size, so it is never held in memory as a whole.
     let output = tempfile::NamedTempFile::new()?;
     let to_output = format!("--output={}", output.path().display());
     let listing = ["diff-tree", "-r", "-z", "--raw", "--numstat", "--patch", &to_output];
-    // All empty files are alike, so one that was deleted would pass as renamed to any other.
-    let finding = ["--find-renames", "--no-rename-empty", "--ignore-submodules=none"];
+    // A deleted file must not pass as renamed to one that only looks like it, as all empty ones do.
+    let finding = ["--find-renames=80%", "--no-rename-empty", "--ignore-submodules=none"];
     git.run(&[&listing[..], &finding, &[old, new]].concat()).await?;
 
     let output = BufReader::new(File::open(output.path())?);
     Ok(tokio::task::spawn_blocking(|| read(output)).await.map_err(io::Error::from)??)
-}
-
-/// Writes version 1, until the check calls [`record_diff`].
-impl TaskGit<'_> {
-    pub async fn changed_files(&self, old: &str, new: &str) -> Result<Vec<ChangedFile>, Obstacle> {
-        Ok(diff(self.git(), old, new).await?.into_iter().map(|diff| diff.file).collect())
-    }
-
-    pub async fn diff(
-        &self,
-        old: &str,
-        new: &str,
-        _: &[ChangedFile],
-    ) -> Result<serde_json::Value, Obstacle> {
-        let file = |FileDiff { file, text, cut }| serde_json::json!({"path": file.path, "text": text, "cut": cut});
-        let files = Vec::from_iter(diff(self.git(), old, new).await?.into_iter().map(file));
-        Ok(serde_json::json!({"version": 1, "files": files}))
-    }
-}
-
-impl RunFolder {
-    pub fn diff_file(&self, task_id: &str, commit: &str) -> Option<std::path::PathBuf> {
-        Some(self.diffs().join(format!("{task_id}-{commit}.json")))
-    }
 }
 
 /// git prints the same files three times: each with its status, with its counts, and with its patch.
