@@ -55,7 +55,10 @@ pub use self::{flags::RunFlags, relay::Relay};
 use crate::{
     call::{Extras, Gateway, init},
     error::Fatal,
-    extras::team::{State, Tasks, TeamFlags, run_folder::RunFolder},
+    extras::{
+        config,
+        team::{State, Tasks, TeamFlags, run_folder::RunFolder},
+    },
     settings::{Settings, is_name},
 };
 
@@ -106,6 +109,11 @@ pub async fn start(
         Sandbox::check(&flags.allowed)?;
     }
 
+    let checkout = given.working_dir();
+    if plan.is_some() {
+        config::make_default_board(&Settings { dir: Some(checkout.clone()), ..given.clone() })
+            .await?;
+    }
     let gateway = gateway(given, &extras.clone().with(team), plan.is_some())?;
     init::at_start_up(&gateway).await;
     let lander = Board::new(&gateway, &names::lander(&policy.run));
