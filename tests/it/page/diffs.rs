@@ -108,6 +108,6 @@ fn both_versions_of_the_record_are_read_and_only_by_who_approves() {
     assert_mentions(diff(&mut owner, json!({"path": "a b.py"})).text(), &["no diff"]);
 
     team.board.tack(&["complete", A, "--agent=run-lander"]);
-    note("Landed: It is commit cd34 on a;b.", "run-lander");
+    note("Landed: It is on a;b.\nRef: commit:cd34", "run-lander");
     assert_eq!(diff(&mut owner, json!({})).ok()["command"], "git show cd34");
 }

@@ -94,10 +94,13 @@ fn ui_serves_only_on_loopback_and_only_with_its_link() {
 }
 
 #[test]
-fn ui_needs_no_name() {
+fn a_bare_ui_finds_the_projects_board_and_needs_no_name() {
     let board = Board::new();
-    let (remote, token) = started(board.server(&["ui"]).env_remove("TACKBOARD_AGENT"));
-    assert_eq!(remote.caller(&token).call("inbox", json!({})).ok()["actor"], "person");
+    std::fs::write(board.file(".tackboard.toml"), "[tackboard]\ndb = \"board.db\"\n").unwrap();
+    let mut bare = board.server(&["ui"]);
+    let (remote, token) = started(bare.env_remove("TACKBOARD_AGENT").env_remove("TACKBOARD_DB"));
+    remote.caller(&token).call("create", json!({"title": "Release"})).ok();
+    assert_eq!(board.history()[0]["actor"], "person");
 }
 
 #[test]

@@ -101,11 +101,14 @@ fn overview(state: &State, diff: Option<Diff>, offset: usize) -> Value {
 
 /// The commit that was checked, or else the last that the report names.
 fn commit_of(state: &State) -> Option<&str> {
-    if let Some(checked) = state.checked() {
-        return Some(checked.commit.as_str()).filter(|commit| is_hash(commit));
+    match state.checked() {
+        Some(checked) => Some(checked.commit.as_str()).filter(|commit| is_hash(commit)),
+        None => commit_named_by(state.report()?),
     }
-    let refs = state.report()?.refs.iter();
-    refs.filter_map(|one| one.strip_prefix("commit:")).rfind(|commit| is_hash(commit))
+}
+
+fn commit_named_by(note: &Entry) -> Option<&str> {
+    note.refs.iter().filter_map(|one| one.strip_prefix("commit:")).rfind(|text| is_hash(text))
 }
 
 /// Nothing else counts as a commit, since it goes into a command that a person will run.
@@ -117,8 +120,7 @@ fn is_hash(text: &str) -> bool {
 fn git_command(state: &State) -> Option<String> {
     let is_landing = |note: &&Entry| note.is(Kind::Landed) && state.history.is_lander(&note.by);
     if let Some(landing) = state.history.after(state.last_offer()).rfind(is_landing) {
-        let (commit, _) = landing.text.strip_prefix("It is commit ")?.split_once(' ')?;
-        return is_hash(commit).then(|| format!("git show {commit}"));
+        return Some(format!("git show {}", commit_named_by(landing)?));
     }
     // git would read a leading dash as an option, and a terminal would not show the rest as it is.
     let is_a_branch = |name: &&str| {
