@@ -2,7 +2,9 @@
 
 const HUNK = /^@@ -(\d+)(?:,\d+)? \+(\d+)/;
 /** A wrapped line continues to the right of its own indent, as far as a phone has room. */
-const MAX_INDENT = 12;
+const MAX_INDENT = 13;
+/** With the sign in front of the line this is one tab, which keeps the tab stops in their places. */
+const FURTHER_INDENT = 3;
 
 /** Diffs load one after another, so that unfolding all of them never holds up a decision. */
 let lastDiffCall = Promise.resolve(/** @type {unknown} */ (undefined));
@@ -63,7 +65,7 @@ function numberedLines(text) {
   return (withNothingHidden(text).match(/.*\r?\n|.+/g) ?? []).map((line) => {
     const [look, number] = place(line);
     const spaces = /^.[ \t]*/.exec(line)?.[0].replaceAll("\t", "    ").length ?? 0;
-    const style = { "--indent": `${Math.min(spaces, MAX_INDENT) + 2}ch` };
+    const style = { "--indent": `${Math.min(spaces, MAX_INDENT) + FURTHER_INDENT}ch` };
     return html`<span class=${look} data-line=${number} style=${style}>${line}</span>`;
   });
 }
