@@ -19,7 +19,10 @@ use super::{
 };
 use crate::{
     call::{Call, StepError},
-    extras::toolsets::tasks::{self, Status, Task},
+    extras::{
+        per_board::PerBoard,
+        toolsets::tasks::{self, Status, Task},
+    },
     tack::Command,
 };
 
@@ -60,9 +63,7 @@ struct Cache {
     others: ById,
 }
 
-fn cache_of(call: &Call<'_>) -> Arc<Mutex<Cache>> {
-    call.board.state()
-}
+static CACHES: PerBoard<Mutex<Cache>> = PerBoard::new();
 
 pub async fn read_tasks(call: &Call<'_>) -> Result<Tasks, StepError> {
     read_tasks_as_of(call, Instant::now()).await
@@ -74,7 +75,7 @@ pub async fn open_tasks(call: &Call<'_>) -> Result<States, StepError> {
 
 /// Callers who need the board as of the same moment share one read.
 pub async fn read_tasks_as_of(call: &Call<'_>, moment: Instant) -> Result<Tasks, StepError> {
-    let cache = cache_of(call);
+    let cache = CACHES.of(&call.board);
     let mut cache = cache.lock().await;
     if let Some((tasks, _)) = cache.result.as_ref().filter(|(_, began)| *began > moment) {
         return Ok(tasks.clone());
@@ -107,7 +108,7 @@ pub async fn other_tasks(
     call: &Call<'_>,
     wanted: Vec<(String, EventId)>,
 ) -> Result<ById, StepError> {
-    let cache = cache_of(call);
+    let cache = CACHES.of(&call.board);
     let known = cache.lock().await.others.clone();
     let read = |(id, seen): (String, EventId)| {
         // An open task's state also changes with its prerequisites, and with no event of its own.

@@ -13,7 +13,7 @@ use super::{
     events::{self, EventId},
     notes::{self, Kind},
     notify::notify,
-    replies,
+    replies::{self, ActionReply, TaskAfterAction, compact},
     rules::{self, Action, Actor, Edit, Field, Refusal, Step},
     state::State,
     without_nulls,
@@ -21,7 +21,10 @@ use super::{
 use crate::{
     call::{Call, StepError},
     error::{Code, Failure},
-    extras::toolsets::tasks::{self, Status, Task},
+    extras::{
+        per_board::PerBoard,
+        toolsets::tasks::{self, Status, Task},
+    },
     lock,
     tack::{Command, Document, Version},
     tools::{twelve::set_status, typed},
@@ -30,6 +33,8 @@ use crate::{
 const HAS_NOTE_REFS: Version = Version(0, 7, 0);
 /// A call decides this often at most, when others keep changing the task under it.
 const MAX_DECISIONS: usize = 4;
+
+static CALLER_LOCKS: PerBoard<CallerLocks> = PerBoard::new();
 
 /// A lock for each name under which a call is running on a board.
 #[derive(Default)]
@@ -51,7 +56,7 @@ pub async fn lock_caller<'a>(call: &Call<'a>) -> Result<(&'a str, OwnedMutexGuar
     let nameless =
         || Failure::new(Code::InvalidArguments, "This tool must know who you are: set --agent.");
     let me = call.actor.ok_or_else(nameless)?;
-    Ok((me, call.board.state::<CallerLocks>().of(me).lock_owned().await))
+    Ok((me, CALLER_LOCKS.of(&call.board).of(me).lock_owned().await))
 }
 
 /// A whole tool call: one action on one task.
@@ -97,7 +102,7 @@ impl<'a> Executor<'a> {
     pub async fn apply(&mut self, action: &Action<'_>) -> Result<(), StepError> {
         self.ensure_is_event(action.seen().unwrap_or_default()).await?;
         let caller = &self.call.request.caller;
-        let max_rounds = self.call.gateway.extras.get::<TeamFlags>().max_rounds;
+        let max_rounds = TeamFlags::of(&self.call.gateway.extras).max_rounds;
         let actor = Actor {
             name: self.me,
             is_person: caller.role.as_ref().is_some_and(|r| r.force && r.tools.contains(&"answer")),
@@ -312,7 +317,7 @@ impl<'a> Executor<'a> {
             Refusal::News(problem, events) => self
                 .conflict(problem)
                 .detail("seen", self.state.history.seen().0)
-                .detail("events", replies::events(&self.state, &events)),
+                .detail("events", compact(&replies::events(&self.state, &events))),
             Refusal::Amended(since) => replies::amended(&self.state, since, self.call.info.name),
             Refusal::OwnWork => self.call.request.caller.denied(
                 super::OWN_WORK,
@@ -335,26 +340,28 @@ impl<'a> Executor<'a> {
     }
 
     pub async fn reply(self, action: &Action<'_>) -> Result<Document, StepError> {
-        let Task { id, status, assignee, claimed_by, .. } = &self.task;
-        let task =
-            json!({"id": id, "status": status, "assignee": assignee, "claimed_by": claimed_by});
-        let mut reply = json!({
-            "document": self.call.info.name, "changed": self.changed, "task": without_nulls(task),
-            "round": self.round, "url": replies::url(self.call, id),
-        });
+        let Task { id, status, assignee, claimed_by, .. } = self.task.clone();
+        let mut reply = ActionReply {
+            document: self.call.info.name.into(),
+            changed: self.changed,
+            round: self.round,
+            url: replies::url(self.call, &id),
+            task: TaskAfterAction { id, status, assignee, claimed_by },
+            notes: Vec::new(),
+            seen: None,
+            unseen: Vec::new(),
+            added: without_nulls(self.added),
+        };
         if let Action::HandIn { .. } = action {
-            reply["notes"] = replies::others_notes(&self.state, self.me);
+            reply.notes = replies::others_notes(&self.state, self.me);
         }
         if action.seen().is_some() {
             // A note changes no version, so tack cannot refuse one that came during our steps.
-            let now = with_history(self.call, self.task.clone()).await?;
-            reply["seen"] = json!(now.history.seen());
-            reply["unseen"] = replies::events(&now, &rules::news(&now, self.me, action));
+            let now = with_history(self.call, self.task).await?;
+            reply.seen = Some(now.history.seen());
+            reply.unseen = replies::events(&now, &rules::news(&now, self.me, action));
         }
-        for (key, value) in self.added.as_object().into_iter().flatten() {
-            reply[key] = value.clone();
-        }
-        Ok(Document::own(without_nulls(reply)))
+        Ok(Document::own(compact(&reply)))
     }
 }
 

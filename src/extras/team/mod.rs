@@ -48,7 +48,7 @@ pub use self::{
     terminal::{Decision as DecisionCommand, Inbox as InboxCommand},
 };
 use crate::{
-    call::{Extra, ExtraFlags, Switch, Toolset},
+    call::{Extra, ExtraFlags, Extras, Switch, Toolset},
     error::Code,
     guard::Rule,
     settings::Flag,
@@ -71,6 +71,13 @@ pub struct TeamFlags {
     /// Turn an agent's Nth send-back of a task into a question for a person [default for run: 3]
     #[arg(long, global = true, env = "TACKBOARD_MCP_MAX_ROUNDS", value_name = "N")]
     pub max_rounds: Option<NonZeroU32>,
+}
+
+impl TeamFlags {
+    pub fn of(extras: &Extras) -> Self {
+        let max_rounds = extras.value("--max-rounds").and_then(|rounds| rounds.parse().ok());
+        Self { notify_cmd: extras.value("--notify-cmd"), max_rounds }
+    }
 }
 
 impl ExtraFlags for TeamFlags {

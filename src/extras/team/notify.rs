@@ -23,7 +23,7 @@ pub fn command(text: &str) -> Result<String, &'static str> {
 }
 
 pub fn notify(gateway: &Arc<Gateway>, line: Value) {
-    let Some(command) = gateway.extras.get::<super::TeamFlags>().notify_cmd else { return };
+    let Some(command) = super::TeamFlags::of(&gateway.extras).notify_cmd else { return };
     let Ok(accepted) = ACCEPTED.try_acquire() else {
         return say!("--notify-cmd is {MAX_QUEUED} notifications behind, so one is dropped");
     };

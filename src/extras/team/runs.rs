@@ -3,27 +3,32 @@
 //! A run that was killed leaves a file that says it is busy, and tasks move on after a run has
 //! ended. So only its lock says whether it runs, and only the board says what work is left.
 
-use std::{fs, path::Path, sync::Arc};
+use std::{fs, mem::take, ops::Not, path::Path};
 
 use jiff::Timestamp;
-use serde::Serialize;
-use serde_json::{Value, json};
+use serde::{Deserialize, Serialize};
 
 use super::{
+    cache::Tasks,
+    notes::run_of_agent,
     run_folder::{
-        Activity, ActivityKind, Problem, ProblemKind, RUN_FOLDER_NAME, RunFolder, RunStatus, Usage,
+        Activity, ActivityKind, Problem, ProblemKind, RUN_FOLDER_NAME, RunBranch, RunFolder,
+        RunStatus, Stop, Usage,
     },
     state::{Phase, State},
-    without_nulls,
 };
-use crate::call::Call;
+use crate::{call::Call, extras::toolsets::tasks::Status};
 
 /// How many of the tasks that are left a stopped run names.
 const NAMED_TASKS: usize = 5;
+const NAMED_DELETIONS: usize = 20;
 
 /// Every run that has used one board.
 #[derive(Default)]
-pub struct Runs(Vec<Run>, Option<RunFolder>);
+pub struct Runs {
+    pub folder: Option<RunFolder>,
+    all: Vec<Run>,
+}
 
 struct Run {
     folder: RunFolder,
@@ -32,21 +37,80 @@ struct Run {
 }
 
 /// A run, as `inbox` lists it.
+#[derive(Default, Serialize, Deserialize)]
+#[serde(default)]
 pub struct RunRow {
-    pub waits_for_person: bool,
+    pub name: String,
+    pub board: Option<String>,
+    pub state: RunState,
     /// When it started, or if it has stopped, when it did.
     pub since: Timestamp,
-    pub json: Value,
+    #[serde(skip_serializing_if = "Not::not")]
+    pub waits_for_person: bool,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub problems: Vec<Problem>,
+    /// Whether it would have something to do, if it were started again.
+    #[serde(skip_serializing_if = "Not::not")]
+    pub restart: bool,
+    /// Whether the failure that stopped it would come again.
+    #[serde(skip_serializing_if = "Not::not")]
+    pub needs_mending: bool,
+    pub restart_command: Option<String>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub agents: Vec<AgentRow>,
+    pub usage: Option<Usage>,
+    pub branch: Option<BranchRow>,
+    /// Whether its branch has commits, and it has no `--check`.
+    #[serde(skip_serializing_if = "Not::not")]
+    pub unchecked: bool,
+    /// Oldest first, and without those that have been reopened.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub landed: Vec<LandedRow>,
+    #[serde(skip_serializing_if = "Not::not")]
+    pub cut: bool,
 }
 
-#[derive(Serialize)]
+#[derive(Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-enum RunState {
+pub enum RunState {
     Running,
     /// Only checks and landings are under way.
     Checking,
     BackingOff,
+    /// It runs, but nothing can land until the base passes the check.
+    RedBase,
+    /// Likewise until git can sign.
+    CannotSign,
+    #[default]
     Stopped,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct AgentRow {
+    pub name: String,
+    pub task_id: String,
+    pub stage: ActivityKind,
+    pub since: Timestamp,
+    pub last_wrote: Option<Timestamp>,
+}
+
+/// The run's own branch, as the run last saw it.
+#[derive(Serialize, Deserialize)]
+pub struct BranchRow {
+    pub name: String,
+    pub into: String,
+    pub commits: usize,
+    pub deletes: Vec<String>,
+    pub more_deletes: usize,
+    /// Commands.
+    pub read: Option<String>,
+    pub merge: Option<String>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct LandedRow {
+    pub id: String,
+    pub title: String,
 }
 
 /// The folder of this call's board. Boards whose files we cannot see would all get the same one,
@@ -67,21 +131,17 @@ impl Runs {
             is_running: folder.is_running(&status.name),
             status,
         };
-        Self(folder.statuses().into_iter().map(run).collect(), Some(folder))
-    }
-
-    pub fn folder(&self) -> Option<&RunFolder> {
-        self.1.as_ref()
+        Self { all: folder.statuses().into_iter().map(run).collect(), folder: Some(folder) }
     }
 
     pub fn is_any_running(&self) -> bool {
-        self.0.iter().any(|run| run.is_running)
+        self.all.iter().any(|run| run.is_running)
     }
 
     /// What all runs together have used on a task.
     pub fn usage_of(&self, task_id: &str) -> Option<Usage> {
         let mut total = Usage::default();
-        for usage in self.0.iter().filter_map(|run| run.status.task_usage.get(task_id)) {
+        for usage in self.all.iter().filter_map(|run| run.status.task_usage.get(task_id)) {
             total += *usage;
         }
         (!total.is_empty()).then_some(total)
@@ -89,26 +149,25 @@ impl Runs {
 
     /// Whether this agent belongs to a run that has stopped, and so does not work on what it holds.
     pub fn has_stopped(&self, agent: &str) -> bool {
-        self.0.iter().any(|run| !run.is_running && run.has_agent(agent))
+        self.all.iter().any(|run| !run.is_running && is_agent_of(&run.status, agent))
     }
 
-    /// Those that run, that have work left, or that stopped after `since`.
-    pub fn rows(
-        &self,
-        board: Option<&str>,
-        open: &[Arc<State>],
-        since: Option<Timestamp>,
-    ) -> Vec<RunRow> {
+    /// Those that run, have work left, have landed something, or stopped after `since`.
+    pub fn rows(&self, call: &Call<'_>, tasks: &Tasks, since: Option<Timestamp>) -> Vec<RunRow> {
+        // Commands name paths and flags, which are only for those who may read the code.
+        let gives_commands = call.gateway.offers(&call.request.caller, "task_diff", None);
         let mut rows = Vec::new();
-        for run in &self.0 {
-            if run.is_running {
-                rows.push(run.row(board, &run.status.problems));
-            } else if !self.is_any_running()
-                && let Some(work_left) = run.work_left(open)
-            {
-                rows.push(run.row(board, &[work_left]));
-            } else if since.is_some_and(|since| run.since() >= since) {
-                rows.push(run.row(board, &[]));
+        for run in &self.all {
+            let mut row = run.row(tasks, gives_commands);
+            row.board.clone_from(&call.board.name);
+            if !self.is_any_running() {
+                run.add_work_left(&mut row, tasks, gives_commands);
+            }
+            row.waits_for_person = !row.problems.is_empty();
+            let has_landed = row.branch.is_some() || !row.landed.is_empty();
+            let is_recent = since.is_some_and(|since| row.since >= since);
+            if run.is_running || row.restart || has_landed || is_recent {
+                rows.push(row);
             }
         }
         rows
@@ -116,32 +175,43 @@ impl Runs {
 }
 
 impl Run {
-    fn row(&self, board: Option<&str>, problems: &[Problem]) -> RunRow {
-        let RunStatus { name, activities, usage, .. } = &self.status;
-        let activities = if self.is_running { activities.as_slice() } else { &[] };
-        let waits_for_person = !problems.is_empty();
-        let since = self.since();
-        let json = json!({
-            "name": name,
-            "board": board,
-            "state": self.state(),
-            "since": whole_seconds(since),
-            "waits_for_person": waits_for_person.then_some(true),
-            "problems": problems,
-            "agents": activities.iter().map(|activity| self.agent(activity)).collect::<Value>(),
-            "usage": (!usage.is_empty()).then_some(usage),
-        });
-        RunRow { waits_for_person, since, json: without_nulls(json) }
+    fn row(&self, tasks: &Tasks, gives_commands: bool) -> RunRow {
+        let RunStatus { name, activities, problems, usage, branch, landed, .. } = &self.status;
+        let branch = branch.as_ref().filter(|branch| branch.commits > 0);
+        let is_open = |id: &String| tasks.open.iter().any(|state| state.task.id == *id);
+        let landed = landed.iter().filter(|task| !is_open(&task.task_id));
+        let mut row = RunRow {
+            name: name.clone(),
+            state: self.state(),
+            since: whole_seconds(self.since()),
+            usage: (!usage.is_empty()).then_some(*usage),
+            branch: branch.map(|branch| BranchRow::of(branch, gives_commands)),
+            unchecked: branch.is_some_and(|branch| !branch.has_check),
+            landed: landed
+                .map(|task| LandedRow { id: task.task_id.clone(), title: task.title.clone() })
+                .collect(),
+            ..RunRow::default()
+        };
+        if self.is_running {
+            row.problems.clone_from(problems);
+            row.agents = activities.iter().map(|activity| self.agent(activity)).collect();
+        }
+        row
     }
 
     fn state(&self) -> RunState {
         let RunStatus { activities, problems, .. } = &self.status;
+        let has = |kind| problems.iter().any(|problem| problem.kind == kind);
         let is_a_check =
             |it: &Activity| matches!(it.stage, ActivityKind::Check | ActivityKind::Landing);
         if !self.is_running {
             RunState::Stopped
-        } else if problems.iter().any(|problem| problem.kind == ProblemKind::BackingOff) {
+        } else if has(ProblemKind::BackingOff) {
             RunState::BackingOff
+        } else if has(ProblemKind::RedBase) {
+            RunState::RedBase
+        } else if has(ProblemKind::CannotSign) {
+            RunState::CannotSign
         } else if !activities.is_empty() && activities.iter().all(is_a_check) {
             RunState::Checking
         } else {
@@ -158,54 +228,88 @@ impl Run {
         stopped.or_else(|| modified(&self.folder.status_file(name))).unwrap_or(*started)
     }
 
-    fn agent(&self, activity: &Activity) -> Value {
-        let Activity { name, task_id, stage, since, log } = activity;
-        let last_wrote = modified(&self.folder.logs().join(log));
-        without_nulls(json!({
-            "name": name,
-            "task_id": task_id,
-            "stage": stage,
-            "since": whole_seconds(*since),
-            "last_wrote": last_wrote.map(whole_seconds),
-        }))
+    fn agent(&self, activity: &Activity) -> AgentRow {
+        let Activity { name, task_id, stage, since, log } = activity.clone();
+        let last_wrote = modified(&self.folder.logs().join(log)).map(whole_seconds);
+        AgentRow { name, task_id, stage, since: whole_seconds(since), last_wrote }
     }
 
-    /// Its agents are `NAME-worker-1`, `NAME-reviewer-1` and so on. Another run's name may start
-    /// with this one's.
-    fn has_agent(&self, agent: &str) -> bool {
-        let mut parts = agent.rsplitn(3, '-').skip(1);
-        matches!(parts.next(), Some("worker" | "reviewer"))
-            && parts.next() == Some(&self.status.name)
-    }
-
-    /// Whether it would go on with this task, if it were started again.
-    fn would_resume(&self, state: &State) -> bool {
-        let was_left = self.status.work_left.contains(&state.task.id);
-        let is_its_work = state.history.author.as_ref().is_some_and(|name| self.has_agent(name));
-        match state.phase() {
-            Phase::Held | Phase::InReview => was_left,
-            // The person may have answered, sent it back or approved it since the run stopped.
-            Phase::Ready | Phase::SentBack | Phase::Approved => was_left || is_its_work,
-            // The others wait for a person, or for a task that is counted itself.
-            _ => false,
-        }
-    }
-
-    fn work_left(&self, open: &[Arc<State>]) -> Option<Problem> {
-        let left = open.iter().filter(|state| self.would_resume(state));
+    /// If a restart would do something, says why the run stopped, and what it would go on with.
+    fn add_work_left(&self, row: &mut RunRow, tasks: &Tasks, gives_commands: bool) {
+        let left = tasks.open.iter().filter(|state| would_resume(&self.status, state, tasks));
         let ids: Vec<&str> = left.map(|state| state.task.id.as_str()).collect();
-        let tasks = match ids.len() {
-            0 => return None,
+        let named = match ids.len() {
+            0 => return,
             1..=NAMED_TASKS => ids.join(", "),
             all => format!("{} and {} more", ids[..NAMED_TASKS].join(", "), all - NAMED_TASKS),
         };
-        Some(Problem {
+        let Stop { why, last_line, needs_mending } = self.status.why_stopped();
+        row.problems.push(Problem {
             kind: ProblemKind::WorkLeft,
-            why: format!("It stopped with work left: {tasks}. Start `tackboard-mcp run` again."),
+            why: format!("{why} It has work left: {named}."),
             until: None,
-            last_line: None,
+            last_line,
             passes_by_itself: false,
-        })
+        });
+        row.restart = true;
+        row.needs_mending = needs_mending;
+        row.restart_command = self.status.restart.clone().filter(|_| gives_commands);
+    }
+}
+
+fn is_agent_of(run: &RunStatus, agent: &str) -> bool {
+    run_of_agent(agent) == Some(&run.name)
+}
+
+/// Whether a run would go on with this task, if it were started again.
+pub fn would_resume(run: &RunStatus, state: &State, tasks: &Tasks) -> bool {
+    let State { task, history } = state;
+    let is_anothers =
+        state.holder().or(state.reserved_for()).is_some_and(|it| !is_agent_of(run, it));
+    // `run` starts nothing whose prerequisite is done, but missing from the base.
+    let lacks_a_prerequisite = tasks
+        .closed_to_check
+        .iter()
+        .any(|other| other.task.status == Status::Done && task.depends_on.contains(&other.task.id));
+    if is_anothers || lacks_a_prerequisite {
+        return false;
+    }
+    let was_left = run.work_left.contains(&task.id);
+    let mut hands = history.author.iter().chain(history.entries.first().map(|created| &created.by));
+    let is_its_work = hands.any(|name| is_agent_of(run, name));
+    match state.phase() {
+        Phase::Held | Phase::InReview => was_left,
+        Phase::Passed => was_left && state.land().is_some(),
+        // The person may have answered, accepted, sent back or approved it since the run stopped.
+        Phase::Ready | Phase::SentBack | Phase::Approved => was_left || is_its_work,
+        // The others wait for a person, or for a task that is counted itself.
+        _ => false,
+    }
+}
+
+impl RunRow {
+    /// For a reply that must be small.
+    pub fn drop_lists(&mut self) {
+        self.cut |= !take(&mut self.agents).is_empty();
+        self.cut |= !take(&mut self.landed).is_empty();
+        if let Some(branch) = &mut self.branch {
+            branch.more_deletes += take(&mut branch.deletes).len();
+        }
+    }
+}
+
+impl BranchRow {
+    fn of(branch: &RunBranch, gives_commands: bool) -> Self {
+        let deleted = &branch.deleted_files;
+        Self {
+            name: branch.name.clone(),
+            into: branch.into.clone(),
+            commits: branch.commits,
+            deletes: deleted.iter().take(NAMED_DELETIONS).cloned().collect(),
+            more_deletes: deleted.len().saturating_sub(NAMED_DELETIONS),
+            read: gives_commands.then(|| branch.read_command()),
+            merge: gives_commands.then(|| branch.merge_command()),
+        }
     }
 }
 
@@ -214,6 +318,6 @@ fn modified(path: &Path) -> Option<Timestamp> {
 }
 
 /// As all of tack's times are.
-fn whole_seconds(time: Timestamp) -> String {
-    format!("{time:.0}")
+fn whole_seconds(time: Timestamp) -> Timestamp {
+    Timestamp::from_second(time.as_second()).unwrap_or(time)
 }

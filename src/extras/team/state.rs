@@ -42,7 +42,6 @@ pub enum Standing<'a> {
     },
     InReview {
         reviewer: Option<&'a str>,
-        report: Option<&'a Entry>,
         /// A request for changes, after which the work has yet to be sent back.
         objection: Option<&'a Entry>,
     },
@@ -53,8 +52,6 @@ pub enum Standing<'a> {
     },
     /// It waits to land.
     Approved {
-        report: Option<&'a Entry>,
-        approval: &'a Entry,
         late_note: Option<&'a Entry>,
     },
     /// Its landing is recorded, and only the move to done is left.
@@ -119,9 +116,8 @@ impl State {
     }
 
     fn standing_in_review(&self) -> Standing<'_> {
-        let report = self.report();
         if let Some(approval) = self.approval() {
-            return Standing::Approved { report, approval, late_note: self.note_after(approval) };
+            return Standing::Approved { late_note: self.note_after(approval) };
         }
         if self.block().is_none() && self.current(Kind::Landed).next().is_some() {
             return Standing::Landed;
@@ -129,13 +125,13 @@ impl State {
         let reviewer = self.holder();
         match self.verdict() {
             Some(objection) if objection.is_feedback() => {
-                Standing::InReview { reviewer, report, objection: Some(objection) }
+                Standing::InReview { reviewer, objection: Some(objection) }
             }
             // Somebody else's pass does not end a review that is under way.
             Some(verdict) if reviewer.is_none_or(|reviewer| reviewer == verdict.by) => {
                 Standing::Passed { verdict, late_note: self.note_after(verdict) }
             }
-            _ => Standing::InReview { reviewer, report, objection: None },
+            _ => Standing::InReview { reviewer, objection: None },
         }
     }
 
@@ -381,7 +377,7 @@ impl State {
     /// Why the last attempt could not check it or land it.
     pub fn landing_waits(&self) -> Option<&Entry> {
         let is_untouched =
-            matches!(self.standing(), Standing::InReview { reviewer: None, objection: None, .. });
+            matches!(self.standing(), Standing::InReview { reviewer: None, objection: None });
         self.last_wait().filter(|_| is_untouched || self.land().is_some())
     }
 

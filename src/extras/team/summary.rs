@@ -67,17 +67,16 @@ impl Section {
     }
 }
 
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Stale {
     pub why: StaleCause,
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub by: Option<String>,
     /// Its cancelled prerequisites.
-    #[serde(skip_serializing_if = "Vec::is_empty")]
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub needs: Vec<String>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum StaleCause {
     /// Its holder has shown no life for too long.
@@ -87,7 +86,7 @@ pub enum StaleCause {
     NeedsCancelled,
 }
 
-#[derive(Clone, Serialize)]
+#[derive(Clone, Serialize, Deserialize)]
 pub struct Summary {
     pub id: String,
     pub title: String,
@@ -96,10 +95,12 @@ pub struct Summary {
     pub priority: String,
     pub seen: EventId,
     pub round: usize,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub labels: Vec<String>,
     pub holder: Option<String>,
     pub held_since: Option<Timestamp>,
     pub reserved_for: Option<String>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub waits_for: Vec<String>,
     pub question_start: Option<String>,
     pub land: Option<Land>,

@@ -38,7 +38,7 @@ fn the_person_sees_what_a_report_hides_and_decides_with_the_printed_commands() {
     let stored = project.person().call("task_diff", json!({"task_id": A, "path": ".env"}));
     assert_mentions(&stored.ok()["text"], &["+KEY=1"]);
 
-    assert_mentions(&paste(B, "Approve it, for `run` to merge"), &["is approved"]);
+    assert_mentions(&paste(B, "Approve it, for `run` to land"), &["is approved"]);
     assert_mentions(&shell("tackboard-mcp inbox"), &[&format!("work left: {B}.")]);
     project.run(&FLAGS);
     assert_eq!(project.files_on("main"), ["README", "T-000002.txt", "test_a.py"]);

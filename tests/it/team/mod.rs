@@ -1,5 +1,6 @@
 //! The `team` toolset.
 
+mod advice;
 mod crashes;
 mod day;
 mod hand_offs;
@@ -77,8 +78,13 @@ fn so_it_does_on_a_newer_tack() {
 
 /// Runs the tack commands of a stored sample on a new board.
 fn replay(sample: &str) -> Team {
+    play(std::fs::read_to_string(in_repo(sample)).unwrap().lines().skip(1))
+}
+
+/// Each line is an actor and a tack command.
+fn play<'a>(lines: impl Iterator<Item = &'a str>) -> Team {
     let team = Team::on(Board::new(), None);
-    for line in std::fs::read_to_string(in_repo(sample)).unwrap().lines().skip(1) {
+    for line in lines {
         let words = shell_words::split(&line.replace("\\n", "\n")).unwrap();
         let mut command = team.board.command(crate::support::tack());
         let printed = forked(command.args(&words[1..]).env("TACKBOARD_AGENT", &words[0]));

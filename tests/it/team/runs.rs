@@ -7,7 +7,7 @@ use std::{
 
 use serde_json::{Value, json};
 
-use super::{on, tack};
+use super::{on, tack, take};
 use crate::support::*;
 
 /// `run`'s folder for one board.
@@ -24,7 +24,12 @@ impl Folder {
 
     /// The sample, with these keys changed.
     pub fn write_status(&self, changes: Value) {
-        let sample = fs::read_to_string(in_repo("fixtures/run-status-v1.json")).unwrap();
+        self.write_status_of_version(1, changes);
+    }
+
+    pub fn write_status_of_version(&self, version: u8, changes: Value) {
+        let sample = in_repo(&format!("fixtures/run-status-v{version}.json"));
+        let sample = fs::read_to_string(sample).unwrap();
         let mut status: Value = sample.parse().unwrap();
         for (key, value) in changes.as_object().unwrap() {
             status[key] = value.clone();
@@ -92,6 +97,11 @@ fn a_running_run_shows_its_problems_agents_and_usage() {
         );
     }
 
+    for kind in ["red_base", "cannot_sign"] {
+        folder.write_status(json!({"problems": [{"kind": kind, "why": "So."}]}));
+        assert_eq!(inbox(&mut owner, json!({}))["runs"][0]["state"], kind);
+    }
+
     folder.write_status(json!({"name": "day"}));
     let mut usage = |task| on(task, &mut owner, "task_state", json!({})).ok()["usage"].take();
     let of_both =
@@ -138,6 +148,45 @@ fn a_stopped_run_waits_for_the_person_only_while_it_could_go_on() {
     let reply = inbox(&mut owner, json!({"since": "2026-02-01T05:00:00Z"}));
     assert_eq!(each(&reply["runs"], "name"), ["night", "day"]);
     assert_eq!(reply["totals"]["runs"], 0);
+}
+
+#[test]
+fn a_stopped_run_shows_why_with_its_branch_and_what_it_landed() {
+    let team = Team::on(Board::with_tasks(2), None);
+    let mut owner = team.join("owner", &[]);
+    hand_in_with(&team, "");
+    tack(&team, "complete T-000001");
+    Folder::of(&team.board, "board.db").write_status_of_version(2, json!({}));
+
+    let mut run = inbox(&mut owner, json!({}))["runs"][0].take();
+    let problems = run["problems"].take();
+    assert_mentions(&problems, &["--max-runs", "cannot sign", "work left: T-000002.", "limit"]);
+    let expected = json!({
+        "name": "night", "state": "stopped", "since": "2026-02-01T03:00:00Z",
+        "waits_for_person": true, "problems": null, "restart": true, "needs_mending": true,
+        "restart_command": "cd /home/ada/shop && tackboard-mcp run --agent night --client claude-code --max-runs 9",
+        "usage": {"input_tokens": 3000, "output_tokens": 400, "cost_usd": 0.75, "refused": 1},
+        "branch": {
+            "name": "tackboard/night", "into": "main", "commits": 1,
+            "deletes": ["test_old.py"], "more_deletes": 0,
+            "read": "git -C /home/ada/shop log --patch --reverse main..tackboard/night",
+            "merge": "git -C /home/ada/shop merge tackboard/night",
+        },
+        "unchecked": true, "landed": [{"id": "T-000001", "title": "Task 1"}],
+    });
+    assert_eq!(run, expected);
+    let for_reader = inbox(&mut team.join("reader", &[]), json!({})).to_string();
+    assert!(
+        for_reader.contains("tackboard/night") && !for_reader.contains("/home"),
+        "{for_reader}"
+    );
+
+    // With nothing left to do, it is listed only for its branch.
+    tack(&team, "cancel T-000002");
+    on(1, &mut owner, "verdict", json!({"verdict": "changes", "reason": "Too slow"})).ok();
+    let run = inbox(&mut owner, json!({}))["runs"][0].take();
+    let keys = Vec::from_iter(run.as_object().unwrap().keys());
+    assert_eq!(keys, ["name", "state", "since", "usage", "branch", "unchecked"]);
 }
 
 #[test]
@@ -204,22 +253,26 @@ pub fn record_check(team: &Team, base: &str, commit: &str, files: &str) {
 }
 
 #[test]
-fn a_row_has_four_changed_files_and_deletions_are_among_them() {
+fn lists_of_files_come_from_the_record_of_the_diff_and_begin_with_deletions() {
     let team = Team::on(Board::with_tasks(1), None);
+    let [mut reviewer, mut owner] = ["reviewer", "owner"].map(|name| team.join(name, &[]));
     hand_in_with(&team, "");
-    let added: String = (1..=5).map(|number| format!("\nadded +1 -0 \"{number}\"")).collect();
-    record_check(
-        &team,
-        "main",
-        "ab12",
-        &format!("{added}\ndeleted +0 -9 \"test\"\nFiles left out: 3"),
-    );
-    let mut owner = team.join("owner", &[]);
-    let checked = inbox(&mut owner, json!({}))["unreviewed"][0]["checked"].take();
-    assert_eq!(each(&checked["files"], "path"), ["test", "1", "2", "3"]);
-    assert_eq!(checked["more_files"], 5);
-    assert_eq!(
-        on(1, &mut owner, "task_state", json!({})).ok()["checked"]["files"][0]["path"],
-        "test"
+    record_check(&team, "main", "ab12", "\nmodified +2 -1 \"a b.py\"\nFiles left out: 4");
+    let mut in_row = || inbox(&mut owner, json!({}))["unreviewed"][0]["checked"].take();
+    assert_eq!(each(&in_row()["files"], "path"), ["a b.py"]);
+
+    let record = fs::read_to_string(in_repo("fixtures/run-diff-v2.jsonl")).unwrap();
+    Folder::of(&team.board, "board.db").write("diffs/T-000001-ab12.jsonl", &record);
+    let all = ["test.py", "long.txt", "a b.py", "new.py", "x.png"];
+    let row = in_row();
+    assert_eq!((each(&row["files"], "path"), &row["more_files"]), (all[..4].to_vec(), &json!(1)));
+    assert_eq!(each(&take(&mut reviewer)["checked"]["files"], "path"), all);
+    assert_mentions(
+        &passes(&mut team.board.server(&["inbox", "T-1"])),
+        &[
+            "main:\n  deleted   +0 -1      test.py",
+            "renamed   +1 -1      old.py -> new.py",
+            "x.png",
+        ],
     );
 }

@@ -1,4 +1,4 @@
-//! The person's commands: `inbox`, `approve`, `answer` and `send-back`.
+//! The person's commands: `inbox`, `approve`, `answer`, `send-back` and `free`.
 
 use std::{fs, process::Command};
 
@@ -12,7 +12,7 @@ use super::{
 use crate::support::*;
 
 /// Our binary, for a person who has set no name.
-fn as_person(team: &Team, args: &[&str]) -> Command {
+pub fn as_person(team: &Team, args: &[&str]) -> Command {
     let mut command = team.board.server(args);
     command.env_remove("TACKBOARD_AGENT").env("TZ", "UTC");
     command
@@ -39,7 +39,7 @@ fn command_under<'a>(printed: &'a str, heading: &str) -> &'a str {
 }
 
 /// In a shell that knows of no board.
-fn paste(team: &Team, line: &str) -> String {
+pub fn paste(team: &Team, line: &str) -> String {
     let mut shell = team.board.command("sh");
     passes(shell.env_remove("TACKBOARD_DB").env_remove("TACKBOARD_AGENT").args(["-c", line]))
 }
@@ -156,6 +156,7 @@ fn it_does_not_ask_about_a_decision_that_the_task_does_not_wait_for() {
         (&["approve", "T-1"][..], "no work that waits"),
         (&["send-back", "T-1", "No"], "no work that waits"),
         (&["answer", "T-1", "Yes"], "no open question"),
+        (&["free", "T-1"], "not kept for any agent"),
     ] {
         let shown = in_terminal(&team, args, "", "y\n");
         assert_mentions(&shown.text, &["T-000001  Task 1  (ready)", cause]);
@@ -173,7 +174,7 @@ fn a_task_says_when_it_is_unreviewed_changes_nothing_or_is_held_by_a_late_note()
     assert_mentions(&unreviewed, &["No reviewer has passed", "It changes nothing in main."]);
     assert!(!unreviewed.contains("git diff"), "{unreviewed}");
 
-    paste(&team, command_under(&unreviewed, "Approve it, with nothing to merge"));
+    paste(&team, command_under(&unreviewed, "Approve it, with nothing to land"));
     assert!(!read().contains("Approve it"));
     team.board.tack(&["note", "T-000001", "DO NOT MERGE", "--agent=bob"]);
     assert_mentions(&read(), &["nothing lands until you approve again", "Approve it"]);

@@ -3,10 +3,11 @@
 use std::{cmp::Reverse, collections::HashMap, sync::Arc};
 
 use jiff::{Span, SpanRelativeTo, Timestamp, civil, tz::TimeZone};
-use serde::Serialize;
-use serde_json::json;
 
-use super::{List, Order};
+use super::{
+    about,
+    reply::{Changed, Outcome, Working},
+};
 use crate::{
     call::{Call, StepError},
     error::Failure,
@@ -18,7 +19,6 @@ use crate::{
         runs::Runs,
         state::{Phase, Standing, State},
         summary::{Section, Viewer, held_since},
-        without_nulls,
     },
 };
 
@@ -55,16 +55,6 @@ pub fn parse_since(text: &str) -> Result<Timestamp, Failure> {
     })
 }
 
-/// What has become of a task, in the terms of somebody who was away.
-#[derive(Serialize)]
-#[serde(rename_all = "snake_case")]
-enum Outcome {
-    Landed,
-    WaitsForPerson,
-    Failed,
-    InProgress,
-}
-
 impl Outcome {
     fn of(state: &State, viewer: &Viewer, runs: &Runs) -> Self {
         if state.mismatch().is_some() {
@@ -85,14 +75,14 @@ impl Outcome {
     }
 }
 
-/// One line for each task, newest first.
+/// How many tasks have changed, and a line for each of the newest.
 pub(super) async fn changed(
     call: &Call<'_>,
     open: &[Arc<State>],
     runs: &Runs,
     since: Timestamp,
     lines: usize,
-) -> Result<List, StepError> {
+) -> Result<(usize, Vec<Changed>), StepError> {
     let mut tasks = tasks_with_events(call, since).await?;
     let total = tasks.len();
     tasks.truncate(lines);
@@ -105,16 +95,19 @@ pub(super) async fn changed(
     let viewer = Viewer::of(call);
     let line = |state: &Arc<State>| {
         let last = last_step(state, since)?;
-        let line = json!({
-            "board": call.board.name, "id": state.task.id, "title": state.task.title,
-            "state": state.phase(), "outcome": Outcome::of(state, &viewer, runs), "by": last.by,
-            "author": state.history.author, "at": last.at, "round": state.round(),
-            "usage": runs.usage_of(&state.task.id),
-        });
-        Some((Order::newest_first(last.at), without_nulls(line)))
+        Some(Changed {
+            task: about(call, state),
+            state: state.phase(),
+            outcome: Outcome::of(state, &viewer, runs),
+            by: last.by.clone(),
+            author: state.history.author.clone(),
+            at: last.at,
+            round: state.round(),
+            usage: runs.usage_of(&state.task.id),
+        })
     };
     let states = tasks.iter().filter_map(|(id, _)| known.get(id).copied().or(others.get(id)));
-    Ok(List { total, rows: states.filter_map(line).collect() })
+    Ok((total, states.filter_map(line).collect()))
 }
 
 /// The id of each task that has an event since then, with its newest event. Newest first.
@@ -148,8 +141,7 @@ fn last_step(state: &State, since: Timestamp) -> Option<&Entry> {
     step.or(entries().next_back())
 }
 
-/// Longest at work first.
-pub(super) fn working(call: &Call<'_>, open: &[Arc<State>], runs: &Runs) -> List {
+pub(super) fn working(call: &Call<'_>, open: &[Arc<State>], runs: &Runs) -> Vec<Working> {
     let line = |state: &Arc<State>| {
         let (stage, holder) = match state.standing() {
             Standing::Held { holder } => ("work", holder),
@@ -158,12 +150,7 @@ pub(super) fn working(call: &Call<'_>, open: &[Arc<State>], runs: &Runs) -> List
         };
         let holder = holder.filter(|holder| !runs.has_stopped(holder))?;
         let since = held_since(state)?;
-        let line = json!({
-            "board": call.board.name, "id": state.task.id, "title": state.task.title, "by": holder,
-            "since": since, "stage": stage,
-        });
-        Some((Order::oldest_first(since), without_nulls(line)))
+        Some(Working { task: about(call, state), by: holder.into(), since, stage: stage.into() })
     };
-    let rows: Vec<_> = open.iter().filter_map(line).collect();
-    List { total: rows.len(), rows }
+    open.iter().filter_map(line).collect()
 }

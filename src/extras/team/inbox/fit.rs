@@ -1,65 +1,67 @@
 //! Keeping the default reply small.
 
-use serde_json::Value;
+use std::mem::take;
 
-use super::{RUNS, SECTIONS, row_count};
-use crate::extras::team::{DEFAULT_REPLY_BYTES, clip};
+use super::reply::Reply;
+use crate::extras::team::{DEFAULT_REPLY_BYTES, clip, replies::compact};
 
-/// The keys of a row, or of a run's problem, whose texts may be cut.
-const TEXTS: [&str; 8] =
-    ["question", "verdict", "report", "notes", "title", "description", "why", "last_line"];
 const TEXT_BYTES: [usize; 4] = [800, 400, 200, 100];
 /// Room for the sentence that says what is left out.
 const LEFT_OUT_BYTES: usize = 100;
 
-/// Cuts texts, then drops the runs' agents, and then rows, until the reply fits. True if it had to.
-pub fn shorten(inbox: &mut Value) -> bool {
-    if fits(inbox) {
-        return false;
+/// True if it had to be shortened. The lists that `since` adds do not count, and stay whole.
+pub fn shorten(inbox: &mut Reply) -> bool {
+    let activity = (take(&mut inbox.changed), take(&mut inbox.working));
+    let is_too_long = !fits(inbox);
+    if is_too_long {
+        cut_until_it_fits(inbox);
     }
+    (inbox.changed, inbox.working) = activity;
+    is_too_long
+}
+
+/// Cuts texts, then the runs' lists, and then drops rows.
+fn cut_until_it_fits(inbox: &mut Reply) {
     for bytes in TEXT_BYTES {
         cut_texts(inbox, bytes);
         if fits(inbox) {
-            return true;
+            return;
         }
     }
-    for run in items(inbox, RUNS) {
-        if run.as_object_mut().and_then(|run| run.shift_remove("agents")).is_some() {
-            run["cut"] = true.into();
+    for run in &mut inbox.runs {
+        run.drop_lists();
+    }
+    while !fits(inbox) && drop_a_row(inbox) {}
+}
+
+fn fits(inbox: &Reply) -> bool {
+    compact(inbox).to_string().len() + LEFT_OUT_BYTES <= DEFAULT_REPLY_BYTES
+}
+
+fn cut_texts(inbox: &mut Reply, bytes: usize) {
+    let cut = |text: &mut String, was_cut: &mut bool| {
+        *was_cut |= text.len() > bytes;
+        *text = clip(text, bytes);
+    };
+    for row in inbox.sections.values_mut().flatten() {
+        for text in [&mut row.task.title].into_iter().chain(row.quote.text()).chain(&mut row.notes)
+        {
+            cut(text, &mut row.cut);
         }
     }
-    while !fits(inbox) && drop_a_row(inbox).is_some() {}
-    true
-}
-
-fn fits(inbox: &Value) -> bool {
-    inbox.to_string().len() + LEFT_OUT_BYTES <= DEFAULT_REPLY_BYTES
-}
-
-fn cut_texts(inbox: &mut Value, bytes: usize) {
-    let cut = |object: &mut Value| {
-        for key in TEXTS {
-            if let Some(text) = object[key].as_str().filter(|text| text.len() > bytes) {
-                object[key] = clip(text, bytes).into();
-                object["cut"] = true.into();
+    for run in &mut inbox.runs {
+        for problem in &mut run.problems {
+            for text in [&mut problem.why].into_iter().chain(&mut problem.last_line) {
+                cut(text, &mut run.cut);
             }
         }
-    };
-    for section in SECTIONS {
-        items(inbox, section.key).for_each(cut);
-    }
-    for run in items(inbox, RUNS) {
-        items(run, "problems").for_each(cut);
     }
 }
 
-/// The last of the longest list. `None` if no row is left.
-fn drop_a_row(inbox: &mut Value) -> Option<Value> {
-    let keys = [RUNS].into_iter().chain(SECTIONS.map(|section| section.key));
-    let longest = keys.max_by_key(|key| row_count(inbox, key))?;
-    inbox.get_mut(longest)?.as_array_mut()?.pop()
-}
-
-fn items<'a>(object: &'a mut Value, key: &str) -> impl Iterator<Item = &'a mut Value> + use<'a> {
-    object.get_mut(key).and_then(Value::as_array_mut).into_iter().flatten()
+/// The last of the longest list. False if no row is left.
+fn drop_a_row(inbox: &mut Reply) -> bool {
+    match inbox.sections.values_mut().max_by_key(|rows| rows.len()) {
+        Some(rows) if rows.len() >= inbox.runs.len() => rows.pop().is_some(),
+        _ => inbox.runs.pop().is_some(),
+    }
 }

@@ -1,8 +1,9 @@
 //! What a row says of its task.
 
-use jiff::Timestamp;
-use serde_json::{Value, json};
-
+use super::{
+    about,
+    reply::{Quote, Row, Why},
+};
 use crate::{
     call::Call,
     extras::team::{
@@ -15,16 +16,16 @@ use crate::{
         runs::Runs,
         state::{Standing, State},
         summary::{Section, Stale, Viewer},
-        without_nulls,
     },
 };
 
 const MAX_NOTES: usize = 5;
 const MAX_FILES: usize = 4;
 
-/// Since when it has waited.
-pub(super) fn since(section: Section, state: &State) -> Timestamp {
-    section.beginning(state).map_or(state.task.updated_at, |entry| entry.at)
+/// Filed tasks are most urgent first. In the other sections, only the age counts.
+pub(super) fn rank(section: Section, state: &State) -> usize {
+    let (urgency, _) = state.task.rank();
+    if section == Section::Filed { urgency } else { 0 }
 }
 
 /// What a row is about.
@@ -32,76 +33,67 @@ struct Subject<'a> {
     /// The entry that it quotes, if it has one.
     entry: Option<&'a Entry>,
     by: Option<&'a str>,
-    /// The row's key for `text`.
-    key: &'static str,
-    text: Value,
+    quote: Quote,
 }
 
 impl<'a> Subject<'a> {
-    fn quoting(key: &'static str, entry: Option<&'a Entry>) -> Self {
-        let by = entry.map(|entry| entry.by.as_str());
-        Self { entry, by, key, text: json!(entry.map(|entry| &entry.text)) }
-    }
-
     fn of(section: Section, state: &'a State, stale: Option<&'a Stale>) -> Self {
         let State { task, history } = state;
         match section {
-            Section::Questions => Self {
-                text: json!(state.question()),
-                ..Self::quoting("question", state.block_entry())
-            },
+            Section::Questions => {
+                let question = state.question().map(Into::into);
+                Self::at(state.block_entry(), Quote { question, ..Quote::default() })
+            }
             Section::Passed | Section::Unreviewed => Self::of_review(state),
             Section::Stuck => {
                 match history.after(history.last_hand_in).rfind(|e| e.is_feedback()) {
-                    Some(verdict) => Self::quoting("verdict", Some(verdict)),
-                    None => Self::reporting(state, state.report()),
+                    Some(verdict) => Self::verdict(verdict),
+                    None => Self::report(state),
                 }
             }
             Section::Landing => Self::of_landing(state),
             Section::Stale => Self {
                 entry: None,
                 by: stale.and_then(|stale| stale.by.as_deref()),
-                key: "why",
-                text: json!(stale.map(|stale| stale.why)),
+                quote: Quote { why: stale.map(|stale| Why::Stale(stale.why)), ..Quote::default() },
             },
-            Section::Filed => Self {
-                text: json!(Some(clip(&task.description, NOTE_BYTES)).filter(|t| !t.is_empty())),
-                ..Self::quoting("description", history.entries.first())
-            },
+            Section::Filed => {
+                let description =
+                    Some(clip(&task.description, NOTE_BYTES)).filter(|t| !t.is_empty());
+                Self::at(history.entries.first(), Quote { description, ..Quote::default() })
+            }
         }
     }
 
-    fn reporting(state: &'a State, report: Option<&'a Entry>) -> Self {
-        Self { by: state.history.author.as_deref(), ..Self::quoting("report", report) }
+    fn at(entry: Option<&'a Entry>, quote: Quote) -> Self {
+        Self { entry, by: entry.map(|entry| entry.by.as_str()), quote }
+    }
+
+    fn verdict(verdict: &'a Entry) -> Self {
+        Self::at(Some(verdict), Quote { verdict: Some(verdict.text.clone()), ..Quote::default() })
+    }
+
+    fn report(state: &'a State) -> Self {
+        let entry = state.report();
+        let quote = Quote { report: entry.map(|report| report.text.clone()), ..Quote::default() };
+        Self { entry, by: state.history.author.as_deref(), quote }
     }
 
     fn of_review(state: &'a State) -> Self {
-        match state.standing() {
-            Standing::Passed { verdict, .. } => Self::quoting("verdict", Some(verdict)),
-            Standing::InReview { report, .. } => Self::reporting(state, report),
-            // A late note has brought it back. It may have been approved with no review.
-            Standing::Approved { report, .. } if state.verdict().is_none() => {
-                Self::reporting(state, report)
-            }
-            _ => Self::quoting("verdict", state.verdict()),
+        match (state.standing(), state.verdict()) {
+            // Work that a late note has brought back may have been approved with no review.
+            (Standing::InReview { .. }, _) | (_, None) => Self::report(state),
+            (_, Some(verdict)) => Self::verdict(verdict),
         }
     }
 
     fn of_landing(state: &'a State) -> Self {
-        if let Some(why) = state.mismatch() {
-            return Self {
-                text: why.into(),
-                ..Self::quoting("why", state.history.last(Kind::Mismatch))
-            };
-        }
-        if let Some(reason) = state.landing_waits().or(state.failed_landing()) {
-            return Self::quoting("why", Some(reason));
-        }
-        let approval = match state.standing() {
-            Standing::Approved { approval, .. } => Some(approval),
-            _ => None,
+        let trouble = state.landing_waits().or(state.failed_landing());
+        let why = match state.mismatch().or(trouble.map(|note| note.text.as_str())) {
+            Some(text) => Why::Written(text.into()),
+            None => Why::Overdue,
         };
-        Self { text: "overdue".into(), ..Self::quoting("why", approval) }
+        Self::at(Section::Landing.beginning(state), Quote { why: Some(why), ..Quote::default() })
     }
 }
 
@@ -111,7 +103,7 @@ pub(super) fn row(
     runs: &Runs,
     section: Section,
     state: &State,
-) -> Value {
+) -> Row {
     let State { task, history } = state;
     let stale = viewer.stale(state).filter(|_| section == Section::Stale);
     let subject = Subject::of(section, state, stale.as_ref());
@@ -126,28 +118,29 @@ pub(super) fn row(
         Section::Questions | Section::Filed => subject.entry.map(|entry| entry.id),
     };
     let notes = notes_after(state, notes_from.unwrap_or_default(), subject.entry);
-    let is_cut = notes.len() > MAX_NOTES
-        || (section == Section::Filed && task.description.len() > NOTE_BYTES);
-    let is_about_work = !matches!(section, Section::Questions | Section::Stale | Section::Filed);
-    without_nulls(json!({
-        "board": call.board.name,
-        "id": task.id,
-        "title": task.title,
-        "status": state.mismatch().map(|_| task.status),
-        "priority": Some(&task.priority).filter(|priority| *priority != "normal"),
-        "seen": history.seen(),
-        "round": state.round(),
-        "by": subject.by,
-        "since": since(section, state),
-        subject.key: subject.text,
-        "refs": state.report().map(|report| &report.refs),
-        "checked": whole_check(runs.folder(), state).filter(|_| is_about_work).map(|it| it.cut_to(MAX_FILES)),
-        "needs": stale.as_ref().map(|stale| &stale.needs),
-        "notes": (!notes.is_empty()).then(|| as_one_text(&notes)),
-        "cut": is_cut.then_some(true),
-        "reviewer": state.holder().filter(|_| section == Section::Unreviewed),
-        "url": replies::url(call, &task.id),
-    }))
+    let checked = match section {
+        Section::Questions | Section::Stale | Section::Filed => None,
+        _ => whole_check(runs.folder.as_ref(), state),
+    };
+    Row {
+        task: about(call, state),
+        status: state.mismatch().map(|_| task.status),
+        priority: Some(task.priority.clone()).filter(|priority| priority != "normal"),
+        seen: history.seen(),
+        round: state.round(),
+        by: subject.by.map(Into::into),
+        since: section.beginning(state).map_or(task.updated_at, |entry| entry.at),
+        quote: subject.quote,
+        refs: state.report().map(|report| report.refs.clone()).unwrap_or_default(),
+        checked: checked.map(|checked| checked.cut_to(MAX_FILES)),
+        needs: stale.map(|stale| stale.needs).unwrap_or_default(),
+        notes: (!notes.is_empty()).then(|| as_one_text(&notes)),
+        cut: notes.len() > MAX_NOTES
+            || (section == Section::Filed && task.description.len() > NOTE_BYTES),
+        reviewer: state.holder().filter(|_| section == Section::Unreviewed).map(Into::into),
+        url: replies::url(call, &task.id),
+        rank: rank(section, state),
+    }
 }
 
 /// What else was said, which the row's `seen` covers too. The newest comes first, since the end may

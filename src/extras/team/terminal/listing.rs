@@ -1,168 +1,150 @@
 //! How `inbox` prints the tool's reply: the runs, what waits, and what became of each task.
 
-use serde_json::Value;
+use jiff::Timestamp;
 
 use super::{
-    person::TaskName,
-    screen::{Screen, items, text, time, usage, words},
+    person::{Fault, Person, TaskName},
+    runs,
+    screen::{Screen, one_line, round, time, words},
     task,
 };
+use crate::extras::team::{
+    inbox::{
+        MAX_LIMIT,
+        reply::{About, Outcome, Quote, Reply, Row, Why, Working},
+    },
+    summary::{Section, StaleCause},
+};
 
-/// Each list's key in the reply, and its heading.
-const SECTIONS: [(&str, &str); 7] = [
-    ("questions", "Questions"),
-    ("passed", "Passed, and waiting for your approval"),
-    ("stuck", "Sent back three times or more"),
-    ("landing", "Trouble with landing"),
-    ("unreviewed", "Not yet reviewed"),
-    ("stale", "Stale"),
-    ("filed", "Filed by agents"),
+const OUTCOMES: [(Outcome, &str); 4] = [
+    (Outcome::Landed, "Landed or done"),
+    (Outcome::WaitsForPerson, "Waiting for you"),
+    (Outcome::Failed, "Failed, sent back or cancelled"),
+    (Outcome::InProgress, "In progress or not begun"),
 ];
 
-/// Each `outcome` of a task that has changed, and its heading.
-const OUTCOMES: [(&str, &str); 4] = [
-    ("landed", "Landed or done"),
-    ("waits_for_person", "Waiting for you"),
-    ("failed", "Failed, sent back or cancelled"),
-    ("in_progress", "In progress or not begun"),
-];
-
-pub fn show(screen: &mut Screen, inbox: &Value) {
-    let runs = items(&inbox["runs"]);
-    for run in runs.iter().filter(|run| run["waits_for_person"] == true) {
-        show_run(screen, run);
+fn heading(section: Section) -> &'static str {
+    match section {
+        Section::Questions => "Questions",
+        Section::Passed => "Passed, and waiting for your approval",
+        Section::Stuck => "Sent back three times or more",
+        Section::Landing => "Trouble with landing",
+        Section::Unreviewed => "Not yet reviewed",
+        Section::Stale => "Stale",
+        Section::Filed => "Filed by agents",
     }
-    for (key, heading) in SECTIONS {
-        let rows = items(&inbox[key]);
-        if !rows.is_empty() {
-            screen.heading(&format!("{heading} ({} of {})", rows.len(), inbox["totals"][key]));
-        }
+}
+
+/// `limit` is the one that `inbox` was read with.
+pub fn show(screen: &mut Screen, person: &Person, inbox: &Reply, limit: usize) {
+    let (pressing, quiet): (Vec<_>, Vec<_>) =
+        inbox.runs.iter().partition(|run| run.waits_for_person || run.branch.is_some());
+    for run in pressing {
+        runs::show(screen, person, run);
+    }
+    let mut is_cut = false;
+    for (section, rows) in inbox.sections.iter().filter(|(_, rows)| !rows.is_empty()) {
+        let total = inbox.totals.sections.get(section).copied().unwrap_or_default();
+        is_cut |= total > rows.len();
+        screen.heading(&format!("{} ({} of {total})", heading(*section), rows.len()));
         for row in rows {
-            show_row(screen, key, row);
+            show_row(screen, person, row);
         }
     }
-    if SECTIONS.iter().any(|(key, _)| !items(&inbox[key]).is_empty()) {
-        screen.heading("Add a task's id to this command to read it, and to decide on it.");
+    if is_cut && limit < MAX_LIMIT {
+        screen
+            .advise("List more", &person.command(&["inbox"], &["--limit", &MAX_LIMIT.to_string()]));
     }
-    for broken in items(&inbox["errors"]) {
-        let cause = text(&broken["error"]["message"]);
-        screen.heading(&format!("{} cannot be read: {cause}", text(&broken["board"])));
+    for broken in &inbox.errors {
+        let board = broken.board.as_deref().unwrap_or_default();
+        screen.heading(&format!("{board} cannot be read: {}", Fault::of(&broken.error).message()));
     }
     if screen.is_empty() {
         screen.line("Nothing waits for you.");
     }
-    for run in runs.iter().filter(|run| run["waits_for_person"] != true) {
-        show_run(screen, run);
+    for run in quiet {
+        runs::show(screen, person, run);
     }
-    if inbox.get("since").is_some() {
-        show_changed(screen, inbox);
-        show_working(screen, items(&inbox["working"]));
-    }
-}
-
-fn show_run(screen: &mut Screen, run: &Value) {
-    let board = run["board"].as_str().map(|name| format!(" on {name}")).unwrap_or_default();
-    let since = time(&run["since"]);
-    let state = match words(&run["state"]).as_str() {
-        "stopped" => format!("stopped at {since}"),
-        state => format!("is {state} (started {since})"),
-    };
-    screen.heading(&format!("Run `{}`{board} {state}", text(&run["name"])));
-    for problem in items(&run["problems"]) {
-        screen.quote(&problem["why"]);
-        if problem.get("last_line").is_some() {
-            screen.line("  The last line of its output:");
-            screen.quote(&problem["last_line"]);
-        }
-        if let Some(until) = problem.get("until") {
-            screen.line(&format!("  It tries again at {}.", time(until)));
-        }
-    }
-    for agent in items(&run["agents"]) {
-        let last_wrote = match agent.get("last_wrote") {
-            Some(at) => format!(", last wrote {}", time(at)),
-            None => String::new(),
-        };
-        screen.line(&format!(
-            "  {}  {}  ({} since {}{last_wrote})",
-            text(&agent["task_id"]),
-            text(&agent["name"]),
-            text(&agent["stage"]),
-            time(&agent["since"]),
-        ));
-    }
-    if let Some(usage) = usage(&run["usage"]) {
-        screen.line(&format!("  Used: {usage}"));
+    if let Some(since) = inbox.since {
+        show_changed(screen, inbox, since);
+        show_working(screen, inbox.working.as_deref().unwrap_or_default());
     }
 }
 
-fn show_row(screen: &mut Screen, section: &str, row: &Value) {
-    let since = format!("since {}", time(&row["since"]));
-    task_line(
-        screen,
-        row,
-        &[text(&row["by"]), text(&row["priority"]), text(&row["status"]), since],
-    );
-    for needed in items(&row["needs"]) {
-        screen.line(&format!("    It needs {}, which is cancelled.", text(needed)));
+fn show_row(screen: &mut Screen, person: &Person, row: &Row) {
+    let facts = [
+        row.by.clone(),
+        row.priority.clone(),
+        row.status.map(|status| status.to_string()),
+        Some(format!("since {}", time(row.since))),
+        round(row.round),
+    ];
+    task_line(screen, &row.task, &facts);
+    for needed in &row.needs {
+        screen.line(&format!("    It needs {}, which is cancelled.", one_line(needed)));
     }
-    for key in ["question", "verdict", "report", "description"] {
-        screen.quote(&row[key]);
+    let Quote { question, verdict, report, description, why } = &row.quote;
+    screen.quote_each([question, verdict, report, description].into_iter().flatten());
+    match why {
+        None | Some(Why::Stale(StaleCause::NeedsCancelled)) => {}
+        Some(Why::Stale(_)) => screen.line("    Its agent seems to be gone."),
+        Some(Why::Overdue) => screen.line("    It is approved, and nothing has landed it yet."),
+        Some(Why::Written(why)) => screen.quote(why),
     }
-    match (section, text(&row["why"]).as_str()) {
-        ("stale", "needs_cancelled") => {}
-        ("stale", _) => screen.line("    Its agent seems to be gone."),
-        (_, "overdue") => screen.line("    It is approved, and nothing has landed it yet."),
-        _ => screen.quote(&row["why"]),
-    }
-    for one in items(&row["refs"]) {
-        screen.quote(one);
-    }
-    if let Some(notes) = row.get("notes") {
+    screen.quote_each(&row.refs);
+    if let Some(notes) = &row.notes {
         screen.line("    Notes, newest first:");
         screen.quote(notes);
     }
-    if let Some(checked) = row.get("checked") {
+    if let Some(checked) = &row.checked {
         task::show_checked(screen, "    ", checked);
     }
-    if let Some(url) = row.get("url") {
-        screen.line(&format!("    {}", text(url)));
+    if let Some(url) = &row.url {
+        screen.line(&format!("    {}", one_line(url)));
+    }
+    if person.may_call("task_state") {
+        screen.line(&format!("    Read it: {}", person.command_to_read(&name_of(&row.task))));
     }
 }
 
-fn show_changed(screen: &mut Screen, inbox: &Value) {
-    let changed = items(&inbox["changed"]);
-    let since = time(&inbox["since"]);
-    let total = &inbox["totals"]["changed"];
-    screen.heading(&format!("Changed since {since} ({} of {total})", changed.len()));
+fn show_changed(screen: &mut Screen, inbox: &Reply, since: Timestamp) {
+    let changed = inbox.changed.as_deref().unwrap_or_default();
+    let total = inbox.totals.changed.unwrap_or_default();
+    screen.heading(&format!("Changed since {} ({} of {total})", time(since), changed.len()));
     for (outcome, heading) in OUTCOMES {
-        let rows: Vec<_> = changed.iter().filter(|row| row["outcome"] == outcome).collect();
+        let rows: Vec<_> = changed.iter().filter(|row| row.outcome == outcome).collect();
         if !rows.is_empty() {
             screen.heading(&format!("{heading} ({})", rows.len()));
         }
         for row in rows {
-            let last = format!("last by {} at {}", text(&row["by"]), time(&row["at"]));
-            let author = match row.get("author") {
-                Some(author) if *author != row["by"] => format!("work by {}", text(author)),
-                _ => String::new(),
-            };
-            task_line(screen, row, &[words(&row["state"]), last, author]);
-            if let Some(usage) = usage(&row["usage"]) {
+            let author = row.author.as_ref().filter(|author| **author != row.by);
+            let facts = [
+                Some(words(row.state)),
+                Some(format!("last by {} at {}", row.by, time(row.at))),
+                author.map(|author| format!("work by {author}")),
+                round(row.round),
+            ];
+            task_line(screen, &row.task, &facts);
+            if let Some(usage) = row.usage {
                 screen.line(&format!("    Used: {usage}"));
             }
         }
     }
 }
 
-fn show_working(screen: &mut Screen, rows: &[Value]) {
+fn show_working(screen: &mut Screen, rows: &[Working]) {
     if !rows.is_empty() {
         screen.heading("Working now");
     }
-    for row in rows {
-        task_line(screen, row, &[text(&row["by"]), format!("since {}", time(&row["since"]))]);
+    for Working { task, by, since, .. } in rows {
+        task_line(screen, task, &[Some(by.clone()), Some(format!("since {}", time(*since)))]);
     }
 }
 
-fn task_line(screen: &mut Screen, row: &Value, facts: &[String]) {
-    screen.task(&format!("  {}", TaskName::of_row(row)), row, facts);
+fn task_line(screen: &mut Screen, task: &About, facts: &[Option<String>]) {
+    screen.task(&format!("  {}", name_of(task)), &task.title, facts);
+}
+
+fn name_of(task: &About) -> TaskName {
+    TaskName::new(task.board.as_ref(), &task.id)
 }

@@ -2,16 +2,20 @@
 
 use std::{convert::Infallible, env, fmt, str::FromStr, sync::Arc};
 
+use serde::{Deserialize, de::DeserializeOwned};
 use serde_json::Value;
 use tokio_util::sync::CancellationToken;
 
-use super::screen::{items, text};
+use super::screen::one_line;
 use crate::{
     call::{CallError, Extras, Gateway, Request},
     error::{Code, Failure, Fatal},
+    extras::team::replies::EventRow,
     settings::{Flag, Settings},
     tack::Document,
 };
+
+const DEFAULT_NAME: &str = "person";
 
 pub struct Person {
     gateway: Arc<Gateway>,
@@ -22,8 +26,22 @@ pub struct Person {
 
 /// The document of a call that failed.
 #[derive(Debug, thiserror::Error)]
-#[error("{}", text(&.0["error"]["message"]))]
+#[error("{}", Fault::of(&.0["error"]).message())]
 pub struct Refused(pub Value);
+
+/// What we read of an error in tack's format.
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub struct Fault {
+    message: String,
+    details: Details,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Details {
+    events: Vec<EventRow>,
+}
 
 /// A task as the person names it: `T-12`, or among several boards `shop/T-12`.
 #[derive(Clone)]
@@ -38,7 +56,7 @@ impl Person {
             Settings { toolsets: Vec::new(), tools: Vec::new(), init: false, ..settings.clone() };
         let flags = settings.to_flags().into_iter().flat_map(as_words).collect();
         settings.toolsets.push("team".into());
-        settings.agent.get_or_insert("person".into());
+        settings.agent.get_or_insert(DEFAULT_NAME.into());
         // With a policy, leaving out the role stays the mistake that it is for a server.
         if settings.policy.is_none() {
             settings.role.get_or_insert("owner".into());
@@ -48,12 +66,21 @@ impl Person {
         Ok(Self { gateway, request, flags })
     }
 
-    pub async fn call(&self, tool: &str, arguments: Value) -> Result<Value, Refused> {
+    pub async fn call<T: DeserializeOwned>(
+        &self,
+        tool: &str,
+        arguments: Value,
+    ) -> Result<T, Refused> {
         let arguments = arguments.as_object().cloned().unwrap_or_default();
-        let read = |document: Document| document.parse::<Value>();
+        let read = |document: Document| {
+            Ok(if document.failed() {
+                Err(Refused(document.parse()?))
+            } else {
+                Ok(document.parse()?)
+            })
+        };
         match self.gateway.call(&self.request, tool, &arguments, read).await {
-            Ok(document) if document.get("error").is_none() => Ok(document),
-            Ok(document) => Err(Refused(document)),
+            Ok(reply) => reply,
             Err(CallError::Failed(failure)) => Err(Refused(failure.envelope())),
             Err(CallError::UnknownTool) => {
                 Err(Refused::because(format!("There is no tool `{tool}`.")))
@@ -61,12 +88,12 @@ impl Person {
         }
     }
 
-    pub async fn call_about(
+    pub async fn call_about<T: DeserializeOwned>(
         &self,
         task: &TaskName,
         tool: &str,
         mut arguments: Value,
-    ) -> Result<Value, Refused> {
+    ) -> Result<T, Refused> {
         arguments["task_id"] = task.id.as_str().into();
         if let Some(board) = &task.board {
             if self.settings().boards.is_empty() {
@@ -88,12 +115,21 @@ impl Person {
     }
 
     /// One of our command lines, to paste into a shell. `last` comes last, where it is easy to edit.
-    pub fn command(&self, subcommand: &str, task: &TaskName, last: &[&str]) -> String {
+    pub fn command(&self, first: &[&str], last: &[&str]) -> String {
         let program = env::args_os().next().unwrap_or(env!("CARGO_PKG_NAME").into());
-        let mut words = vec![program.to_string_lossy().into(), subcommand.into(), task.to_string()];
-        words.extend(self.flags.iter().cloned());
-        words.extend(last.iter().map(ToString::to_string));
-        shell_words::join(words)
+        let program = program.to_string_lossy();
+        let flags = Vec::from_iter(self.flags.iter().map(String::as_str));
+        shell_words::join([&[&*program], first, &flags, last].concat())
+    }
+
+    pub fn command_to_read(&self, task: &TaskName) -> String {
+        self.command(&["inbox", &task.to_string()], &[])
+    }
+
+    /// The page needs a name, and gets the one that the decisions here are made under.
+    pub fn command_for_page(&self) -> String {
+        let has_name = self.flags.iter().any(|flag| flag.starts_with("--agent"));
+        self.command(&["ui"], if has_name { &[] } else { &["--agent", DEFAULT_NAME] })
     }
 
     /// Waits for what a call has left running, such as a notification.
@@ -104,7 +140,7 @@ impl Person {
 
 fn as_words(flag: Flag) -> Vec<String> {
     // The shell has its `TACK_CMD` already, and that may hold a secret.
-    if flag.name == "--tack-cmd" && env::var(flag.variable()).ok() == flag.value {
+    if flag.name == "--tack-cmd" && env::var("TACK_CMD").ok() == flag.value {
         return Vec::new();
     }
     match flag.value {
@@ -120,20 +156,29 @@ impl Refused {
     }
 
     /// The events that came after `seen`, if they are why.
-    pub fn news(&self) -> &[Value] {
-        items(&self.0["error"]["details"]["events"])
+    pub fn news(&self) -> Vec<EventRow> {
+        Fault::of(&self.0["error"]).details.events
+    }
+}
+
+impl Fault {
+    pub fn of(error: &Value) -> Self {
+        Self::deserialize(error).unwrap_or_default()
+    }
+
+    pub fn message(&self) -> String {
+        one_line(&self.message)
     }
 }
 
 impl TaskName {
-    /// The task of a row in `inbox`.
-    pub fn of_row(row: &Value) -> Self {
-        Self { board: row["board"].as_str().map(Into::into), id: text(&row["id"]) }
+    pub fn new(board: Option<&String>, id: &str) -> Self {
+        Self { board: board.cloned(), id: one_line(id) }
     }
 
     /// The same task, with its id as a reply spells it.
-    pub fn with_id(&self, id: &Value) -> Self {
-        Self { board: self.board.clone(), id: text(id) }
+    pub fn with_id(&self, id: &str) -> Self {
+        Self::new(self.board.as_ref(), id)
     }
 }
 

@@ -6,10 +6,11 @@
 use std::io;
 
 use jiff::{Timestamp, tz::TimeZone};
-use serde_json::Value;
+use serde::Serialize;
+use serde_json::json;
 use textwrap::{Options, WordSplitter};
 
-use crate::extras::team::{plain, run_folder::Usage};
+use crate::extras::team::plain;
 
 /// A line that starts so is also a syntax error in a shell, should it be pasted.
 const BAR: &str = "    | ";
@@ -36,17 +37,24 @@ impl Screen {
         self.line(heading);
     }
 
-    /// It is not wrapped, so that it can be copied.
-    pub fn command(&mut self, command: &str) {
-        self.line(&format!("  {command}"));
+    /// What to do, and the command for it. That is not wrapped, so that it can be copied.
+    pub fn advise(&mut self, advice: &str, command: &str) {
+        self.heading(&format!("{advice}:"));
+        self.line(&format!("  {}", plain(command)));
     }
 
-    /// What somebody else wrote, if it is there.
-    pub fn quote(&mut self, written: &Value) {
-        let written = plain(written.as_str().unwrap_or_default()).replace('\t', TAB);
+    /// What somebody else wrote.
+    pub fn quote(&mut self, written: &str) {
+        let written = plain(written).replace('\t', TAB);
         let options = self.wrapping(BAR);
         for line in written.lines().flat_map(|line| textwrap::wrap(line, &options)) {
             self.line(line.trim_end());
+        }
+    }
+
+    pub fn quote_each<'a>(&mut self, texts: impl IntoIterator<Item = &'a String>) {
+        for text in texts {
+            self.quote(text);
         }
     }
 
@@ -61,14 +69,12 @@ impl Screen {
         options.initial_indent(start).subsequent_indent(BAR)
     }
 
-    /// A task's line: its name, its title, and those of `facts` that are not empty.
-    pub fn task(&mut self, before: &str, row: &Value, facts: &[String]) {
-        let mut facts: Vec<_> = facts.iter().filter(|fact| !fact.is_empty()).cloned().collect();
-        if let Some(round @ 2..) = row["round"].as_u64() {
-            facts.push(format!("round {round}"));
-        }
-        let facts = format!("  ({})", facts.join(", "));
-        self.line_around(&format!("{before}  "), &text(&row["title"]), &facts);
+    /// A task's line: its name, its title, and those of `facts` that it has.
+    pub fn task(&mut self, name: &str, title: &str, facts: &[Option<String>]) {
+        let facts: Vec<_> = facts.iter().flatten().map(|fact| one_line(fact)).collect();
+        let facts =
+            if facts.is_empty() { String::new() } else { format!("  ({})", facts.join(", ")) };
+        self.line_around(&format!("{name}  "), &one_line(title), &facts);
     }
 
     pub fn is_empty(&self) -> bool {
@@ -84,28 +90,27 @@ impl Screen {
     }
 }
 
-// These read a reply's values. What is absent is empty.
-
-/// On one line, and safe to print.
-pub fn text(value: &Value) -> String {
-    plain(value.as_str().unwrap_or_default()).split_whitespace().collect::<Vec<_>>().join(" ")
+/// Also safe to print.
+pub fn one_line(text: &str) -> String {
+    plain(text).split_whitespace().collect::<Vec<_>>().join(" ")
 }
 
-/// `sent_back` as "sent back".
-pub fn words(value: &Value) -> String {
-    text(value).replace('_', " ")
+/// A file's or a branch's name. Cleaning it, as other text is, could make it look like another.
+pub fn escaped(name: &str) -> String {
+    name.escape_debug().to_string()
 }
 
-pub fn items(value: &Value) -> &[Value] {
-    value.as_array().map_or(&[], Vec::as_slice)
+/// `Phase::SentBack` as "sent back".
+pub fn words(variant: impl Serialize) -> String {
+    json!(variant).as_str().unwrap_or_default().replace('_', " ")
 }
 
 /// In the person's own time zone.
-pub fn time(value: &Value) -> String {
-    let Ok(time) = text(value).parse::<Timestamp>() else { return String::new() };
+pub fn time(time: Timestamp) -> String {
     TimeZone::system().to_datetime(time).strftime("%Y-%m-%d %H:%M").to_string()
 }
 
-pub fn usage(value: &Value) -> Option<Usage> {
-    serde_json::from_value(value.clone()).ok()
+/// The first is not worth a mention.
+pub fn round(round: usize) -> Option<String> {
+    (round > 1).then(|| format!("round {round}"))
 }

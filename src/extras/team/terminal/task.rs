@@ -1,168 +1,135 @@
-//! How one task is printed: all that a decision on it rests on. `state` is a reply of `task_state`.
+//! How one task is printed: all that a decision on it rests on.
 
-use serde_json::{Value, json};
+use serde::Deserialize;
+use serde_json::json;
 
 use super::{
     person::{Person, TaskName},
-    screen::{Screen, items, text, time, usage, words},
+    screen::{Screen, escaped, one_line, round, time, words},
 };
-use crate::extras::team::notes::{CHECK_LANDING, NEEDS_LANDING};
+use crate::extras::{
+    team::{
+        check_record::{CheckRecord, LineCounts},
+        notes::{Kind, NEEDS_LANDING},
+        state::Phase,
+        tools::task_state::{EntryRow, Reply},
+    },
+    toolsets::tasks::Status,
+};
 
-pub async fn show(screen: &mut Screen, person: &Person, task: &TaskName, state: &Value) {
-    let priority = if state["priority"] == "normal" { &Value::Null } else { &state["priority"] };
-    let holder = state.get("holder").map(|name| format!("held by {}", text(name)));
-    let facts = [words(&state["state"]), text(priority), holder.unwrap_or_default()];
-    screen.task(&task.with_id(&state["id"]).to_string(), state, &facts);
-    screen.quote(&state["task"]["description"]);
-    for id in items(&state["waits_for"]) {
-        screen.line(&format!("It waits for {}.", text(id)));
+pub async fn show(screen: &mut Screen, person: &Person, task: &TaskName, state: &Reply) {
+    let summary = &state.summary;
+    let facts = [
+        Some(words(summary.state)),
+        Some(summary.priority.clone()).filter(|priority| priority != "normal"),
+        summary.holder.as_ref().map(|name| format!("held by {name}")),
+        round(summary.round),
+    ];
+    screen.task(&task.with_id(&summary.id).to_string(), &summary.title, &facts);
+    screen.quote(&state.task.description);
+    for id in &summary.waits_for {
+        screen.line(&format!("It waits for {}.", one_line(id)));
     }
 
-    if let Some(count) = state.get("older_notes") {
+    if let Some(count) = state.older_notes {
         screen.heading(&format!("{count} older notes are left out."));
     }
     // In the order in which they were written, so that a late warning stands after the pass.
-    let counting = ["question", "report", "verdict", "approval"].map(|key| state.get(key));
-    let mut entries: Vec<_> =
-        counting.into_iter().flatten().chain(items(&state["notes"])).collect();
-    entries.sort_by_key(|entry| entry["id"].as_u64());
+    let counting = [&state.question, &state.report, &state.verdict, &state.approval];
+    let mut entries: Vec<_> = counting.into_iter().flatten().chain(&state.notes).collect();
+    entries.sort_by_key(|entry| entry.id);
     for entry in entries {
         show_entry(screen, entry);
     }
-    if state["state"] == "passed" && state.get("approval").is_some() {
+    if summary.state == Phase::Passed && state.approval.is_some() {
         screen.heading("A note came after the approval, so nothing lands until you approve again.");
     }
-    if state["state"] == "in_review" {
+    if summary.state == Phase::InReview {
         screen.heading("No reviewer has passed this work as it is now.");
     }
-    if let Some(why) = state.get("landing_waits") {
+    if let Some(why) = &summary.landing_waits {
         screen.heading("Its landing waits:");
         screen.quote(why);
     }
-    if has_label(state, CHECK_LANDING) {
-        screen
-            .heading(&format!("It stays in the inbox until you remove its label {CHECK_LANDING}."));
-    }
 
-    if let Some(checked) = state.get("checked") {
+    if let Some(checked) = &state.checked {
         screen.line("");
         show_checked(screen, "", checked);
-    } else if has_label(state, NEEDS_LANDING) && state["status"] == "review" {
+    } else if has_label(state, NEEDS_LANDING) && summary.status == Status::Review {
         screen.heading("`run` has not checked it yet, so its changes are not known.");
     }
-    if let Some(usage) = usage(&state["usage"]) {
+    if let Some(usage) = state.usage {
         screen.heading(&format!("Used: {usage}"));
     }
     if let Some(command) = diff_command(person, task, state).await {
-        screen.heading("Read its changes:");
-        screen.command(&command);
+        screen.advise("Read its changes", &command);
     }
 }
 
-/// What approving it would do, to be ended by a `?` or a `:`.
-pub fn offer_to_approve(state: &Value) -> &'static str {
-    if state.get("checked").is_some_and(changes_nothing) {
-        "Approve it, with nothing to merge"
-    } else if has_label(state, NEEDS_LANDING) {
-        "Approve it, for `run` to merge"
-    } else {
-        "Approve it"
-    }
+pub fn has_label(state: &Reply, label: &str) -> bool {
+    state.summary.labels.iter().any(|own| own.eq_ignore_ascii_case(label))
 }
 
-pub fn is_asked(state: &Value) -> bool {
-    state["state"] == "asked"
-}
-
-pub fn is_handed_in(state: &Value) -> bool {
-    matches!(state["state"].as_str(), Some("in_review" | "passed" | "approved"))
-}
-
-fn changes_nothing(checked: &Value) -> bool {
-    items(&checked["files"]).is_empty() && checked["more_files"].as_u64().unwrap_or(0) == 0
-}
-
-fn has_label(state: &Value, label: &str) -> bool {
-    items(&state["labels"]).iter().any(|own| own == label)
-}
-
-fn show_entry(screen: &mut Screen, entry: &Value) {
-    let kind = match text(&entry["kind"]).as_str() {
-        "report" => "Report",
-        "question" => "Question",
-        "answer" => "Answer",
-        "pass" => "Passed",
-        "changes" | "conflict" => "Sent back",
-        "approved" => "Approved",
-        "amendment" => "Message",
-        "split" => "Split",
-        "landed" => "Landed",
+fn show_entry(screen: &mut Screen, entry: &EntryRow) {
+    let kind = match entry.kind {
+        Kind::Report => "Report",
+        Kind::Question => "Question",
+        Kind::Answer => "Answer",
+        Kind::AnsweredQuestion => "The question, as recorded",
+        Kind::Pass => "Passed",
+        Kind::Changes | Kind::Conflict => "Sent back",
+        Kind::Approval => "Approved",
+        Kind::Amendment => "Message",
+        Kind::Split => "Split",
+        Kind::Landed => "Landed",
+        Kind::Mismatch => "Trouble with its landing, found",
         _ => "Note",
     };
-    let outdated = if entry["outdated"] == true { ", and no longer counts" } else { "" };
-    screen.heading(&format!("{kind} by {}, {}{outdated}", text(&entry["by"]), time(&entry["at"])));
-    screen.quote(&entry["text"]);
-    for one in items(&entry["refs"]) {
-        screen.quote(one);
-    }
+    let outdated = if entry.outdated { ", and no longer counts" } else { "" };
+    screen.heading(&format!("{kind} by {}, {}{outdated}", one_line(&entry.by), time(entry.at)));
+    screen.quote_each(entry.text.iter().chain(&entry.refs));
 }
 
-/// What `run` found. Names are escaped, since cleaning them could make one file look like another.
-pub fn show_checked(screen: &mut Screen, indent: &str, checked: &Value) {
-    let escaped = |name: &Value| name.as_str().unwrap_or_default().escape_debug().to_string();
-    let result = match text(&checked["check"]).as_str() {
-        "passed" => "The check passed.",
-        "flaky" => "The check passed at the second try.",
-        "failed" => "The check failed.",
-        _ => "No check was run.",
-    };
-    let (lead, end) = if changes_nothing(checked) {
+/// What `run` found.
+pub fn show_checked(screen: &mut Screen, indent: &str, checked: &CheckRecord) {
+    let (lead, end) = if checked.file_count() == 0 {
         ("It changes nothing in", ".")
     } else {
         ("Its changes to", ":")
     };
-    screen.line_around(&format!("{indent}{result} {lead} "), &escaped(&checked["base"]), end);
-    for file in items(&checked["files"]) {
-        let size = if file["binary"] == true {
-            "binary".into()
-        } else {
-            format!("+{} -{}", file["added"], file["removed"])
+    let result = checked.check.sentence();
+    screen.line_around(&format!("{indent}{result} {lead} "), &escaped(&checked.base), end);
+    for file in &checked.files {
+        let size = match file.lines {
+            Some(LineCounts { added, removed }) => format!("+{added} -{removed}"),
+            None => "binary".into(),
         };
-        let facts = format!("{indent}  {:8}  {size:9}  ", text(&file["change"]));
-        screen.line_around(&facts, &escaped(&file["path"]), "");
+        let names = match &file.from {
+            Some(from) => format!("{} -> {}", escaped(from), escaped(&file.path)),
+            None => escaped(&file.path),
+        };
+        screen.line_around(&format!("{indent}  {:8}  {size:9}  ", file.change.word()), &names, "");
     }
-    if let Some(more_files @ 1..) = checked["more_files"].as_u64() {
-        screen.line(&format!("{indent}  and {more_files} more"));
+    if checked.more_files > 0 {
+        screen.line(&format!("{indent}  and {} more", checked.more_files));
     }
 }
 
-async fn diff_command(person: &Person, task: &TaskName, state: &Value) -> Option<String> {
-    let would_show_nothing =
-        state["status"] == "done" || state.get("checked").is_some_and(changes_nothing);
+async fn diff_command(person: &Person, task: &TaskName, state: &Reply) -> Option<String> {
+    #[derive(Deserialize)]
+    struct Overview {
+        command: Option<String>,
+    }
+    // Once work is merged by hand, its diff against the base is empty.
+    let has_landed = state.notes.iter().any(|note| note.kind == Kind::Landed);
+    let would_show_nothing = (state.summary.status == Status::Done && !has_landed)
+        || state.checked.as_ref().is_some_and(|checked| checked.file_count() == 0);
     if would_show_nothing || !person.may_call("task_diff") {
         return None;
     }
-    let diff = person.call_about(task, "task_diff", json!({})).await.ok()?;
-    let command = text(diff.get("command")?);
+    let diff: Overview = person.call_about(task, "task_diff", json!({})).await.ok()?;
+    let command = diff.command?;
     let Some(dir) = &person.settings().dir else { return Some(command) };
     let in_dir = shell_words::join(["git", "-C", &dir.to_string_lossy()]);
     Some(command.replacen("git", &in_dir, 1))
-}
-
-/// The decisions that fit the task's state and the person's role.
-pub fn next_commands(screen: &mut Screen, person: &Person, task: &TaskName, state: &Value) {
-    let task = task.with_id(&state["id"]);
-    let seen = state["seen"].to_string();
-    if is_asked(state) && person.may_call("answer") {
-        screen.heading("Answer it:");
-        screen.command(&person.command("answer", &task, &["--seen", &seen, "Your answer"]));
-    }
-    if is_handed_in(state) && state["state"] != "approved" && person.may_call("approve") {
-        screen.heading(&format!("{}:", offer_to_approve(state)));
-        screen.command(&person.command("approve", &task, &["--seen", &seen]));
-    }
-    if is_handed_in(state) && person.may_call("verdict") {
-        screen.heading("Send it back:");
-        screen.command(&person.command("send-back", &task, &["--seen", &seen, "What must change"]));
-    }
 }

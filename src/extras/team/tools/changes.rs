@@ -4,16 +4,16 @@ use std::{num::NonZeroUsize, time::Duration};
 
 use schemars::JsonSchema;
 use serde::Deserialize;
-use serde_json::{Value, json};
+use serde_json::json;
 use tokio::time::{Instant, sleep, sleep_until};
 
 use crate::{
     call::{Call, Recipe, StepError},
     error::{Code, Failure},
     extras::team::{
-        DEFAULT_REPLY_BYTES, clip,
+        DEFAULT_REPLY_BYTES,
         events::{self, Event, EventId, last_id, newest},
-        without_nulls,
+        replies::{EventRow, compact},
     },
     tack::{Command, Document, Intent, Version},
     tools::{ToolInfo, values::Wait},
@@ -60,7 +60,8 @@ impl Recipe for Changes {
         if let Some(since) = self.since {
             found = if since < end { after(&call, since, end, limit).await? } else { Vec::new() };
         }
-        let mut rows: Vec<_> = found.iter().map(|event| row(event, DETAIL_BYTES)).collect();
+        let mut rows: Vec<_> =
+            found.iter().map(|event| EventRow::of(event, DETAIL_BYTES)).collect();
         if self.limit.is_none() {
             // The rows that stay must join on to the cursor that was given, or that is returned.
             while rows.len() > 1 && !fit(&rows) {
@@ -68,9 +69,9 @@ impl Recipe for Changes {
             }
             cut_refs(&mut rows);
         }
-        let cursor = rows.last().and_then(|row| row["id"].as_u64()).unwrap_or(end);
-        let first = rows.first().and_then(|row| row["id"].as_u64());
-        let mut reply = json!({"document": "changes", "events": rows, "cursor": cursor, "more": end.saturating_sub(cursor)});
+        let cursor = rows.last().map(|row| row.id.0).unwrap_or(end);
+        let first = rows.first().map(|row| row.id.0);
+        let mut reply = json!({"document": "changes", "events": compact(&rows), "cursor": cursor, "more": end.saturating_sub(cursor)});
         if self.since.is_none()
             && let Some(first @ 2..) = first
         {
@@ -83,14 +84,14 @@ impl Recipe for Changes {
     }
 }
 
-fn fit(rows: &[Value]) -> bool {
-    json!(rows).to_string().len() + FRAME_BYTES <= DEFAULT_REPLY_BYTES
+fn fit(rows: &[EventRow]) -> bool {
+    compact(&rows).to_string().len() + FRAME_BYTES <= DEFAULT_REPLY_BYTES
 }
 
 /// Only its refs can make a single row too large. It keeps the first that fit.
-fn cut_refs(rows: &mut [Value]) {
-    while !fit(rows) && rows[0]["refs"].as_array_mut().and_then(Vec::pop).is_some() {
-        rows[0]["cut"] = true.into();
+fn cut_refs(rows: &mut [EventRow]) {
+    while !fit(rows) && rows[0].refs.pop().is_some() {
+        rows[0].cut = true;
     }
 }
 
@@ -156,20 +157,4 @@ async fn after(
             _ => return Ok(found.into_iter().filter(|e| e.id.0 > since).take(limit).collect()),
         }
     }
-}
-
-pub fn row(event: &Event, detail_bytes: usize) -> Value {
-    let text = |key: &str| event.text(key);
-    let moved = text("from").zip(text("to")).map(|(from, to)| format!("{from}>{to}"));
-    let parts =
-        [moved.as_deref(), text("text"), text("reason"), text("status"), text("prerequisite_id")];
-    let detail = parts.into_iter().flatten().chain(event.fields()).collect::<Vec<_>>().join(" ");
-    without_nulls(json!({
-        "id": event.id,
-        "by": event.actor,
-        "task_id": event.task_id,
-        "event": event.event_type.trim_start_matches("task."),
-        "detail": (!detail.is_empty()).then(|| clip(&detail, detail_bytes)),
-        "refs": event.refs(),
-    }))
 }

@@ -1,7 +1,7 @@
 //! The team's tools: their arguments, and the reading that they do beyond one task's state.
 
 mod actions;
-pub mod changes;
+mod changes;
 mod create_many;
 mod idle;
 mod plan;
@@ -9,7 +9,7 @@ mod repeat;
 mod split;
 mod take;
 mod task_diff;
-mod task_state;
+pub mod task_state;
 
 use super::inbox::Inbox;
 use crate::{call::Tool, extras::toolsets::plan as editing};

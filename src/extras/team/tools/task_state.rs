@@ -1,10 +1,11 @@
 //! `task_state` and `task_states`: the team's states as data, for the page and the terminal.
 
-use std::{collections::HashSet, num::NonZeroU64, sync::Arc};
+use std::{collections::HashSet, num::NonZeroU64, ops::Not, sync::Arc};
 
+use jiff::Timestamp;
 use schemars::JsonSchema;
-use serde::Deserialize;
-use serde_json::{Value, json};
+use serde::{Deserialize, Serialize};
+use serde_json::json;
 
 use crate::{
     call::{Call, Recipe, StepError},
@@ -17,11 +18,11 @@ use crate::{
             executor::with_history,
             history::Entry,
             notes::Kind,
-            replies::newest,
+            replies::{compact, newest},
+            run_folder::Usage,
             runs::Runs,
-            state::State,
-            summary::Viewer,
-            without_nulls,
+            state::{Phase, State},
+            summary::{Summary, Viewer},
         },
         toolsets::tasks::{self, Status, Task},
     },
@@ -42,6 +43,68 @@ pub struct TaskState {
     task_id: TaskId,
     /// For older history: before, in the last reply
     before: Option<NonZeroU64>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Reply {
+    pub document: String,
+    pub actor: Option<String>,
+    #[serde(flatten)]
+    pub summary: Summary,
+    pub task: Texts,
+    /// The last event that changed its title or description.
+    pub edited: Option<EventId>,
+    pub cancelled_from: Option<Status>,
+    /// Whether the caller may not decide on it, as its author.
+    #[serde(default, skip_serializing_if = "Not::not")]
+    pub own_work: bool,
+    pub report: Option<EntryRow>,
+    pub verdict: Option<EntryRow>,
+    pub approval: Option<EntryRow>,
+    pub question: Option<EntryRow>,
+    pub checked: Option<CheckRecord>,
+    pub usage: Option<Usage>,
+    pub older_notes: Option<usize>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub notes: Vec<EntryRow>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub prerequisites: Vec<Related>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub dependents: Vec<Related>,
+    /// The argument that gets older history, if there is any.
+    pub before: Option<EventId>,
+    pub history: Vec<EntryRow>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Texts {
+    pub title: String,
+    pub description: String,
+    pub created_at: Timestamp,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct EntryRow {
+    pub id: EventId,
+    pub by: String,
+    pub at: Timestamp,
+    pub kind: Kind,
+    pub text: Option<String>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub refs: Vec<String>,
+    /// The new status, the changed fields, or a prerequisite.
+    pub detail: Option<String>,
+    #[serde(default, skip_serializing_if = "Not::not")]
+    pub outdated: bool,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Related {
+    id: String,
+    title: String,
+    status: Status,
+    state: Phase,
+    holder: Option<String>,
 }
 
 impl Recipe for TaskState {
@@ -69,54 +132,46 @@ impl Recipe for TaskState {
         let all_notes = notes(&state, question);
         let newest_notes = newest(all_notes.iter().copied(), PAGE_BYTES);
         let older_notes = all_notes.len() - newest_notes.len();
-        let page = HistoryPage::of(&state, self.before.map(Into::into));
+        let (page, before) = page_of_history(&state, self.before.map(Into::into));
         let runs = Runs::of(&call).await;
-        let details = json!({
-            "task": {"title": task.title, "description": task.description, "created_at": task.created_at},
-            "report": state.report().map(view),
-            "verdict": state.verdict().map(view),
-            "approval": state.approval().map(view),
-            "question": question.map(|Entry { id, by, at, .. }| {
-                json!({"id": id, "by": by, "at": at, "kind": Kind::Question, "text": state.question()})
+        let history = &state.history;
+        let Task { title, description, created_at, .. } = task.clone();
+        Ok(Document::own(compact(&Reply {
+            document: "task_state".into(),
+            actor: call.actor.map(Into::into),
+            summary: Viewer::of(&call).summary(&state),
+            task: Texts { title, description, created_at },
+            edited: history.entry(history.last_edit).map(|edit| edit.id),
+            cancelled_from: history.cancelled_from.filter(|_| task.status == Status::Cancelled),
+            own_work: call.actor.is_some_and(|me| history.is_work_of(me)),
+            report: state.report().map(view),
+            verdict: state.verdict().map(view),
+            approval: state.approval().map(view),
+            question: question.map(|entry| EntryRow {
+                kind: Kind::Question,
+                text: state.question().map(Into::into),
+                detail: None,
+                ..view(entry)
             }),
-            "checked": whole_check(runs.folder(), &state).map(|it| it.cut_to(MAX_FILES)),
-            "edited": state.history.entry(state.history.last_edit).map(|edit| edit.id),
-            "cancelled_from": state.history.cancelled_from.filter(|_| task.status == Status::Cancelled),
-            "own_work": call.actor.is_some_and(|me| state.history.is_work_of(me)).then_some(true),
-            "usage": runs.usage_of(&task.id),
-            "older_notes": (older_notes > 0).then_some(older_notes),
-            "notes": newest_notes.into_iter().map(view).collect::<Value>(),
-            "before": page.next_before,
-            "prerequisites": prerequisites,
-            "dependents": dependents,
-        });
-
-        let mut reply = json!({"document": "task_state", "actor": call.actor});
-        let summary = json!(Viewer::of(&call).summary(&state));
-        for part in [summary, details].map(without_nulls) {
-            for (key, value) in part.as_object().into_iter().flatten() {
-                reply[key] = value.clone();
-            }
-        }
-        reply["history"] = page.entries.into_iter().map(view).collect();
-        Ok(Document::own(reply))
+            checked: whole_check(runs.folder.as_ref(), &state).map(|it| it.cut_to(MAX_FILES)),
+            usage: runs.usage_of(&task.id),
+            older_notes: (older_notes > 0).then_some(older_notes),
+            notes: newest_notes.into_iter().map(view).collect(),
+            prerequisites,
+            dependents,
+            before,
+            history: page.into_iter().map(view).collect(),
+        })))
     }
 }
 
-struct HistoryPage<'a> {
-    entries: Vec<&'a Entry>,
-    /// The `before` that gets the older entries, if there are any.
-    next_before: Option<EventId>,
-}
-
-impl<'a> HistoryPage<'a> {
-    fn of(state: &'a State, before: Option<EventId>) -> Self {
-        let all = &state.history.entries;
-        let end = all.partition_point(|entry| before.is_none_or(|before| entry.id < before));
-        let entries = newest(all[end.saturating_sub(PAGE_ENTRIES)..end].iter(), PAGE_BYTES);
-        let has_older = entries.len() < end;
-        Self { next_before: entries.first().filter(|_| has_older).map(|first| first.id), entries }
-    }
+/// The newest entries before that event, and the `before` that gets older ones, if there are any.
+fn page_of_history(state: &State, before: Option<EventId>) -> (Vec<&Entry>, Option<EventId>) {
+    let all = &state.history.entries;
+    let end = all.partition_point(|entry| before.is_none_or(|before| entry.id < before));
+    let entries = newest(all[end.saturating_sub(PAGE_ENTRIES)..end].iter(), PAGE_BYTES);
+    let next_before = entries.first().filter(|_| entries.len() < end).map(|first| first.id);
+    (entries, next_before)
 }
 
 /// The note that asked the open question, or if there was none, the event that blocked the task.
@@ -139,7 +194,7 @@ fn notes<'a>(state: &'a State, question: Option<&Entry>) -> Vec<&'a Entry> {
     state.history.entries.iter().filter(is_listed).collect()
 }
 
-fn view(state: &State, entry: &Entry) -> Value {
+fn view(state: &State, entry: &Entry) -> EntryRow {
     let (kind, text) = entry.shown();
     let (text, refs) = match CheckRecord::read(text).filter(|_| kind == Kind::Checked) {
         Some(record) => (record.check.sentence(), vec![format!("commit:{}", record.commit)]),
@@ -154,16 +209,21 @@ fn view(state: &State, entry: &Entry) -> Value {
         Kind::Checked => state.checked().is_none() || is_not(state.history.last(Kind::Checked)),
         _ => false,
     };
-    let text = Some(text).filter(|text| !text.is_empty());
-    let detail = Some(&entry.detail).filter(|detail| !detail.is_empty());
-    without_nulls(json!({
-        "id": entry.id, "by": entry.by, "at": entry.at, "kind": kind, "text": text,
-        "refs": refs, "detail": detail, "outdated": is_outdated.then_some(true),
-    }))
+    let if_any = |text: &str| (!text.is_empty()).then(|| text.to_owned());
+    EntryRow {
+        id: entry.id,
+        by: entry.by.clone(),
+        at: entry.at,
+        kind,
+        text: if_any(text),
+        refs,
+        detail: if_any(&entry.detail),
+        outdated: is_outdated,
+    }
 }
 
 /// The tasks that tack's command `how` lists, each with its state.
-async fn related(call: &Call<'_>, how: &str, id: &str) -> Result<Vec<Value>, StepError> {
+async fn related(call: &Call<'_>, how: &str, id: &str) -> Result<Vec<Related>, StepError> {
     let mut related = tasks::list(call, Command::new(how).task(id)).await?;
     related.truncate(MAX_RELATED_TASKS);
     // The fields alone give the state of a closed task, and of one that nobody has worked on.
@@ -175,11 +235,8 @@ async fn related(call: &Call<'_>, how: &str, id: &str) -> Result<Vec<Value>, Ste
         }
     };
     let line = |state: Arc<State>| {
-        let Task { id, title, status, .. } = &state.task;
-        without_nulls(json!({
-            "id": id, "title": title, "status": status, "state": state.phase(),
-            "holder": state.holder(),
-        }))
+        let Task { id, title, status, .. } = state.task.clone();
+        Related { id, title, status, state: state.phase(), holder: state.holder().map(Into::into) }
     };
     Ok(cache::in_parallel(related, read).await?.into_iter().map(line).collect())
 }
@@ -200,8 +257,7 @@ impl Recipe for TaskStates {
         let wanted: HashSet<_> = self.task_ids.iter().map(|id| &id.0).collect();
         let chosen =
             open.iter().filter(|state| wanted.is_empty() || wanted.contains(&state.task.id));
-        let tasks: Value =
-            chosen.map(|state| without_nulls(json!(viewer.summary(state)))).collect();
+        let tasks: Vec<_> = chosen.map(|state| compact(&viewer.summary(state))).collect();
         Ok(Document::own(json!({"document": "task_states", "tasks": tasks})))
     }
 }
