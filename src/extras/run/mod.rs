@@ -99,7 +99,7 @@ pub async fn start(
     extras: &Extras,
     page: impl AsyncFnOnce(&Gateway, CancellationToken) -> Result<(), Fatal>,
 ) -> Result<ExitCode, Fatal> {
-    let mut team: TeamFlags = extras.get();
+    let mut team = TeamFlags::of(extras);
     let max_rounds = *team.max_rounds.get_or_insert(DEFAULT_MAX_ROUNDS);
     let policy = policy(&flags, given, max_rounds)?;
     let plan = flags.plan.as_deref().map(plan_file::read).transpose()?;
