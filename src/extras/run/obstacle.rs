@@ -2,6 +2,7 @@
 
 use std::io;
 
+use super::secrets::mask;
 use crate::call::StepError;
 
 /// What the system says when a write finds no room.
@@ -24,7 +25,7 @@ impl Obstacle {
         if NO_ROOM.iter().any(|words| text.contains(words)) {
             return Self::FullDisk;
         }
-        Self::Other(text)
+        Self::Other(mask(&text))
     }
 
     /// Puts a sentence in front, unless the kind of obstacle says all.
@@ -33,14 +34,6 @@ impl Obstacle {
             Self::Other(why) => Self::Other(format!("{sentence} {why}")),
             known => known,
         }
-    }
-
-    pub fn full_disk() -> Self {
-        Self::FullDisk
-    }
-
-    pub fn is_full_disk(&self) -> bool {
-        *self == Self::FullDisk
     }
 }
 

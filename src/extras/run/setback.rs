@@ -7,10 +7,7 @@ use super::{
     board::Board,
     schedule::{blame::Blame, outcome::Outcome},
 };
-use crate::extras::{
-    team::{Action, Amendment, Landing, State, clip},
-    toolsets::tasks::Status,
-};
+use crate::extras::team::{Action, Landing, State, clip};
 
 /// Leaves room in a note for what is put around a question.
 const QUESTION_BYTES: usize = 2_000;
@@ -56,15 +53,6 @@ impl Run {
         Ok(())
     }
 
-    /// For a task that an agent has filed.
-    pub(super) async fn shelve(&self, state: &Arc<State>) -> Result<(), Obstacle> {
-        let amendment = Amendment { status: Some(Status::Backlog), ..Amendment::default() };
-        self.lander.act("update", state, Action::Amend { amendment, seen: None }).await?;
-        self.terminal
-            .line(&state.task.id, "was made by an agent, and waits in the backlog for you");
-        Ok(())
-    }
-
     /// Notes on a task in review why it waits, which the inbox shows. Gives the obstacle back.
     pub(super) async fn wait_on_the_board(
         &self,
@@ -72,7 +60,7 @@ impl Run {
         obstacle: Obstacle,
     ) -> Obstacle {
         // A full disk is the whole run's trouble. If the note fails, the terminal still says why.
-        if !obstacle.is_full_disk() && !self.stop.is_cancelled() {
+        if obstacle != Obstacle::FullDisk && !self.stop.is_cancelled() {
             let _ = self.lander.record(state, Landing::Waiting(&obstacle.to_string())).await;
         }
         obstacle

@@ -13,15 +13,15 @@ fn the_task_shows_what_git_and_the_check_found() {
     let checked = project.state(A)["checked"].take();
     assert_eq!([&checked["base"], &checked["check"]], ["main", "passed"]);
     let files = json!([
+        {"path": "test_old", "change": "deleted", "added": 0, "removed": 2},
         {"path": "README", "change": "modified", "added": 1, "removed": 0},
         {"path": "T-000001.txt", "change": "added", "added": 1, "removed": 0},
         {"path": "logo", "change": "added", "binary": true},
-        {"path": "test_old", "change": "deleted", "added": 0, "removed": 2},
     ]);
     assert_eq!(checked["files"], files);
     assert_eq!(project.inbox()["passed"][0]["checked"], checked);
     let diff = project.person().call("task_diff", json!({"task_id": A, "path": "test_old"})).ok();
-    assert_eq!(diff["text"], "deleted file mode 100644\n@@ -1,2 +0,0 @@\n-1\n-2");
+    assert_eq!(diff["text"], "@@ -1,2 +0,0 @@\n-1\n-2\n");
 }
 
 #[test]
@@ -60,6 +60,78 @@ fn a_check_that_fails_once_by_chance_is_run_again_and_recorded() {
     let check = format!("--check=! mkdir {}", project.board.file("once"));
     assert_mentions(&project.night(&[&check]), &["by chance", "Agents started: 2. Tasks done: 1."]);
     assert_eq!(project.state(A)["checked"]["check"], "flaky");
+}
+
+#[test]
+fn a_checks_second_try_has_no_other_check_beside_it() {
+    let project = Project::new(2);
+    // The first to start keeps the lock until the other has failed on it, and then a while longer.
+    let [lock, clashes] = ["lock", "clashes"].map(|name| project.board.file(name));
+    let check = format!(
+        "--check=mkdir {lock} || {{ echo >>{clashes}; exit 1; }}
+        until [ -e {clashes} ]; do sleep 0.05; done; sleep 0.3; rmdir {lock}"
+    );
+    let printed = project.night(&["--workers=2", "--reviewers=2", &check]);
+    assert_mentions(&printed, &["by chance", "Agents started: 4. Tasks done: 2."]);
+}
+
+#[test]
+fn an_address_in_use_is_waited_for_and_is_nobodys_fault() {
+    let project = Project::new(1);
+    let taken = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
+    let port = taken.local_addr().unwrap().port();
+    let python = tack().with_file_name("python");
+    let bind = format!("import socket; socket.socket().bind((\"127.0.0.1\", {port}))");
+    let check = format!("--check='{}' -c '{bind}'", python.display());
+    let run = project.start(&[&NIGHT[..], &[&check]].concat());
+    run.prints("waits for 50ms, since an address that it needs is in use");
+    // Past the bound it fails on the base too, and so the work still does not go back.
+    run.prints("waits for the base");
+    drop(taken);
+    run.prints("is done");
+    assert_mentions(&run.interrupt(), &["Agents started: 2."]);
+    assert_eq!(project.state(A)["checked"]["check"], "passed");
+}
+
+#[test]
+fn the_line_about_a_failed_check_shows_the_failure() {
+    let project = Project::new(1);
+    let output = in_repo("fixtures/failed-checks/go.txt");
+    let check = format!("--check=[ ! -e {A}.txt ] || ! cat '{}'", output.display());
+    let printed = project.night(&[&check, "--max-rounds=1"]);
+    let failure = "the check failed with exit code 1: --- FAIL: TestTotal";
+    assert_mentions(&printed, &[failure]);
+    assert_mentions(&project.inbox()["questions"], &[failure]);
+    assert!(!project.state(A).to_string().contains("PASS"));
+}
+
+#[test]
+fn the_summary_names_the_branch_and_its_commands_work() {
+    let project = Project::new(1);
+    project.commit("test_old", "");
+    project.script("worker", "git rm test_old");
+    let printed = project.run(&[]);
+    let facts =
+        ["tackboard/run has 1 commit that main lacks", r#"1 file: "test_old""#, "No --check"];
+    assert_mentions(&printed, &facts);
+    let follow = |advice: &str| {
+        let command = printed.lines().find_map(|line| line.strip_prefix(advice)).unwrap();
+        let mut shell = project.isolated(std::process::Command::new("sh"));
+        passes(shell.args(["-c", command]).current_dir("/"))
+    };
+    assert_mentions(&follow("To read it:"), &["test_old", "T-000001.txt"]);
+    follow("To merge it:");
+    assert_eq!(project.files_on("main"), ["README", "T-000001.txt"]);
+}
+
+#[test]
+fn a_failure_to_sign_is_in_the_inbox_and_on_its_task() {
+    let project = Project::new(1);
+    project.git(&["config", "commit.gpgsign", "true"]);
+    project.git(&["config", "gpg.program", "false"]);
+    project.night(&[]);
+    assert_mentions(&project.inbox()["runs"], &["cannot sign", "gpg failed"]);
+    assert_mentions(&project.state(A)["landing_waits"], &["cannot be signed"]);
 }
 
 #[test]
@@ -105,6 +177,10 @@ fn a_red_base_is_told_to_each_author_once_and_then_waited_for() {
     let inbox = project.inbox();
     assert_eq!(each(&inbox["runs"][0]["problems"], "kind"), ["red_base"]);
     assert_eq!(inbox["questions"], json!([]));
+    assert_mentions(&inbox["runs"][0]["problems"], &["--allow-path", "--no-sandbox"]);
+    let state = project.state(A);
+    assert_eq!(state["checked"]["check"], "base_fails");
+    assert_mentions(&state["landing_waits"], &["On main alone, the check failed"]);
 
     project.git(&["rm", "broken"]);
     project.git(&["commit", "--message=Mend"]);

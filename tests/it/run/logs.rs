@@ -1,4 +1,4 @@
-//! What is kept of an agent's output. `config::agents::run` tries the real clients' formats.
+//! What is kept of an agent's output. `config::agents::output` tries the real clients' formats.
 
 use std::{
     fs::{self, File},
@@ -39,14 +39,21 @@ fn what_clients_report_is_on_the_agents_last_line_on_its_task_and_in_the_summary
     project.script("worker", &format!(r#"echo '{{"type":"of a later version"}}'; {TOTALS}"#));
     project.script("reviewer", TOTALS);
     let printed = night_of_claude(&project, &[]);
-    let [each, sum] =
+    let [one, sum] =
         ["70 tokens in, 3 out, $0.25, 1 refused", "140 tokens in, 6 out, $0.50, 2 refused"];
-    assert_mentions(&printed, &[&format!("in review ({each})"), &format!("Used: {sum}.")]);
+    assert_mentions(&printed, &[&format!("in review ({one})"), &format!("Used: {sum}.")]);
     assert_mentions(
         &project.log("T-000001-run-worker-1"),
-        &[r#"{"type":"of a later version"}"#, each],
+        &[r#"{"type":"of a later version"}"#, one],
     );
     assert_eq!(project.state(A)["usage"]["cost_usd"], 0.5);
+
+    // A restart goes on with the night's figures.
+    project.add("Another", &[]);
+    assert_mentions(&night_of_claude(&project, &[]), &["Used since 2", "12 out, $1.00"]);
+    let status = project.run_status();
+    assert_eq!(status["usage"]["cost_usd"], 1.0);
+    assert_eq!(each(&status["landed"], "title"), ["Task 1", "Another"]);
 }
 
 #[test]
@@ -60,13 +67,27 @@ fn a_client_that_writes_nothing_is_stopped_and_one_that_writes_is_not() {
 }
 
 #[test]
-fn a_reported_limit_is_waited_out_with_one_task_open() {
+fn a_limit_is_waited_out_until_the_time_that_the_client_names() {
     let project = Project::new(1);
-    let limit = r#"echo '{"type":"result","is_error":true,"result":"Usage limit reached"}'"#;
-    project.script("worker", &format!("[ $try -gt 4 ] || {{ touch file-$try; {limit}; exit; }}"));
+    let limit = r#"if [ $try = 1 ]; then
+            echo $(($(date +%s) + 3)) >"$records/resets"
+            info="{\"status\":\"rejected\",\"resetsAt\":$(cat "$records/resets")}"
+            echo "{\"type\":\"rate_limit_event\",\"rate_limit_info\":$info}"; exit 1
+        fi
+        [ $(date +%s) -ge $(cat "$records/resets") ] || exit"#;
+    project.script("worker", limit);
+    assert_mentions(&night_of_claude(&project, &[]), &["Agents started: 3. Tasks done: 1."]);
+    let resets = jiff::Timestamp::from_second(project.board.lines("resets")[0].parse().unwrap());
+    assert_mentions(&project.log("T-000001-run-worker-1"), &[&resets.unwrap().to_string()]);
+}
+
+#[test]
+fn agents_that_stall_after_refused_commands_are_reported_as_that() {
+    let project = Project::new(2);
+    project.script("worker", &format!("{TOTALS}; exit"));
     let printed = night_of_claude(&project, &[]);
-    assert_mentions(
-        &printed,
-        &["backing off for 400ms: the client reports a usage limit", "Tasks done: 1."],
-    );
+    let why = "the client refuses its agents' commands";
+    assert_mentions(&printed, &["after its client refused 1 of its commands", why, "2 ready"]);
+    assert!(!printed.contains("usage limit"), "{printed}");
+    assert_mentions(&project.inbox()["runs"], &[why]);
 }

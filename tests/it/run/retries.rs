@@ -1,4 +1,6 @@
 //! What keeps a night from being spent on agents that achieve nothing.
+//!
+//! The rules are tested as tables in `schedule/`. These show that `run` acts on them.
 
 use super::{agents::HANGS, *};
 
@@ -9,7 +11,7 @@ fn three_tries_that_exit_0_make_a_question_that_names_the_log() {
     assert_mentions(&project.night(&[]), &["again in 50ms", "again in 100ms", "is now a question"]);
     assert_eq!(project.starts().len(), 3);
     let state = project.state(A);
-    assert_mentions(&state["question"]["text"], &["Its last lines:\\nPermission denied"]);
+    assert_mentions(&state["question"]["text"], &["From its output:\\nPermission denied"]);
     let log = state["question"]["text"].as_str().unwrap().split("See ").nth(1).unwrap();
     assert_eq!(std::fs::read_to_string(log).unwrap().matches("Permission denied").count(), 3);
 
@@ -20,38 +22,23 @@ fn three_tries_that_exit_0_make_a_question_that_names_the_log() {
 
 #[test]
 fn an_agent_that_lets_its_task_go_or_gives_no_verdict_has_failed() {
-    for (role, script, starts) in [("worker", "call release; exit", 3), ("reviewer", "exit", 4)] {
-        let project = Project::new(1);
-        project.script(role, script);
-        project.night(&[]);
-        assert_eq!(project.starts().len(), starts);
-        assert_eq!(project.state(A)["state"], "asked");
-    }
-}
-
-#[test]
-fn an_exit_code_does_not_undo_progress() {
     let project = Project::new(1);
-    project.script("worker", "commit a; hand_in; exit 1");
-    assert_mentions(&project.night(&[]), &["Agents started: 2. Tasks done: 1."]);
+    let release = r#""$REAL_TACK" --db="$records/board.db" release $task; exit"#;
+    // Its exit code does not undo its progress.
+    project
+        .script("worker", &format!("[ $try = 2 ] || {{ {release}; }}; commit a; hand_in; exit 1"));
+    project.script("reviewer", "[ $try = 2 ] || exit");
+    let printed = project.night(&[]);
+    assert_eq!(printed.matches("will be tried again in 50ms").count(), 2);
+    assert_mentions(&printed, &["Agents started: 4. Tasks done: 1."]);
 }
 
 #[test]
-fn a_usage_limit_backs_the_run_off_and_makes_no_questions() {
-    let project = Project::new(3);
-    project.script("worker", r#"[ "$(wc -l <"$records/starts")" -gt 7 ] || exit 1"#);
+fn different_tasks_that_fail_in_a_row_back_the_run_off_and_make_no_questions() {
+    let project = Project::new(2);
+    project.script("worker", r#"[ "$(wc -l <"$records/starts")" -gt 6 ] || exit 1"#);
     let printed = project.night(&[]);
-    assert_mentions(&printed, &["backing off for 50ms", "backing off for 1.6s", "usage limit"]);
-    assert_mentions(&printed, &["Agents started: 13. Tasks done: 3."]);
-}
-
-#[test]
-fn one_bad_task_does_not_hold_up_the_others() {
-    let project = Project::new(3);
-    project.script("T-000001.worker", "exit 1");
-    let printed = project.night(&[]);
-    assert_mentions(&printed, &["Agents started: 7. Tasks done: 2. Open: 1 asked."]);
-    assert!(!printed.contains("backing off"));
+    assert_mentions(&printed, &["backing off for 800ms", "Agents started: 10. Tasks done: 2."]);
 }
 
 #[test]
@@ -70,18 +57,18 @@ fn max_runs_ends_the_run_and_claims_no_more() {
         &printed,
         &["--max-runs is reached", "Agents started: 2.", "2 in review, 1 ready"],
     );
+    assert_mentions(&project.inbox()["runs"], &["It reached --max-runs."]);
 }
 
 #[test]
-fn the_third_send_back_is_a_question() {
+fn the_last_send_back_is_a_question() {
     for (reviewer, check, starts) in [
-        ("verdict changes; exit", "--check=true", "Agents started: 6."),
-        (r#"call status '"status":"ready"'; exit"#, "--check=true", "Agents started: 6."),
-        ("", "--check=test ! -e T-000001.txt", "Agents started: 3."),
+        ("verdict changes; exit", "--check=true", "Agents started: 4."),
+        ("", "--check=test ! -e T-000001.txt", "Agents started: 2."),
     ] {
         let project = Project::new(1);
         project.script("reviewer", reviewer);
-        assert_mentions(&project.night(&[check]), &[starts, "1 asked"]);
+        assert_mentions(&project.night(&[check, "--max-rounds=2"]), &[starts, "1 asked"]);
         assert_eq!(project.files_on("main"), ["README"]);
     }
 }
@@ -113,24 +100,10 @@ fn one_task_that_keeps_exiting_with_an_error_backs_off_and_resumes_with_no_perso
 #[test]
 fn a_task_that_comes_back_in_some_other_way_has_a_bound_too() {
     let project = Project::new(1);
-    // Its worker asks, and answers itself.
-    let answer = r#"call ask "\"question\":\"$try?\""
-        TACKBOARD_MCP_ROLE=owner call answer '"text":"Yes"'; exit"#;
-    project.script("worker", answer);
+    // Each time, the person commits to the same file meanwhile, and such a conflict is no round.
+    let conflict = r#"commit shared "Mine $try"
+        (cd "$records/my project" && commit shared "Theirs $try"); hand_in; exit"#;
+    project.script("worker", conflict);
     assert_mentions(&project.night(&["--max-rounds=1"]), &["Agents started: 5.", "1 asked"]);
     assert_mentions(&project.state(A)["question"], &["keeps coming back"]);
-}
-
-#[test]
-fn what_an_agent_files_waits_for_the_person() {
-    let project = Project::new(1);
-    let file = r#""$TACK_CMD" create "More $task" --status=ready
-        "$TACK_CMD" create "Labelled $task" --status=ready --label=split-depth:1"#;
-    project.script("T-000001.worker", file);
-    assert_mentions(&project.night(&["--workers=2"]), &["Agents started: 2.", "Open: 2 backlog"]);
-    project.add("While no run was there", &["--agent=run-reviewer-1"]);
-    assert_mentions(&project.night(&[]), &["Agents started: 0.", "Open: 3 backlog"]);
-    assert_eq!(each(&project.inbox()["filed"], "id"), [B, "T-000003", "T-000004"]);
-    project.person().call("amend", json!({"task_id": B, "status": "ready"})).ok();
-    assert_mentions(&project.night(&[]), &["Tasks done: 1."]);
 }

@@ -39,6 +39,19 @@ fn a_set_up_that_fails_on_the_base_is_one_back_off_and_no_question() {
 }
 
 #[test]
+fn a_run_that_gives_up_on_its_set_up_says_why_and_names_the_sandboxs_flags() {
+    let project = Project::new(1);
+    let setup = "--setup=echo No key; false";
+    let why = ["on main alone, the set-up failed", "No key"];
+    let flags = ["--allow-path", "--allow-read", "--allow-env", "sudo needs --no-sandbox"];
+    let printed = project.night(&[setup]);
+    let summary = printed.split_once("\n\n").unwrap().1;
+    assert_mentions(&summary, &[&why[..], &flags].concat());
+    assert_mentions(&project.inbox()["runs"], &why);
+    assert!(!project.night(&[setup, "--no-sandbox"]).contains("--allow-path"));
+}
+
+#[test]
 fn a_task_that_breaks_the_set_up_hears_of_it_and_mends_it() {
     let project = Project::new(1);
     project.script("worker", "[ $try = 1 ] && touch broken || rm broken");

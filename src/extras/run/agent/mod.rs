@@ -4,16 +4,17 @@ pub mod client;
 mod launch;
 mod prompt;
 pub mod review;
-pub mod transcript;
 
-use std::{collections::HashMap, sync::Arc, time::Duration};
+use std::{sync::Arc, time::Duration};
 
 use tokio::time::timeout;
 
 use self::{
+    client::Client,
     prompt::Prompt,
     review::{changes_since_last_review, void_pass_if_reviewer_changed_it},
 };
+pub use super::process::log::transcript;
 use super::{
     Obstacle, Run,
     board::{Board, unique_name},
@@ -23,12 +24,14 @@ use super::{
         scripts::{Fault, ScriptRunner, Trial},
     },
     names::Role,
-    process::{Ending, log::Recorded},
+    process::{
+        Ending,
+        log::{Recorded, excerpt::Excerpt, transcript::Format},
+    },
     report::terminal,
     schedule::{
         blame::{Blame, Circumstances, Failure, Stall, blame},
-        outcome::{AgentResult, Outcome, Trouble},
-        starts::{Origin, origin},
+        outcome::{AgentResult, Outcome, Stalled},
     },
 };
 use crate::{
@@ -65,16 +68,6 @@ impl Assignment<'_> {
     pub async fn carry_out(&self, offered: &Arc<State>) -> Result<Outcome, Obstacle> {
         let Self { run, name, id, .. } = *self;
         let board = Board::new(&run.gateway, name);
-        // The scheduler has no history of a task that was ready before this run began.
-        if offered.history.entries.is_empty() {
-            let state = board.with_history(offered.task.clone()).await?;
-            let open = run.tasks.borrow().open.clone();
-            if origin(&state, &open, &run.folder.records.run_names(), &HashMap::new())
-                == Origin::Filed
-            {
-                return run.shelve(&state).await.map(|()| Outcome::Other);
-            }
-        }
         // Before the claim, so that a task which this run cannot take leaves no events behind.
         let has_folder = run.folder.copies_of(&unique_name(&offered.task)).exists();
         if has_folder && let Err(obstacle) = run.git_of(offered).await {
@@ -196,11 +189,10 @@ impl Assignment<'_> {
                 base_fails_too: on_base.is_some(),
                 ..Default::default()
             };
-            if blame(Failure::SetUp, known) == Blame::Machine {
-                let trouble =
-                    Trouble::on_base(git.base(), on_base.ok_or_else(Obstacle::full_disk)?);
+            if let Blame::Outside(cause) = blame(Failure::SetUp, known) {
+                let trouble = on_base.ok_or(Obstacle::FullDisk)?.on_base(git.base(), cause);
                 board.release(id).await?;
-                return Ok(Place::Ended(Outcome::MachineFails(trouble)));
+                return Ok(Place::Ended(Outcome::BaseFails { tip: git.base_tip.clone(), trouble }));
             }
             // It works on the base, so it may have failed by chance.
             if let Some(copy) = &copy {
@@ -219,9 +211,10 @@ impl Assignment<'_> {
             (Trial::Failed(Fault { what, quoted, .. }), Role::Worker) => {
                 finding = Some(format!("With this task's code, {what}. Mend that first. {quoted}"));
             }
-            (Trial::Failed(Fault { what, quoted, .. }), Role::Reviewer) => {
+            (Trial::Failed(fault), Role::Reviewer) => {
                 board.release(id).await?;
-                let why = format!("In a new copy of this work, {what}. {quoted}");
+                let why =
+                    format!("In a new copy of this work, {}\n{}", fault.summary(), fault.quoted);
                 return run.send_back(state, Blame::Task, &why).await.map(Place::Ended);
             }
         }
@@ -254,21 +247,28 @@ impl Assignment<'_> {
         } else {
             format!(" ({})", recorded.usage)
         };
+        let refused = recorded.usage.refused;
+        let stalled = match refused {
+            0 => format!("{name} {ending}, and the task has not moved"),
+            _ => format!(
+                "{name} {ending} after its client refused {refused} of its commands or edits, and \
+                 the task has not moved"
+            ),
+        };
         if has_failed {
             let log = recorded.log.display();
-            run.terminal.line(
-                id,
-                &format!("{name} {ending}, and the task has not moved{usage}. See {log}"),
-            );
+            run.terminal.line(id, &format!("{stalled}{usage}. See {log}"));
         } else {
             run.terminal.line(
                 id,
                 &format!("{name} {ending}; the task is {}{usage}", terminal::label(&after)),
             );
         }
-        git.read().await?;
         match role {
-            Role::Worker => drop(git.save().await?),
+            Role::Worker => {
+                git.read().await?;
+                git.save().await?;
+            }
             Role::Reviewer => drop(void_pass_if_reviewer_changed_it(run, &mut git, &after).await?),
         }
         if !has_failed {
@@ -276,13 +276,17 @@ impl Assignment<'_> {
         }
 
         let has_changed_files = git.progress() != progress_before;
-        let stall = match ending {
-            _ if recorded.reported_limit => Stall::Limit,
-            Ending::Exited(_) if !ending.is_success() && !has_changed_files => Stall::IdleError,
+        let stall = match (recorded.complaint, ending) {
+            (Some(complaint), _) => Stall::Reported(complaint),
+            _ if refused > 0 => Stall::RefusedCommands,
+            (_, Ending::Exited(_)) if !ending.is_success() && !has_changed_files => {
+                Stall::IdleError
+            }
             _ => Stall::Other,
         };
-        let how = format!("{name} {ending}, and the task has not moved. {}", recorded.quoted());
-        Ok(AgentResult::Stalled { stall, how, last_line: recorded.last_line() })
+        let Excerpt { line, lines } = Excerpt::of_end(&recorded.output);
+        let how = format!("{stalled}. {}", recorded.quote(&lines));
+        Ok(AgentResult::Stalled(Stalled { stall, how, last_line: line }))
     }
 
     fn holds(&self, state: &State) -> bool {
@@ -306,6 +310,16 @@ impl Assignment<'_> {
         };
         let mut updates = self.run.tasks.subscribe();
         let _ = timeout(TIME_TO_EXIT, updates.wait_for(|tasks| !is_finishing(tasks))).await;
+    }
+}
+
+impl From<Client> for Format {
+    fn from(client: Client) -> Self {
+        match client {
+            Client::ClaudeCode => Self::ClaudeCode,
+            Client::Codex => Self::Codex,
+            Client::Gemini => Self::Gemini,
+        }
     }
 }
 

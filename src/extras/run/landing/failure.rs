@@ -2,25 +2,45 @@
 
 use std::sync::Arc;
 
-use super::scripts::{Fault, ScriptRunner, Step, Trial};
+use super::{
+    check::record,
+    scripts::{Fault, ScriptRunner, Step, Trial},
+};
 use crate::extras::{
     run::{
         Obstacle,
         git::TaskGit,
         schedule::{
             blame::{Blame, Circumstances, Failure, blame},
-            outcome::{Outcome, Trouble},
+            outcome::Outcome,
+            waits::Cause,
         },
     },
-    team::State,
+    team::{CheckResult, Landing, State},
 };
 
-/// Finds out whose fault it is that the merge has failed, and acts on that.
 pub async fn failed(
     scripts: &ScriptRunner<'_>,
     git: &mut TaskGit<'_>,
     state: &Arc<State>,
     commit: &str,
+    fault: Fault,
+) -> Result<Outcome, Obstacle> {
+    let base_tip = git.base_tip.clone();
+    let merge = match git.merge(commit, &state.task.title).await? {
+        crate::extras::run::git::Merge::Made(merge) => merge,
+        _ => base_tip,
+    };
+    charge_failure(scripts, git, state, commit, &merge, fault).await
+}
+
+/// Finds out whose fault it is that `merge` has failed, records that, and acts on it.
+pub async fn charge_failure(
+    scripts: &ScriptRunner<'_>,
+    git: &mut TaskGit<'_>,
+    state: &Arc<State>,
+    commit: &str,
+    merge: &str,
     fault: Fault,
 ) -> Result<Outcome, Obstacle> {
     let run = scripts.run;
@@ -29,38 +49,50 @@ pub async fn failed(
         Trial::Passed(_) => None,
         Trial::Failed(on_base) => Some(on_base),
     };
-    let failure = if fault.step == Step::Check { Failure::Check } else { Failure::SetUp };
-    let known = Circumstances { base_fails_too: on_base.is_some(), ..Default::default() };
-    let Fault { what, quoted, cannot_start, .. } = fault;
+    let known = Circumstances {
+        base_fails_too: on_base.is_some(),
+        lacks_something: fault.lack.is_some(),
+        has_passed: git.passed_merge(&run.scripts.id, commit).is_some(),
+        author_was_told: git.was_told_of_red_base(),
+        ..Circumstances::default()
+    };
+    let blame =
+        blame(if fault.step == Step::Check { Failure::Check } else { Failure::SetUp }, known);
+    let result = if blame == Blame::Task { CheckResult::Failed } else { CheckResult::BaseFails };
+    record(run, git, state, commit, merge, result).await?;
+
     let base = git.base().to_owned();
-    let has_passed_before = git.passed_merge(&run.scripts.id, commit).is_some();
-    let may_be_the_authors = !has_passed_before && !cannot_start && !git.was_told_of_red_base();
-    match (blame(failure, known), on_base) {
-        (Blame::Machine, Some(on_base)) => {
-            Ok(Outcome::MachineFails(Trouble::on_base(&base, on_base)))
+    let (summary, quoted) = (fault.summary(), &fault.quoted);
+    match (blame, on_base) {
+        (Blame::Outside(cause), Some(on_base)) => {
+            if cause == Cause::RedBase {
+                git.mark_failed_on_red_base(commit).await?;
+            }
+            let why = format!("On {base} alone, {}. This waits until that passes.", on_base.what);
+            run.lander.record(&run.lander.state(scripts.id).await?, Landing::Waiting(&why)).await?;
+            Ok(Outcome::BaseFails {
+                tip: git.base_tip.clone(),
+                trouble: on_base.on_base(&base, cause),
+            })
         }
-        // In a new project, it is for the first tasks to make the check pass.
-        (Blame::Base, Some(_)) if may_be_the_authors => {
+        (Blame::Base, _) => {
             let why = format!(
-                "It fails on {base} alone too, so this is no round. If mending that is a part of this \
-                 task, do so. Otherwise hand in again as it is, and it waits for {base}. After the \
-                 merge, {what}. {quoted}"
+                "After the merge, {summary}\nIt fails on {base} alone too, so this is no round. If \
+                 mending that is a part of this task, do so. Otherwise hand in again as it is, and it \
+                 waits for {base}. {quoted}"
             );
-            let outcome = run.send_back(state, Blame::Base, &why).await?;
+            let outcome = run.send_back(state, blame, &why).await?;
             git.mark_told_of_red_base().await?;
             Ok(outcome)
         }
-        (Blame::Base, Some(on_base)) => {
-            git.mark_failed_on_red_base(commit).await?;
-            Ok(wait_for_base(git, on_base))
-        }
-        _ => run.send_back(state, Blame::Task, &format!("After the merge, {what}. {quoted}")).await,
+        _ => run.send_back(state, blame, &format!("After the merge, {summary}\n{quoted}")).await,
     }
 }
 
+/// `fault` is that of the base alone.
 pub fn wait_for_base(git: &TaskGit, fault: Fault) -> Outcome {
-    Outcome::WaitsForBase {
+    Outcome::BaseFails {
         tip: git.base_tip.clone(),
-        trouble: Trouble::on_base(git.base(), fault),
+        trouble: fault.on_base(git.base(), Cause::RedBase),
     }
 }

@@ -8,8 +8,14 @@ use std::{
     sync::Arc,
 };
 
-use crate::extras::run::process::log::Log;
-use crate::extras::team::{State, plain, run_folder::Usage};
+use crate::extras::{
+    run::{
+        process::log::Log,
+        schedule::waits::{Cause, Trouble, Wait},
+        secrets::mask,
+    },
+    team::{State, plain, run_folder::RunStatus},
+};
 
 pub struct Terminal {
     log: RefCell<Log>,
@@ -25,7 +31,7 @@ impl Terminal {
     /// One line, with the time in UTC as on the board. `subject` is a task's id, or empty for the run.
     pub fn line(&self, subject: &str, text: &str) {
         let time = jiff::Timestamp::now().strftime("%H:%M:%SZ");
-        let text = plain(text).split_whitespace().collect::<Vec<_>>().join(" ");
+        let text = mask(&plain(text)).split_whitespace().collect::<Vec<_>>().join(" ");
         self.print(&format!("{time}  {subject:8}  {text}\n"));
     }
 
@@ -43,7 +49,26 @@ impl Terminal {
         self.conditions.borrow_mut().remove(subject);
     }
 
-    pub fn summary(&self, started: usize, done: usize, usage: Usage, open: &[Arc<State>]) {
+    /// For a wait that has just begun, or has begun again.
+    pub fn waits(&self, wait: &Wait) {
+        let Wait { trouble: Trouble { cause, why, last_line, ends_at }, delay, .. } = wait;
+        let quoted =
+            last_line.as_ref().map(|line| format!(". It said: {line}")).unwrap_or_default();
+        let Some(id) = &wait.task else {
+            let how_long =
+                ends_at.map_or(format!("for {delay:?}"), |end| format!("until {end:.0}"));
+            return self.line("", &format!("backing off {how_long}: {why}{quoted}"));
+        };
+        match cause {
+            Cause::Stall => self.line(id, &format!("will be tried again in {delay:?}")),
+            Cause::RedBase if wait.tries > 1 => {}
+            Cause::RedBase => self.line(id, &format!("waits for the base: {why}{quoted}")),
+            _ => _ = self.condition(id, &format!("waits: {why}{quoted}")),
+        }
+    }
+
+    /// `started` and `done` count from this start of the run.
+    pub fn summary(&self, status: &RunStatus, started: usize, done: usize, open: &[Arc<State>]) {
         let mut counts = BTreeMap::<_, u32>::new();
         for state in open {
             *counts.entry(label(state)).or_default() += 1;
@@ -55,10 +80,25 @@ impl Terminal {
         } else {
             format!("{}. `tackboard-mcp inbox` shows what waits for you.", counts.join(", "))
         };
-        let usage = if usage.is_empty() { String::new() } else { format!("Used: {usage}.\n") };
-        self.print(&format!(
-            "\n{usage}Agents started: {started}. Tasks done: {done}. Open: {open}\n"
-        ));
+        let mut lines = Vec::new();
+        let stop = status.why_stopped();
+        if !status.problems.is_empty() {
+            lines.push(stop.why);
+            lines.extend(stop.last_line.map(|line| format!("It said: {line}")));
+        }
+        if !status.usage.is_empty() {
+            let earlier = status.night_began.filter(|began| *began < status.started);
+            let since = earlier.map(|began| format!(" since {began:.0}")).unwrap_or_default();
+            lines.push(format!("Used{since}: {}.", status.usage));
+        }
+        lines.push(format!("Agents started: {started}. Tasks done: {done}. Open: {open}"));
+        if let Some(branch) = status.branch.as_ref().filter(|branch| branch.commits > 0) {
+            lines.push(String::new());
+            lines.extend(branch.facts());
+            lines.push(format!("To read it:  {}", branch.read_command()));
+            lines.push(format!("To merge it: {}", branch.merge_command()));
+        }
+        self.print(&plain(&format!("\n{}\n", lines.join("\n"))));
     }
 
     /// The terminal may have been closed, and the run goes on.

@@ -2,9 +2,11 @@
 
 use std::sync::Arc;
 
-use super::blame::Stall;
-use crate::extras::run::{Obstacle, landing::scripts::Fault};
-use crate::extras::team::{State, run_folder::Usage};
+use super::{blame::Stall, waits::Trouble};
+use crate::extras::{
+    run::Obstacle,
+    team::{State, run_folder::Usage},
+};
 
 pub enum Outcome {
     AgentEnded {
@@ -14,12 +16,11 @@ pub enum Outcome {
     SentBack,
     /// It went back, because these files conflict with the base.
     Conflict(Vec<String>),
-    /// The check fails on the base alone, whose tip this is.
-    WaitsForBase {
+    /// The set-up or the check fails on the base alone, whose tip this is.
+    BaseFails {
         tip: String,
         trouble: Trouble,
     },
-    MachineFails(Trouble),
     Landed,
     /// With the task as it was then, unless the board has no such task.
     Tidied(Option<Arc<State>>),
@@ -30,30 +31,16 @@ pub enum Outcome {
 pub enum AgentResult {
     /// It moved its task on.
     Moved,
-    /// It left its task where it was. `how` says how it ended, and quotes its log.
-    Stalled {
-        stall: Stall,
-        how: String,
-        last_line: Option<String>,
-    },
+    Stalled(Stalled),
     /// It was stopped, because its task was taken from it or the run ends.
     Interrupted,
     Obstacle(Obstacle),
 }
 
-/// Something that is no task's fault, for the person to read.
-pub struct Trouble {
-    pub why: String,
+/// An agent has left its task where it was.
+pub struct Stalled {
+    pub stall: Stall,
+    /// How it ended, with the end of its log.
+    pub how: String,
     pub last_line: Option<String>,
-}
-
-impl Trouble {
-    pub fn on_base(base: &str, Fault { what, last_line, log, .. }: Fault) -> Self {
-        let see = log.map(|log| format!(". See {}", log.display())).unwrap_or_default();
-        Self { why: format!("on {base} alone, {what}{see}"), last_line }
-    }
-
-    pub fn full_disk() -> Self {
-        Self { why: "the disk is full".into(), last_line: None }
-    }
 }

@@ -6,18 +6,19 @@ mod tests;
 use std::{
     collections::{HashMap, HashSet},
     sync::Arc,
-    time::Instant,
 };
 
-use super::blame::{Blame, MAX_TRIES, Retries};
-use crate::extras::run::{
-    board::unique_name,
-    flags::MayLand,
-    folder::TaskFolder,
-    names::{self, AgentName, Role},
-};
+use jiff::Timestamp;
+
+use super::waits::{Holds, Wait, Waits};
 use crate::extras::{
-    team::{CheckResult, EventId, Kind, Land, NEEDS_LANDING, SPLIT_DEPTH, Standing, State, Tasks},
+    run::{
+        board::unique_name,
+        flags::MayLand,
+        folder::TaskFolder,
+        names::{self, AgentName, Role},
+    },
+    team::{EventId, Land, NEEDS_LANDING, Standing, State, Tasks},
     toolsets::tasks::Status,
 };
 
@@ -37,8 +38,6 @@ pub enum Job {
     Land,
     /// Remove the copies that are not needed, and for a closed task its refs too.
     Tidy,
-    /// Move a task that an agent made to the backlog, where it waits for the person.
-    Shelve,
     /// It keeps coming back, so make it this question.
     Ask(String),
 }
@@ -59,9 +58,7 @@ pub struct Memory {
     /// By task id.
     pub jobs: HashMap<String, Job>,
     pub agents_ended: usize,
-    pub retries: Retries,
-    /// When to return to each task whose job met an obstacle.
-    pub postponed: HashMap<String, Instant>,
+    pub waits: Waits,
     /// The tasks that went back for a conflict, oldest first.
     pub repairs: Vec<Repair>,
     /// For each task, its newest event at each start that was not lost to the client or the machine.
@@ -93,12 +90,11 @@ pub struct Schedule {
 }
 
 impl Memory {
-    pub fn new(retries: Retries) -> Self {
+    pub fn new(waits: Waits) -> Self {
         Self {
             jobs: HashMap::new(),
             agents_ended: 0,
-            retries,
-            postponed: HashMap::new(),
+            waits,
             repairs: Vec::new(),
             starts: HashMap::new(),
             tidied: HashMap::new(),
@@ -137,19 +133,12 @@ impl Policy {
         }
     }
 
-    /// Whether it is handed in, and has yet to pass the merge and the check.
+    /// Whether it waits for this run to merge and check it.
     pub fn is_unchecked(&self, state: &State) -> bool {
-        let is_offered = matches!(
-            state.standing(),
-            Standing::InReview { objection: None, .. }
-                | Standing::Passed { .. }
-                | Standing::Approved { .. }
-        );
         let is_ours = state.task.has_label(NEEDS_LANDING)
             || self.role_for(state).is_some()
             || self.may_land(state);
-        let has_passed = state.checked().is_some_and(|record| record.check != CheckResult::Failed);
-        is_offered && is_ours && !has_passed
+        is_ours && state.awaits_check()
     }
 
     /// Whether this run has anything to do for the task, now or after a delay.
@@ -164,7 +153,7 @@ impl Policy {
     }
 }
 
-pub fn what_starts(policy: &Policy, sight: &Sight, memory: &Memory, now: Instant) -> Schedule {
+pub fn what_starts(policy: &Policy, sight: &Sight, memory: &Memory, now: Timestamp) -> Schedule {
     let mut planner = Planner {
         policy,
         sight,
@@ -179,7 +168,7 @@ pub fn what_starts(policy: &Policy, sight: &Sight, memory: &Memory, now: Instant
     let mut open: Vec<&State> = sight.tasks.open.iter().map(Arc::as_ref).collect();
     open.sort_by_key(|state| {
         let is_new = !planner.is_in_repair(&state.task.id);
-        (state.holder().is_none(), memory.retries.next_try(&state.task.id), is_new)
+        (state.holder().is_none(), planner.next_try(&state.task.id, Holds::ItsAgent), is_new)
     });
 
     planner.tidy_closed_tasks();
@@ -189,6 +178,9 @@ pub fn what_starts(policy: &Policy, sight: &Sight, memory: &Memory, now: Instant
             planner.consider(state);
         }
     }
+    let is_tried_soon =
+        |wait: &Wait| wait.holds() == Holds::ItsJobs && wait.until > now && !wait.needs_person();
+    planner.schedule.expects_more |= memory.waits.all().any(is_tried_soon);
     planner.schedule
 }
 
@@ -196,7 +188,7 @@ struct Planner<'a> {
     policy: &'a Policy,
     sight: &'a Sight<'a>,
     memory: &'a Memory,
-    now: Instant,
+    now: Timestamp,
     /// Those that run, and those that are about to.
     jobs: HashMap<String, Job>,
     has_tried_during_back_off: bool,
@@ -227,11 +219,6 @@ impl Planner<'_> {
     fn consider_agent(&mut self, state: &State, role: Role) {
         let id = &state.task.id;
         if state.holder().is_none() {
-            match origin(state, &self.sight.tasks.open, self.sight.runs, &self.jobs) {
-                Origin::Filed => return self.start(id, Job::Shelve),
-                Origin::Unclear => return,
-                Origin::Accepted => {}
-            }
             if self.lacks_code_of_a_prerequisite(state) || self.waits_for_a_repair(state) {
                 return;
             }
@@ -239,7 +226,7 @@ impl Planner<'_> {
                 return self.start(id, Job::Ask(question));
             }
         }
-        let is_due = self.memory.retries.next_try(id).is_none_or(|next| next <= self.now);
+        let is_due = self.is_due(id, Holds::ItsAgent);
         match self.name_for(role, state) {
             Some(name) if is_due => self.start_unless_backing_off(id, Job::Agent { role, name }),
             Some(_) => self.schedule.expects_more = true,
@@ -278,10 +265,8 @@ impl Planner<'_> {
         let by_person = entries.rfind(|entry| !is_of_a_run(&entry.by));
         let since = by_person.map_or(EventId::START, |entry| entry.id);
 
-        // A reviewer that used `status` and not `verdict` has gone round the team's own limit.
-        let rounds = history.rounds_since_answer();
-        if rounds >= self.policy.max_rounds && history.round_ends.last() > Some(&since) {
-            return Some(format!("It has been sent back {rounds} times. How should it go on?"));
+        if let Some(question) = state.question_about_rounds(self.policy.max_rounds, since) {
+            return Some(question);
         }
         let starts = self.memory.starts.get(&state.task.id).into_iter().flatten();
         let starts = starts.filter(|start| **start >= since).count();
@@ -385,13 +370,13 @@ impl Planner<'_> {
     }
 
     fn start_unless_backing_off(&mut self, id: &str, job: Job) {
-        let back_off =
-            self.memory.retries.back_off.filter(|back_off| job.is_held_up_by(back_off.blame));
-        let Some(back_off) = back_off else { return self.start(id, job) };
-        // A full disk or a broken set-up that has lasted through a few tries needs a person.
-        let needs_person = back_off.blame == Blame::Machine && back_off.failures >= MAX_TRIES;
-        self.schedule.expects_more |= !needs_person;
-        if back_off.until <= self.now && !self.has_tried_during_back_off {
+        let is_back_off = |wait: &&Wait| wait.task.is_none() && job.is_held_by(wait.holds());
+        let back_offs: Vec<_> = self.memory.waits.all().filter(is_back_off).collect();
+        if back_offs.is_empty() {
+            return self.start(id, job);
+        }
+        self.schedule.expects_more |= !back_offs.iter().any(|wait| wait.needs_person());
+        if back_offs.iter().all(|wait| wait.until <= self.now) && !self.has_tried_during_back_off {
             self.has_tried_during_back_off = true;
             self.start(id, job);
         }
@@ -403,8 +388,15 @@ impl Planner<'_> {
     }
 
     fn is_free(&self, id: &str) -> bool {
-        !self.jobs.contains_key(id)
-            && self.memory.postponed.get(id).is_none_or(|due| *due <= self.now)
+        !self.jobs.contains_key(id) && self.is_due(id, Holds::ItsJobs)
+    }
+
+    fn is_due(&self, id: &str, holds: Holds) -> bool {
+        self.next_try(id, holds).is_none_or(|next| next <= self.now)
+    }
+
+    fn next_try(&self, id: &str, holds: Holds) -> Option<Timestamp> {
+        self.memory.waits.of_task(id, holds).map(|wait| wait.until)
     }
 
     fn count(&self, is_counted: impl Fn(&Job) -> bool) -> usize {
@@ -413,63 +405,28 @@ impl Planner<'_> {
 }
 
 impl Job {
-    /// A task's id follows.
-    pub fn words(&self) -> String {
+    pub fn words(&self, id: &str) -> String {
         match self {
-            Self::Agent { name, .. } => format!("{name} on"),
-            Self::Check => "the check of".into(),
-            Self::Land => "the landing of".into(),
-            Self::Tidy => "the clean-up of".into(),
-            Self::Shelve | Self::Ask(_) => "a write to".into(),
+            Self::Agent { name, .. } => format!("{name} on {id}"),
+            Self::Check => format!("the check of {id}"),
+            Self::Land => format!("the landing of {id}"),
+            Self::Tidy => format!("the clean-up of {id}"),
+            Self::Ask(_) => format!("a write to {id}"),
         }
     }
 
-    pub fn is_held_up_by(&self, blame: Blame) -> bool {
-        match self {
-            Self::Agent { .. } => true,
-            Self::Check | Self::Land => blame == Blame::Machine,
-            Self::Tidy | Self::Shelve | Self::Ask(_) => false,
+    /// Whether it needs neither a client nor a new copy.
+    pub fn is_chore(&self) -> bool {
+        !matches!(self, Self::Agent { .. } | Self::Check | Self::Land)
+    }
+
+    pub fn is_held_by(&self, holds: Holds) -> bool {
+        match holds {
+            Holds::ItsAgent | Holds::AllAgents => matches!(self, Self::Agent { .. }),
+            Holds::AllWork => !self.is_chore(),
+            Holds::ItsJobs => true,
         }
     }
-}
-
-/// Whether a task may be worked on with no word from a person.
-#[derive(PartialEq)]
-pub enum Origin {
-    /// A person made it or accepted it, or it is a part of a `split`.
-    Accepted,
-    /// One of `run`'s agents made it. If those started too, one task could make work for ever.
-    Filed,
-    /// It may be a part of a `split` that has not ended.
-    Unclear,
-}
-
-/// `runs` are the names of all runs that have used the board.
-pub fn origin(
-    state: &State,
-    open: &[Arc<State>],
-    runs: &[String],
-    jobs: &HashMap<String, Job>,
-) -> Origin {
-    let State { task, history } = state;
-    let Some(creator) = history.last(Kind::Created).map(|created| created.by.as_str()) else {
-        return Origin::Accepted;
-    };
-    let is_untouched = history.last(Kind::Moved).is_none() && history.last(Kind::Claimed).is_none();
-    if !is_untouched || !agent_of_a_run(creator, runs) {
-        return Origin::Accepted;
-    }
-    // An agent can give any task this label, so the parent's own note decides.
-    if !task.labels.iter().any(|label| label.starts_with(SPLIT_DEPTH)) {
-        return Origin::Filed;
-    }
-    if open.iter().any(|it| it.history.all(Kind::Split).any(|split| split.text.contains(&task.id)))
-    {
-        return Origin::Accepted;
-    }
-    let is_at_work = open.iter().any(|other| other.holder() == Some(creator))
-        || jobs.values().any(|job| matches!(job, Job::Agent { name, .. } if name == creator));
-    if is_at_work { Origin::Unclear } else { Origin::Filed }
 }
 
 fn agent_of_a_run(name: &str, runs: &[String]) -> bool {

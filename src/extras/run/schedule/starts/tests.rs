@@ -3,7 +3,10 @@
 use std::time::Duration;
 
 use super::*;
-use crate::extras::{run::schedule::blame::Retries, team::tests::state};
+use crate::extras::{
+    run::schedule::waits::{Cause, Trouble},
+    team::tests::state,
+};
 
 const W: &str = "run-worker-1";
 
@@ -22,7 +25,7 @@ fn task(number: usize, script: &str) -> Arc<State> {
 }
 
 /// Changes what a case starts from.
-type Given = fn(&mut Policy, &mut Memory, Instant);
+type Given = fn(&mut Policy, &mut Memory, Timestamp);
 
 fn starts(scripts: &[&str], given: Given) -> String {
     let open = scripts.iter().zip(1..).map(|(script, number)| task(number, script)).collect();
@@ -36,8 +39,8 @@ fn starts(scripts: &[&str], given: Given) -> String {
         max_runs: None,
         max_rounds: 2,
     };
-    let mut memory = Memory::new(Retries::new(Duration::from_secs(30)));
-    let now = Instant::now();
+    let mut memory = Memory::new(Waits::new(Duration::from_secs(30)));
+    let now = Timestamp::now();
     given(&mut policy, &mut memory, now);
 
     let schedule = what_starts(&policy, &sight, &memory, now);
@@ -49,6 +52,13 @@ fn starts(scripts: &[&str], given: Given) -> String {
     let mut lines: Vec<_> = schedule.starts.iter().map(line).collect();
     lines.extend(schedule.expects_more.then(|| "more later".into()));
     lines.join(", ")
+}
+
+fn fail(memory: &mut Memory, cause: Cause, times: u32, now: Timestamp) {
+    for _ in 0..times {
+        memory.waits.try_begins(|_| true, now);
+        memory.waits.failed("T-1", Trouble::of(cause), now);
+    }
 }
 
 fn in_repair(memory: &mut Memory, ids: &[&str]) {
@@ -75,23 +85,33 @@ fn what_starts_next() {
         (&["PASSED; bob note DO NOT MERGE"], plain, ""),
         (&["PASSED"], |_, memory, _| _ = memory.jobs.insert("T-1".into(), Job::Tidy), ""),
         // Delays.
-        (&[""], |_, memory, now| _ = memory.retries.next("T-1", Blame::Task, now), "more later"),
+        (&[""], |_, memory, now| fail(memory, Cause::Stall, 1, now), "more later"),
+        (&["PASSED"], |_, memory, now| fail(memory, Cause::Obstacle, 2, now), "more later"),
+        (&["PASSED"], |_, memory, now| fail(memory, Cause::Obstacle, 3, now), ""),
+        (
+            &["OFFERED", "OFFERED"],
+            |_, memory, now| fail(memory, Cause::RedBase, 1, now),
+            "Check T-2",
+        ),
         (
             &["", "OFFERED"],
-            |_, memory, now| _ = memory.retries.next("T-1", Blame::Client, now),
+            |_, memory, now| fail(memory, Cause::UsageLimit, 9, now),
             "Check T-2, more later",
         ),
-        (
-            &["", "OFFERED"],
-            |_, memory, now| _ = memory.retries.next("T-1", Blame::Machine, now),
-            "more later",
-        ),
+        (&["", "OFFERED"], |_, memory, now| fail(memory, Cause::FullDisk, 2, now), "more later"),
+        (&["", "OFFERED"], |_, memory, now| fail(memory, Cause::SetUp, 3, now), ""),
+        (&[""], |_, memory, now| fail(memory, Cause::LostLogin, 3, now), ""),
+        // A back-off is tried with one job.
         (
             &["", "", ""],
-            |_, memory, now| {
-                _ = memory.retries.next("T-1", Blame::Client, now - Duration::from_secs(30))
-            },
-            "run-worker-1 T-2, more later",
+            |_, memory, now| fail(memory, Cause::UsageLimit, 1, now - Duration::from_secs(30)),
+            "run-worker-1 T-1, more later",
+        ),
+        // Another task goes first, which shows whether the client is at fault.
+        (
+            &["", ""],
+            |_, memory, now| fail(memory, Cause::Stall, 1, now - Duration::from_secs(30)),
+            "run-worker-1 T-2, run-worker-2 T-1",
         ),
         // Repairs of one file go one at a time, and nothing overtakes them.
         (&[back, back], |_, memory, _| in_repair(memory, &["T-2", "T-1"]), "run-worker-1 T-2"),
@@ -104,14 +124,6 @@ fn what_starts_next() {
             &[back],
             |_, memory, _| _ = memory.starts.insert("T-1".into(), vec![EventId(1); 10]),
             "Ask T-1",
-        ),
-        (&["W create"], plain, "Shelve T-1"),
-        (&["W create; p move ready"], plain, "run-worker-1 T-1"),
-        (&["W claim", "W create; W label split-depth:1"], plain, "run-worker-1 T-1"),
-        (
-            &["W claim; W note Split into: T-2", "W create; W label split-depth:1"],
-            plain,
-            "run-worker-1 T-1, run-worker-2 T-2",
         ),
     ];
     for (scripts, given, expected) in table {

@@ -1,5 +1,8 @@
 //! Logs: plain text, of a bounded size, and not kept for ever.
 
+pub mod excerpt;
+pub mod transcript;
+
 use std::{
     fs::{self, File},
     io::{self, BufRead, BufReader, Read, Seek, SeekFrom, Write},
@@ -13,9 +16,12 @@ use tokio::{
     time::{sleep, timeout},
 };
 
-use crate::extras::run::agent::transcript::Transcript;
+use self::transcript::{Complaint, Transcript};
 use crate::{
-    extras::team::{plain, run_folder::Usage},
+    extras::{
+        run::secrets::mask,
+        team::{plain, run_folder::Usage},
+    },
     lock,
 };
 
@@ -26,8 +32,8 @@ const MAX_FOLDER_BYTES: u64 = 200_000_000;
 const MAX_AGE: Duration = Duration::from_hours(30 * 24);
 /// A longer line is recorded in parts.
 const MAX_LINE_BYTES: u64 = 4 << 20;
-/// With a sentence or two before it, this fits in one of tack's notes.
-const LAST_LINES_BYTES: usize = 1_200;
+/// How much of the end of a program's output is searched for what went wrong.
+const OUTPUT_BYTES: usize = 1_000_000;
 /// A daemon that was not found may hold the pipe open.
 const TIME_TO_DRAIN: Duration = Duration::from_secs(2);
 
@@ -39,7 +45,10 @@ pub struct Log {
 
 impl Log {
     pub fn open(path: PathBuf) -> Self {
-        Self { file: File::options().read(true).append(true).create(true).open(&path).ok(), path }
+        let mut options = File::options();
+        #[cfg(unix)]
+        std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
+        Self { file: options.read(true).append(true).create(true).open(&path).ok(), path }
     }
 
     pub fn write(&mut self, text: &str) {
@@ -85,7 +94,7 @@ pub struct Recorder {
     log: Log,
     /// Set for a known client, whose lines are JSON.
     transcript: Option<Transcript>,
-    last_lines: String,
+    output: String,
     last_write: Instant,
 }
 
@@ -97,9 +106,10 @@ pub struct Recording {
 /// What a process's output told.
 pub struct Recorded {
     pub log: PathBuf,
-    pub last_lines: String,
+    /// Its end, as the log has it.
+    pub output: String,
     pub usage: Usage,
-    pub reported_limit: bool,
+    pub complaint: Option<Complaint>,
 }
 
 impl Recorder {
@@ -107,7 +117,7 @@ impl Recorder {
     pub fn new(path: PathBuf, heading: &str, transcript: Option<Transcript>) -> Self {
         let mut log = Log::open(path);
         log.write(&format!("--- {heading} at {:.0}\n", jiff::Timestamp::now()));
-        Self { log, transcript, last_lines: String::new(), last_write: Instant::now() }
+        Self { log, transcript, output: String::new(), last_write: Instant::now() }
     }
 
     /// In a thread of its own, so that a flood of output holds up no other task.
@@ -133,20 +143,22 @@ impl Recorder {
 
     fn record(&mut self, lines: &str) {
         self.last_write = Instant::now();
-        let text = match &mut self.transcript {
+        match &mut self.transcript {
             Some(transcript) => {
-                plain(&lines.lines().map(|line| transcript.read(line)).collect::<String>())
+                let text: String = lines.lines().map(|line| transcript.read(line)).collect();
+                self.keep(&text);
             }
-            None => plain(lines),
-        };
+            None => self.keep(lines),
+        }
+    }
+
+    /// `text` is whole lines, so that no secret is split.
+    fn keep(&mut self, text: &str) {
+        let text = mask(&plain(text));
         self.log.write(&text);
-        self.last_lines += &text;
-        let start = self.last_lines.len().saturating_sub(LAST_LINES_BYTES);
-        let start = self.last_lines.ceil_char_boundary(start);
-        if start > 0 {
-            // Keep whole lines, unless one alone is too long.
-            let line_end = self.last_lines[start..].trim_end().find('\n');
-            self.last_lines.drain(..start + line_end.map_or(0, |end| end + 1));
+        self.output += &text;
+        if self.output.len() > 2 * OUTPUT_BYTES {
+            self.output.drain(..self.output.ceil_char_boundary(self.output.len() - OUTPUT_BYTES));
         }
     }
 }
@@ -163,30 +175,28 @@ impl Recording {
     pub async fn end(self) -> Recorded {
         let _ = timeout(TIME_TO_DRAIN, self.ended).await;
         let mut recorder = lock(&self.recorder);
+        let rest = recorder.transcript.as_mut().map(Transcript::unfinished_line);
+        recorder.keep(&rest.unwrap_or_default());
         let usage = recorder.transcript.as_ref().map(Transcript::usage).unwrap_or_default();
         if !usage.is_empty() {
             recorder.log.write(&format!("--- {usage}\n"));
         }
         Recorded {
             log: recorder.log.path.clone(),
-            last_lines: recorder.last_lines.trim().into(),
+            output: std::mem::take(&mut recorder.output),
             usage,
-            reported_limit: recorder.transcript.as_ref().is_some_and(|it| it.reported_limit),
+            complaint: recorder.transcript.as_ref().and_then(Transcript::complaint),
         }
     }
 }
 
 impl Recorded {
-    /// For a note or a question.
-    pub fn quoted(&self) -> String {
+    /// An excerpt for a note or a question, with where the rest is.
+    pub fn quote(&self, lines: &str) -> String {
         let log = self.log.display();
-        if self.last_lines.is_empty() {
+        if lines.is_empty() {
             return format!("It printed nothing. See {log}");
         }
-        format!("Its last lines:\n{}\nSee {log}", self.last_lines)
-    }
-
-    pub fn last_line(&self) -> Option<String> {
-        self.last_lines.lines().next_back().map(|line| format!("{:.300}", line.trim()))
+        format!("From its output:\n{lines}\nSee {log}")
     }
 }
