@@ -8,7 +8,7 @@ use std::{
 use serde_json::{Map, Value, json};
 use tokio::process::Command;
 
-use super::{Arguments, CleanUp, Habits, SERVER, Workplace, is_on};
+use super::{Arguments, CleanUp, Format, Habits, SERVER, Workplace, is_on};
 use crate::{
     extras::run::{
         Obstacle,
@@ -32,6 +32,7 @@ pub const HABITS: Habits = Habits {
     own_sandbox: |_| None,
     format_flags: &["--output-format"],
     streaming: &["--output-format=stream-json", "--verbose"],
+    format: Format::ClaudeCode,
     folder,
     clouds,
     prepare,

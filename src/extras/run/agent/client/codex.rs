@@ -8,7 +8,7 @@ use std::{
 use serde_json::{Value, json};
 use tokio::process::Command;
 
-use super::{Arguments, CleanUp, Habits, SERVER, Workplace};
+use super::{Arguments, CleanUp, Format, Habits, SERVER, Workplace};
 use crate::{
     extras::run::{
         Obstacle,
@@ -36,6 +36,7 @@ pub const HABITS: Habits = Habits {
     own_sandbox,
     format_flags: &["--json"],
     streaming: &["--json"],
+    format: Format::Codex,
     folder,
     clouds,
     prepare,

@@ -15,7 +15,7 @@ use std::{
 use serde_json::{Map, Value, json};
 use tokio::process::Command;
 
-use super::{Arguments, CleanUp, Habits, SERVER, Workplace, is_on};
+use super::{Arguments, CleanUp, Format, Habits, SERVER, Workplace, is_on};
 use crate::{
     extras::{
         atomic::{self, Readers},
@@ -44,6 +44,7 @@ pub const HABITS: Habits = Habits {
     },
     format_flags: &["--output-format", "-o"],
     streaming: &["--output-format=stream-json"],
+    format: Format::Gemini,
     folder,
     clouds,
     prepare,

@@ -16,10 +16,10 @@ use std::{
 use tokio::process::Command;
 
 use self::arguments::Arguments;
-use super::transcript::Transcript;
 use crate::extras::run::{
     Obstacle, RunFlags,
     git::{Copy, Repository},
+    process::log::transcript::{Format, Transcript},
     sandbox::{ClientAccess, places::Cloud},
 };
 
@@ -49,6 +49,7 @@ struct Habits {
     format_flags: &'static [&'static str],
     /// With these it writes each step as a line of JSON.
     streaming: &'static [&'static str],
+    format: Format,
     /// Where it keeps its login.
     folder: fn() -> PathBuf,
     /// The clouds through which it is set to reach its model.
@@ -145,7 +146,9 @@ impl AgentCommand {
 
     /// `None` if its output is logged as it comes.
     pub fn transcript(&self) -> Option<Transcript> {
-        self.client.filter(|_| self.streams_json).map(Transcript::new)
+        self.client
+            .filter(|_| self.streams_json)
+            .map(|client| Transcript::new(client.habits().format))
     }
 
     /// Whether a long silence means that it hangs.
