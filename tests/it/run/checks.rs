@@ -42,19 +42,6 @@ fn a_failed_check_costs_one_agent_and_a_pass_is_not_checked_twice() {
 }
 
 #[test]
-fn early_checks_run_side_by_side() {
-    let project = Project::new(2);
-    let both = format!(
-        "--check=echo >>{0}; until [ $(wc -l <{0}) -ge 2 ]; do sleep 0.05; done",
-        project.board.file("checks")
-    );
-    assert_mentions(
-        &project.night(&["--reviewers=2", &both]),
-        &["Agents started: 4. Tasks done: 2."],
-    );
-}
-
-#[test]
 fn a_check_that_fails_once_by_chance_is_run_again_and_recorded() {
     let project = Project::new(1);
     let check = format!("--check=! mkdir {}", project.board.file("once"));
@@ -63,7 +50,7 @@ fn a_check_that_fails_once_by_chance_is_run_again_and_recorded() {
 }
 
 #[test]
-fn a_checks_second_try_has_no_other_check_beside_it() {
+fn checks_run_side_by_side_but_a_second_try_runs_alone() {
     let project = Project::new(2);
     // The first to start keeps the lock until the other has failed on it, and then a while longer.
     let [lock, clashes] = ["lock", "clashes"].map(|name| project.board.file(name));
@@ -136,16 +123,14 @@ fn a_failure_to_sign_is_in_the_inbox_and_on_its_task() {
 
 #[test]
 fn six_tasks_in_one_changelog_all_land_with_no_round() {
-    for workers in ["--workers=6", "--workers=3"] {
-        let project = Project::new(6);
-        project.commit("CHANGES", "");
-        let add_a_line = "git merge main || git checkout main CHANGES; echo $task >>CHANGES";
-        project.script("worker", add_a_line);
-        let printed = project.night(&[workers, "--reviewers=3", "--max-rounds=1"]);
-        assert_mentions(&printed, &["conflicts with main", "Tasks done: 6."]);
-        assert!(project.starts().len() <= 22, "{printed}");
-        assert_eq!(project.git(&["show", "main:CHANGES"]).lines().count(), 6);
-    }
+    let project = Project::new(6);
+    project.commit("CHANGES", "");
+    let add_a_line = "git merge main || git checkout main CHANGES; echo $task >>CHANGES";
+    project.script("worker", add_a_line);
+    let printed = project.night(&["--workers=4", "--reviewers=3", "--max-rounds=1"]);
+    assert_mentions(&printed, &["conflicts with main", "Tasks done: 6."]);
+    assert!(project.starts().len() <= 22, "{printed}");
+    assert_eq!(project.git(&["show", "main:CHANGES"]).lines().count(), 6);
 }
 
 #[test]

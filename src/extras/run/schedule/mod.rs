@@ -87,12 +87,15 @@ impl Scheduler {
         let served = run.stop.run_until_cancelled(scheduler.serve(watcher)).await;
         let served = served.unwrap_or(Ok(StopCause::Interrupted));
         run.stop.cancel();
-        scheduler.wind_down().await;
         let cause = match &served {
             Ok(cause) => cause.clone(),
             Err(error) => StopCause::Error(error.to_string()),
         };
-        scheduler.sum_up(cause).await?;
+        // Written at once, since a second Ctrl-C may cut the rest short.
+        scheduler.status.stop(cause);
+        scheduler.status.write(&run);
+        scheduler.wind_down().await;
+        scheduler.sum_up().await?;
         served.map(drop)
     }
 
@@ -248,11 +251,8 @@ impl Scheduler {
     }
 
     /// Tells the inbox and the terminal how the run has ended.
-    async fn sum_up(&mut self, cause: StopCause) -> Result<(), Fatal> {
+    async fn sum_up(&mut self) -> Result<(), Fatal> {
         let run = self.run.clone();
-        // Written at once too, since a second Ctrl-C may cut the rest short.
-        self.status.stop(cause);
-        self.status.write(&run);
         self.status.look_at_branch(&run).await;
         let tasks = run.lander.tasks().await;
         if let Ok(tasks) = &tasks {

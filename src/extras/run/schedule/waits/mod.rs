@@ -94,6 +94,10 @@ impl Waits {
     pub fn failed(&mut self, id: &str, trouble: Trouble, now: Timestamp) -> &Wait {
         let retry_after = self.retry_after;
         let wait = self.row(id, trouble.cause, now);
+        // For the whole run the count goes on, or two causes by turns would keep the delay short.
+        if wait.task.is_some() && wait.trouble.cause != trouble.cause {
+            wait.tries = 0;
+        }
         let is_same_try = wait.task.is_none() && wait.stage == Stage::Waiting && wait.tries > 0;
         let known_end = wait.trouble.ends_at.filter(|_| is_same_try);
         let ends_at = trouble.ends_at.or(known_end).filter(|end| *end > now);

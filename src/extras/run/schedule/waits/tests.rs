@@ -47,6 +47,17 @@ fn each_cause_has_its_delays_and_its_bound() {
 }
 
 #[test]
+fn another_cause_starts_a_tasks_count_again_but_not_the_runs() {
+    for (first, second, expected) in [(Obstacle, RedBase, "30!"), (FailingAgents, LostLogin, "60")]
+    {
+        let mut waits = Waits::new(RETRY_AFTER);
+        waits.failed("a", Trouble::of(first), at(0));
+        waits.try_begins(|_| true, at(0));
+        assert_eq!(shown(waits.failed("a", Trouble::of(second), at(0)), at(0)), expected);
+    }
+}
+
+#[test]
 fn what_ends_a_wait_early() {
     // What is left of the wait of task `a` after the event, and the delay after another failure.
     for (cause, event, task, expected) in [
