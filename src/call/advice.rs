@@ -15,6 +15,18 @@ use crate::{
 
 const WORDINGS: &[Wording] = &[
     Wording::new(
+        "advice.backlog",
+        &["status"],
+        "A task in the backlog is not offered for work yet. If it should be done now, make it \
+         `ready` with `status`, and then claim it.",
+    )
+    .setting("ready"),
+    Wording::new(
+        "advice.backlog",
+        &[],
+        "A task in the backlog is not offered for work yet. Ask the user to make it `ready`.",
+    ),
+    Wording::new(
         "advice.held_work",
         &["list"],
         "This skips what you already hold. To find that, as after a restart, call `list` with \
@@ -40,6 +52,8 @@ const WORDINGS: &[Wording] = &[
 
 /// How tack says that a task waits for another. These errors have no details that would.
 const WAITS_FOR_ANOTHER: [&str; 3] = ["is not eligible", "is not reviewable", "is not done"];
+/// How it says that work cannot start on a task in the backlog.
+const IS_IN_BACKLOG: [&str; 2] = ["its status is backlog", "from backlog to in_progress"];
 
 /// Adds our own advice, and after a write that of the extras.
 pub(super) async fn add(
@@ -53,7 +67,10 @@ pub(super) async fn add(
         Some("not_found") => on_missing_board(call).await,
         Some("usage") => on_older_tack(call, tool, arguments).await,
         Some("internal") => on_read_only_board(call).await,
-        Some("validation") if waits_for_another(document) => Some(on_prerequisites(call)),
+        Some("validation") if says(document, &WAITS_FOR_ANOTHER) => Some(on_prerequisites(call)),
+        Some("invalid_transition") if says(document, &IS_IN_BACKLOG) => {
+            wording(call, "advice.backlog").map(Into::into)
+        }
         None if intent.forced && needs_a_cancelled_task(document) => Some(on_prerequisites(call)),
         None if tool.info.name == NextClaim::INFO.name => {
             on_no_task(call, document, arguments["stage"] == "review").map(Into::into)
@@ -134,9 +151,9 @@ pub fn on_no_task(call: &Call<'_>, document: &Document, is_review: bool) -> Opti
     wording(call, if is_review { "advice.held_review" } else { "advice.held_work" })
 }
 
-fn waits_for_another(refusal: &Document) -> bool {
+fn says(refusal: &Document, any_of: &[&str]) -> bool {
     let message = refusal.error["message"].as_str().unwrap_or_default();
-    WAITS_FOR_ANOTHER.iter().any(|words| message.contains(words))
+    any_of.iter().any(|words| message.contains(words))
 }
 
 fn needs_a_cancelled_task(document: &Document) -> bool {

@@ -40,11 +40,15 @@ pub fn built_in(tools: &[ToolInfo]) -> Vec<Role> {
         moves: None,
         force: false,
     };
+    // Reviving a task would undo a person's decision. `statuses` limits where a move may end.
+    let open = STATUSES.iter().filter(|status| !["done", "cancelled"].contains(status));
+    let from_open = open.flat_map(|from| STATUSES.iter().map(|to| [*from, *to]));
+    let on_open_tasks = |role: Role| Role { moves: Some(from_open.clone().collect()), ..role };
     let all = tools.iter().map(|tool| tool.name).collect();
     vec![
         limited("reader", BuiltInRole::Reader, &[]),
-        limited("worker", BuiltInRole::Worker, &["backlog", "ready", "in_progress", "review"]),
-        limited("reviewer", BuiltInRole::Reviewer, &["ready", "in_progress"]),
+        on_open_tasks(limited("worker", BuiltInRole::Worker, &["backlog", "ready", "in_progress", "review"])),
+        on_open_tasks(limited("reviewer", BuiltInRole::Reviewer, &["ready", "in_progress"])),
         limited("planner", BuiltInRole::Planner, &["backlog", "ready"]),
         Role { name: "owner".into(), tools: all, statuses: None, moves: None, force: true },
     ]
@@ -69,9 +73,14 @@ impl Role {
             && from != to
             && !allowed.contains(&[from, to])
         {
-            let allowed: Vec<_> = allowed.iter().map(|ends| ends.join(">")).collect();
-            let cause =
-                format!("You may not move a task {from}>{to:.20}, only [{}]", allowed.join(", "));
+            let from_there = allowed.iter().filter(|[start, _]| *start == from);
+            let from_there: Vec<_> = from_there.map(|ends| ends.join(">")).collect();
+            let instead = if from_there.is_empty() {
+                format!("or make any other move from {from}")
+            } else {
+                format!("only [{}]", from_there.join(", "))
+            };
+            let cause = format!("You may not move a task {from}>{to:.20}, {instead}");
             return Some((Rule::Moves, cause));
         }
         let cause = "You may not force, and a `reason` here means force";

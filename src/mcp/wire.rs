@@ -43,7 +43,16 @@ pub fn read(bytes: &[u8]) -> Incoming {
 
 pub fn invalid(id: &Value, cause: &str) -> Value {
     let error = ErrorData::invalid_request(format!("Nothing ran: {cause}."), None);
-    json!({"jsonrpc": "2.0", "id": id, "error": error})
+    error_reply(id, error)
+}
+
+/// JSON-RPC would send an unknown id as null, but MCP allows only a string, an integer or none.
+fn error_reply(id: &Value, error: ErrorData) -> Value {
+    if id.is_string() || id.is_i64() || id.is_u64() {
+        json!({"jsonrpc": "2.0", "id": id, "error": error})
+    } else {
+        json!({"jsonrpc": "2.0", "error": error})
+    }
 }
 
 /// Clients write "nothing" as null, `""` or `[]`, and some send their arguments as JSON text.
@@ -71,7 +80,7 @@ pub fn unreadable(start: &[u8], error: ErrorData) -> Incoming {
     if head.is_response || is_notification {
         return Incoming::Ignored;
     }
-    Incoming::Refused(json!({"jsonrpc": "2.0", "id": head.id, "error": error}))
+    Incoming::Refused(error_reply(&head.id, error))
 }
 
 /// The top-level keys that were seen before parsing failed.
@@ -113,8 +122,15 @@ mod tests {
         };
         assert_eq!(answered_as(r#"{"id": 7, "method": "ping", "#), Some(json!(7)));
         assert_eq!(answered_as(r#"{"params": "\ud83e", "id": "a"}"#), Some(json!("a")));
-        assert_eq!(answered_as("not json"), Some(Value::Null));
         assert_eq!(answered_as(r#"{"id": 7, "result": "\ud83e"}"#), None);
         assert_eq!(answered_as(r#"{"method": "notifications/x", "params": "\ud83e"}"#), None);
+    }
+
+    #[test]
+    fn an_id_that_is_unknown_or_not_allowed_is_left_out() {
+        for line in ["not json", "[]", r#"{"id": null, "#, r#"{"id": 1.5, "#, r#"{"id": {}, "#] {
+            let Incoming::Refused(reply) = read(line.as_bytes()) else { unreachable!("{line}") };
+            assert_eq!(reply.get("id"), None, "{line}");
+        }
     }
 }

@@ -14,6 +14,9 @@ use crate::{error::Failure, settings::is_name};
 /// The largest integer that a JSON number holds exactly in every client.
 const MAX_EXACT: f64 = 9_007_199_254_740_991.0;
 
+/// Bounds the search for slipped markup, which reads the text again for each opening tag.
+const MAX_OPENINGS: usize = 32;
+
 /// Arguments that Gemini CLI, Cline, Cursor and n8n add to every call for their own use.
 const ADDED_BY_CLIENTS: &str =
     "wait_for_previous task_progress random_string tool toolCallId sessionId action chatInput";
@@ -38,6 +41,7 @@ pub fn object(
             Failure::argument(&format!("{path}{name:.100}"), problem).detail("valid", valid)
         );
     }
+    refuse_swallowed_argument(schema, sent, path)?;
     let mut clean = Map::new();
     for (name, property) in properties(schema) {
         let required =
@@ -56,6 +60,44 @@ pub fn object(
         }
     }
     Ok(clean.into())
+}
+
+/// Models write a call as markup. When that slips, one argument's text runs on into the next, and
+/// tack would store the markup and never see the second argument.
+fn refuse_swallowed_argument(
+    schema: &Value,
+    sent: &Map<String, Value>,
+    path: &str,
+) -> Result<(), Failure> {
+    let is_absent = |name: &&str| {
+        !schema["properties"][name].is_null()
+            && sent.get(*name).is_none_or(|value| value.is_null() || value == "")
+    };
+    for (name, text) in sent.iter().filter_map(|(name, value)| Some((name, value.as_str()?))) {
+        if let Some(swallowed) = opened_after_the_end(name, text).find(is_absent) {
+            let problem = format!(
+                "was swallowed by `{path}{name}`, whose text runs on past its closing tag. Send the \
+                 call again, with each as an argument of its own"
+            );
+            return Err(Failure::argument(&format!("{path}{swallowed}"), problem));
+        }
+    }
+    Ok(())
+}
+
+/// The arguments that `text` opens after it has closed the argument `name`, whose text it is.
+fn opened_after_the_end<'a>(name: &str, text: &'a str) -> impl Iterator<Item = &'a str> {
+    const OPENING: &str = "<parameter name=\"";
+    // A tag that the text has opened itself is quoted markup, and ends nothing.
+    let closes = |before: &str, tag: &str| {
+        let closing = format!("</{tag}>");
+        before.trim_end().ends_with(&closing)
+            && before.matches(&closing).count() > before.matches(&format!("<{tag}")).count()
+    };
+    let mut openings = text.match_indices(OPENING).map(|(at, _)| at).take(MAX_OPENINGS);
+    let end = openings.find(|at| closes(&text[..*at], name) || closes(&text[..*at], "parameter"));
+    let rest = end.map_or("", |end| &text[end..]);
+    rest.split(OPENING).filter_map(|opened| Some(opened.split_once("\">")?.0))
 }
 
 /// `None` if the value is a placeholder, such as 0 or `[]`, that means absent.

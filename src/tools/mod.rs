@@ -3,6 +3,7 @@
 //! of processes, roles' rules or transports.
 
 pub mod lenient;
+pub mod long_reply;
 pub mod schema;
 pub mod twelve;
 pub mod values;

@@ -10,6 +10,7 @@ use super::{
     BuiltInRole::{Planner, Reviewer, Worker},
     Effect::{IdempotentWrite, Write},
     OneCommand, ToolInfo,
+    long_reply::may_be_cut,
     values::{self, Count, FirstStatus, NotBlank, Priority, Sort, StageName, TaskId},
 };
 use crate::{
@@ -32,7 +33,7 @@ impl OneCommand for MemoRead {
     }
 }
 
-/// About 460 bytes a task. No default limit, and clients cut long replies: filter or set
+/// About 500 bytes a task. No default limit, and clients cut long replies: filter or set
 /// limit. counts covers only the rows returned.
 #[derive(Deserialize, JsonSchema)]
 pub struct List {
@@ -77,19 +78,6 @@ impl OneCommand for List {
         let list = self.filters.command().option("limit", self.limit).switch("--full", self.full);
         Ok(list.with_advice(may_be_cut))
     }
-}
-
-/// The smallest of the sizes at which common clients cut a reply, less a margin.
-const UNCUT_BYTES: usize = 10_000;
-
-pub fn may_be_cut(document: &Document) -> Option<String> {
-    (document.text.len() > UNCUT_BYTES).then(|| {
-        format!(
-            "This reply is {} KB, and your client may have cut it. Do not rely on what seems to be \
-             missing. Call again with a filter or `limit` 20; `board_brief` counts the whole board.",
-            document.text.len() / 1000
-        )
-    })
 }
 
 /// Read a task, with its newest five notes and no sign of older ones.

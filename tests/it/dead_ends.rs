@@ -37,6 +37,23 @@ fn a_restarted_agent_is_told_how_to_find_its_own_task() {
 }
 
 #[test]
+fn a_task_in_the_backlog_has_a_way_out() {
+    let board = Board::new();
+    let mut agent = board.client(&["--role=worker"]);
+    agent.call("create", json!({"title": "t"})).ok();
+    let to = |status| json!({"task_id": A, "status": status});
+    for (tool, arguments) in [("claim", json!({"task_id": A})), ("status", to("in_progress"))] {
+        let reply = agent.call(tool, arguments);
+        assert_mentions(reply.advice().unwrap(), &["make it `ready` with `status`"]);
+        reply.error("invalid_transition");
+    }
+    let without_status = board.client(&["--tools=claim"]).call("claim", json!({"task_id": A}));
+    assert_mentions(without_status.advice().unwrap(), &["Ask the user to make it `ready`"]);
+    agent.call("status", to("ready")).ok();
+    agent.call("claim", json!({"task_id": A})).ok();
+}
+
+#[test]
 fn a_task_that_needs_a_cancelled_one_has_a_way_out() {
     let board = Board::with_tasks(1);
     board.tack(&["create", "B", "--status=ready", "--depends-on", A]);

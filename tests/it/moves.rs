@@ -73,24 +73,35 @@ def main():
 }
 
 #[test]
-fn a_worker_can_revive_a_closed_task_and_the_role_in_the_docs_cannot() {
-    let docs = std::fs::read_to_string(in_repo("docs/guards.md")).unwrap();
-    let mut examples = docs.split("```toml").filter_map(|rest| rest.split("```").next());
-    let policy = examples.find(|example| example.contains("[roles.builder]")).unwrap();
+fn a_worker_or_a_reviewer_cannot_revive_a_closed_task() {
     let board = Board::with_tasks(3);
-    std::fs::write(board.file("policy.toml"), policy).unwrap();
     for words in [["claim", "T-000001"], ["complete", "T-000001"], ["cancel", "T-000002"]] {
         board.tack(&words);
     }
-    let mut worker = board.client(&["--role=worker"]);
-    let mut builder = board.client(&["--policy=policy.toml", "--role=builder"]);
+    let [mut worker, mut reviewer, mut planner] =
+        ["worker", "reviewer", "planner"].map(|role| board.client(&["--role", role]));
     let to = |id: &str, status: &str| json!({"task_id": id, "status": status});
     for (id, status) in [("T-000001", "ready"), ("T-000002", "backlog")] {
-        let denied = builder.call("status", to(id, status)).error("adapter_denied");
+        let denied = worker.call("status", to(id, status)).error("adapter_denied");
         assert_eq!(denied["details"]["rule"], "moves");
-        assert_eq!(worker.call("status", to(id, status)).ok()["task"]["status"], status);
+        reviewer.call("status", to(id, status)).error("adapter_denied");
+        assert_eq!(planner.call("status", to(id, status)).ok()["task"]["status"], status);
     }
     for status in ["backlog", "ready", "in_progress", "ready", "in_progress", "review"] {
-        assert_eq!(builder.call("status", to("T-000003", status)).ok()["task"]["status"], status);
+        assert_eq!(worker.call("status", to("T-000003", status)).ok()["task"]["status"], status);
     }
+    reviewer.call("status", to("T-000003", "ready")).ok();
+}
+
+#[test]
+fn the_role_in_the_docs_cannot_start_work_from_the_backlog() {
+    let docs = std::fs::read_to_string(in_repo("docs/guards.md")).unwrap();
+    let mut examples = docs.split("```toml").filter_map(|rest| rest.split("```").next());
+    let policy = examples.find(|example| example.contains("[roles.builder]")).unwrap();
+    let board = Board::new();
+    std::fs::write(board.file("policy.toml"), policy).unwrap();
+    let mut builder = board.client(&["--policy=policy.toml", "--role=builder"]);
+    builder.call("create", json!({"title": "t"})).ok();
+    let ready = json!({"task_id": "T-000001", "status": "ready"});
+    assert_eq!(builder.call("status", ready).error("adapter_denied")["details"]["rule"], "moves");
 }

@@ -57,6 +57,7 @@ fn bad_lines_do_not_stop_the_server_and_those_with_an_id_are_answered() {
     assert_mentions(&client.line(), &[r#""tasks":0"#]);
     assert_eq!(client.notifications.len(), 1, "`not json` has no id");
     assert_eq!(client.notifications[0]["error"]["code"], -32700);
+    assert_eq!(client.notifications[0].get("id"), None);
 }
 
 #[test]

@@ -95,8 +95,33 @@ fn advice_comes_first_and_alone_with_the_text_for_clients_that_would_hide_it() {
         let long = list(name, json!({})).0;
         assert_eq!(each(&long["content"], "text"), [other.advice().unwrap(), printed]);
         assert_eq!(long.get("structuredContent"), None);
-        let short = list(name, json!({"limit": 20}));
+        let short = list(name, json!({"limit": 10}));
         assert_eq!(short.advice(), None);
-        assert_eq!(short.ok()["counts"]["tasks"], 20);
+        assert_eq!(short.ok()["counts"]["tasks"], 10);
     }
+}
+
+fn the_advice_names_a_limit_that_fits(newer: Option<u32>) {
+    let board = Board::with_tasks(100);
+    let mut client = Client::start(&mut board.server_of_version(newer, &["--toolsets=inspect"]));
+    for (tool, mut arguments) in
+        [("list", json!({})), ("list", json!({"full": true})), ("history", json!({}))]
+    {
+        let long = client.call(tool, arguments.clone());
+        arguments["limit"] = advised_limit(long.advice().unwrap()).into();
+        let short = client.call(tool, arguments);
+        assert_eq!(short.advice(), None);
+        assert!(short.text().len() > 7_000, "{tool}: {}", short.text().len());
+    }
+    let huge = json!({"title": "t", "description": "d".repeat(20_000), "priority": "urgent"});
+    client.call("create", huge).ok();
+    let one = client.call("list", json!({"full": true, "priority": "urgent", "status": "backlog"}));
+    assert_mentions(one.advice().unwrap(), &["without `full`"]);
+}
+
+on_both_versions!(the_advice_names_a_limit_that_fits);
+
+pub fn advised_limit(advice: &str) -> usize {
+    let (_, rest) = advice.split_once("`limit` ").expect(advice);
+    rest.split_once(';').unwrap().0.parse().unwrap()
 }

@@ -39,8 +39,8 @@ pub struct Config {
     #[arg(long)]
     write: bool,
 
-    /// Print the client's permission rules instead, or with --write add them too: allow the reads,
-    /// ask for the writes
+    /// Print the client's permission rules instead, or with --write add them too: reads run
+    /// freely, and the client asks before a write
     #[arg(long)]
     permissions: bool,
 
@@ -67,7 +67,7 @@ impl Config {
     }
 
     pub async fn run(self, settings: &Settings, extras: &Extras) -> Result<ExitCode, Fatal> {
-        let tools = served::tool_names(settings, extras, self.url.is_some())?;
+        let tools = served::tools(settings, extras, self.url.is_some())?;
         let rules = self.permissions.then(|| self.rules(tools)).transpose()?;
         let mut settings = settings.clone();
         let registration = match &self.url {
@@ -206,7 +206,7 @@ impl Config {
         Ok(snippet)
     }
 
-    fn rules(&self, tools: served::ToolNames) -> Result<Snippet, Fatal> {
+    fn rules(&self, tools: served::Tools) -> Result<Snippet, Fatal> {
         let mut allowed = tools.reads;
         let mut asked = tools.writes;
         if self.unattended {
@@ -219,11 +219,11 @@ impl Config {
         })?;
         if self.unattended {
             say!(
-                "these rules never ask, so limit the agent with --role; to approve each write \
+                "with these rules the client will never ask, so limit the agent with --role; to approve each write \
                  yourself, leave out --unattended"
             );
         } else if !asked.is_empty() {
-            say!("these rules ask before each write; where nobody will answer, add --unattended");
+            say!("the client will ask before a write; where nobody will answer, add --unattended");
         }
         if self.client == Client::Cursor {
             say!("this list takes the place of the MCP allowlist in Cursor's own settings");

@@ -1,54 +1,64 @@
 //! Each client's own format for permission rules.
 
+use std::path::Path;
+
 use serde_json::{Map, Value, json};
 use wildmatch::WildMatch;
 
 use super::{
     client::Client::{self, *},
     snippet::{Snippet, remove},
-    user_rules::{self, Effect, UserRule},
+    user_rules::{self, Effect, GEMINI_PRIORITY, UserRule, is_opencode_deny, is_ours},
     write::read_or_null,
 };
-
-pub const GEMINI_PRIORITY: u64 = 200;
+use crate::tools::{self, ToolInfo};
 
 /// Rules that let `allowed` run and ask before `asked`. They replace those for any `known` tool.
-/// A tool that the user denies gets no rule.
-pub fn rules(client: Client, allowed: &[&str], asked: &[&str], known: &[&str]) -> Option<Snippet> {
+///
+/// A tool that the user denies gets no rule. Nor does one that the client treats so by default,
+/// since such a rule would outrank the user's own later choice, as of "don't ask again".
+pub fn rules(
+    client: Client,
+    allowed: &[ToolInfo],
+    asked: &[ToolInfo],
+    known: &[ToolInfo],
+) -> Option<Snippet> {
     let file = client.rules_file()?;
-    let prefix = match client {
-        ClaudeCode => "mcp__tackboard__",
-        Cursor => "tackboard:",
-        Gemini => "mcp_tackboard_",
-        Opencode => "tackboard_",
-        _ => "",
+    let names = |tools: &[ToolInfo]| Vec::from_iter(tools.iter().map(|it| name_in(client, it)));
+    let by_default = |answer: Answer| {
+        let tools = known.iter().filter(|tool| default_answer(client, tool, &file) == Some(answer));
+        Vec::from_iter(tools.map(|tool| name_in(client, tool)))
     };
-    let [mut allowed, mut asked, known] = [allowed, asked, known]
-        .map(|tools| tools.iter().map(|tool| format!("{prefix}{tool}")).collect::<Vec<_>>());
+    let [allowed_anyway, asked_anyway] = [Answer::Allow, Answer::Ask].map(by_default);
+    let [mut allowed, mut asked, known] = [allowed, asked, known].map(names);
     give_way(&user_rules::read(client, &file, &known), &mut allowed, &mut asked);
+    allowed.retain(|tool| !allowed_anyway.contains(tool));
+    asked.retain(|tool| !asked_anyway.contains(tool));
+
     let by_tool = |allow: Value, ask: Value| -> Map<String, Value> {
         let allowed = allowed.iter().map(|tool| (tool.clone(), allow.clone()));
         allowed.chain(asked.iter().map(|tool| (tool.clone(), ask.clone()))).collect()
     };
     let content = match client {
         ClaudeDesktop | Vscode => return None,
-        ClaudeCode => json!({"permissions": {"allow": allowed, "ask": asked}}),
+        ClaudeCode => json!({"permissions": {"allow": allowed}}),
         Cursor => json!({"mcpAllowlist": allowed}),
         Codex => {
             let mode = |mode| json!({"approval_mode": mode});
             json!({"mcp_servers": {"tackboard": {"tools": by_tool(mode("approve"), mode("prompt"))}}})
         }
+        Gemini if allowed.is_empty() => json!({"rule": []}),
         // With `mcpName` and short names, Gemini takes `show` for a misspelt tool of its own.
         Gemini => {
-            let groups = [(&allowed, "allow"), (&asked, "ask_user")].into_iter();
-            let rules = groups.filter(|(tools, _)| !tools.is_empty()).map(|(tools, decision)| {
-                json!({"toolName": tools, "decision": decision, "priority": GEMINI_PRIORITY})
-            });
-            json!({"rule": rules.collect::<Value>()})
+            json!({"rule": [{"toolName": allowed, "decision": "allow", "priority": GEMINI_PRIORITY}]})
         }
         Opencode => json!({"permission": by_tool("allow".into(), "ask".into())}),
     };
-    let wanted = content.clone();
+    let mut wanted = content.clone();
+    if client == ClaudeCode {
+        // An earlier release wrote `ask` rules, and none of them is wanted now.
+        wanted["permissions"]["ask"] = json!([]);
+    }
     let moved = if client == Opencode { outranked(&read_or_null(&file), &known) } else { vec![] };
     let remove_old = move |settings: &mut Value| match client {
         Codex => clear_codex(settings, &known),
@@ -56,6 +66,36 @@ pub fn rules(client: Client, allowed: &[&str], asked: &[&str], known: &[&str]) -
         _ => clear_lists(settings, &wanted, &known),
     };
     Some(Snippet { content, file, remove_old: Box::new(remove_old), moved })
+}
+
+fn name_in(client: Client, tool: &ToolInfo) -> String {
+    let prefix = match client {
+        ClaudeCode => "mcp__tackboard__",
+        Cursor => "tackboard:",
+        Gemini => "mcp_tackboard_",
+        Opencode => "tackboard_",
+        _ => "",
+    };
+    format!("{prefix}{}", tool.name)
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Answer {
+    Allow,
+    Ask,
+}
+
+/// What the client does about a tool for which we write no rule. `None` if the user has changed that.
+fn default_answer(client: Client, tool: &ToolInfo, own_file: &Path) -> Option<Answer> {
+    match client {
+        Codex | Opencode if user_rules::changes_default(client, own_file, &name_in(client, tool)) => {
+            None
+        }
+        // Codex goes by a tool's hints, and asks only before a destructive one.
+        Codex if tool.effect == tools::Effect::Overwrite => Some(Answer::Ask),
+        Codex | Opencode => Some(Answer::Allow),
+        ClaudeCode | ClaudeDesktop | Cursor | Vscode | Gemini => Some(Answer::Ask),
+    }
 }
 
 /// Takes out the tools that the user denies, and says where a rule of theirs decides.
@@ -95,11 +135,6 @@ fn outranked(settings: &Value, known: &[String]) -> Vec<String> {
     outranked.map(|(_, (tool, _))| format!("/permission/{tool}")).collect()
 }
 
-/// `false` is the spelling of the older key `tools`.
-pub fn is_opencode_deny(rule: &Value) -> bool {
-    rule == "deny" || rule["*"] == "deny" || rule == false
-}
-
 fn clear_codex(settings: &mut Value, known: &[String]) {
     for tool in known {
         let tool = format!("/mcp_servers/tackboard/tools/{tool}");
@@ -133,14 +168,4 @@ fn clear_lists(settings: &mut Value, wanted: &Value, known: &[String]) {
         }
         _ => {}
     }
-}
-
-/// A tool's name, or a Gemini rule as this or an earlier version prints it.
-pub fn is_ours(rule: &Value, known: &[String]) -> bool {
-    let is_known = |tool: &Value| known.iter().any(|known| tool == known);
-    let Some(tools) = rule["toolName"].as_array() else { return is_known(rule) };
-    rule["priority"] == GEMINI_PRIORITY
-        && rule["decision"] != "deny"
-        && rule["argsPattern"].is_null()
-        && (rule["mcpName"] == "tackboard" || tools.iter().all(is_known))
 }

@@ -11,31 +11,29 @@ use crate::{
     error::Fatal,
     settings::Settings,
     tack::{self, Board, Launcher, Source},
+    tools::ToolInfo,
 };
 
-pub struct ToolNames {
+pub struct Tools {
     /// Served or not.
-    pub all: Vec<&'static str>,
-    pub reads: Vec<&'static str>,
-    pub writes: Vec<&'static str>,
+    pub all: Vec<ToolInfo>,
+    pub reads: Vec<ToolInfo>,
+    pub writes: Vec<ToolInfo>,
 }
 
 /// The tools that these settings and their role offer.
-pub fn tool_names(
+pub fn tools(
     settings: &Settings,
     extras: &Extras,
     registers_url: bool,
-) -> Result<ToolNames, Fatal> {
+) -> Result<Tools, Fatal> {
     let gateway = Gateway::new(
         &Settings { callers_have_own_roles: registers_url, ..settings.clone() },
         extras,
     )?;
-    let names = |writes| {
-        let tools = gateway.tools_of(&gateway.guard.local).map(|tool| tool.info);
-        tools.filter(|tool| tool.writes() == writes).map(|tool| tool.name).collect()
-    };
-    let all = gateway.catalogue.all().iter().map(|tool| tool.name).collect();
-    Ok(ToolNames { all, reads: names(false), writes: names(true) })
+    let offered = gateway.tools_of(&gateway.guard.local).map(|tool| tool.info);
+    let (writes, reads) = offered.partition(ToolInfo::writes);
+    Ok(Tools { all: gateway.catalogue.all(), reads, writes })
 }
 
 /// The same set-up, made to work from any directory and with a bare PATH.

@@ -3,14 +3,16 @@
 
 use std::path::{Path, PathBuf};
 
-use serde_json::Value;
+use serde_json::{Map, Value};
 use wildmatch::WildMatch;
 
 use super::{
     client::Client::{self, *},
-    rules::{GEMINI_PRIORITY, is_opencode_deny, is_ours},
     write::{self, read_or_null},
 };
+
+/// The priority of our own rules in Gemini CLI, by which they are also told from the user's.
+pub const GEMINI_PRIORITY: u64 = 200;
 
 pub struct UserRule {
     /// Tool names as the client spells them, with `*` and `?` as wildcards.
@@ -80,6 +82,22 @@ pub fn read(client: Client, own_file: &Path, known: &[String]) -> Vec<UserRule> 
     rules
 }
 
+/// Whether a rule of the user's has changed what Codex or opencode does by default about `tool`.
+pub fn changes_default(client: Client, own_file: &Path, tool: &str) -> bool {
+    client.files_with_rules().iter().any(|file| {
+        let settings = read_or_null(file);
+        if client == Codex {
+            let mode = &settings["mcp_servers"]["tackboard"]["default_tools_approval_mode"];
+            return !mode.is_null() && mode != "auto";
+        }
+        let sections = [&settings["tools"], &settings["permission"]];
+        let patterns = sections.iter().filter_map(|rules| rules.as_object()).flat_map(Map::keys);
+        // A rule for the tool by name in `own_file` is one that ours replace.
+        let mut patterns = patterns.filter(|pattern| file != own_file || *pattern != tool);
+        settings["permission"].is_string() || patterns.any(|it| WildMatch::new(it).matches(tool))
+    })
+}
+
 fn opencode(files: &[PathBuf], is_replaced: impl Fn(&UserRule) -> bool) -> Vec<UserRule> {
     let mut rules: Vec<UserRule> = Vec::new();
     let sections = ["tools", "permission"].iter();
@@ -141,6 +159,21 @@ fn gemini(files: &[PathBuf], own_file: &Path, known: &[String]) -> Vec<UserRule>
     }
     rules.sort_by_key(|(priority, rule)| (*priority, rule.effect == Effect::Denies));
     rules.into_iter().map(|(_, rule)| rule).collect()
+}
+
+/// `false` is the spelling of the older key `tools`.
+pub fn is_opencode_deny(rule: &Value) -> bool {
+    rule == "deny" || rule["*"] == "deny" || rule == false
+}
+
+/// A tool's name, or a Gemini rule as this or an earlier version prints it.
+pub fn is_ours(rule: &Value, known: &[String]) -> bool {
+    let is_known = |tool: &Value| known.iter().any(|known| tool == known);
+    let Some(tools) = rule["toolName"].as_array() else { return is_known(rule) };
+    rule["priority"] == GEMINI_PRIORITY
+        && rule["decision"] != "deny"
+        && rule["argsPattern"].is_null()
+        && (rule["mcpName"] == "tackboard" || tools.iter().all(is_known))
 }
 
 /// One string, or a list of them.

@@ -9,7 +9,7 @@ use crate::{
     tack::{Command, Version},
     tools::{
         OneCommand, ToolInfo,
-        twelve::may_be_cut,
+        long_reply::may_be_cut,
         values::{Count, TaskId},
     },
 };

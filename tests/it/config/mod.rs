@@ -92,28 +92,40 @@ fn a_remote_boards_path_is_left_alone() {
 }
 
 #[test]
-fn permissions_allow_reads_and_ask_for_writes() {
+fn permissions_allow_reads_and_repeat_no_default() {
     let board = Board::missing();
-    let config = |client| board.server(&["config", client, "--permissions"]);
+    let home = home::Home::new(&board);
+    let config = |client| home.config(client, &["--permissions"]);
     let reads = ["memo_read", "list", "show", "board_brief"];
     let prefixed = |prefix: &str| json!(reads.map(|tool| format!("{prefix}{tool}")));
 
     let claude = snippet(&mut config("claude-code"))["permissions"].take();
-    assert_eq!(claude["allow"], prefixed("mcp__tackboard__"));
-    assert_eq!(claude["ask"].as_array().unwrap().len(), 8);
+    assert_eq!(claude, json!({"allow": prefixed("mcp__tackboard__")}));
     assert_eq!(snippet(&mut config("cursor")), json!({"mcpAllowlist": prefixed("tackboard:")}));
     let gemini = snippet(&mut config("gemini"))["rule"].take();
     assert_eq!(
         (&gemini[0]["toolName"], each(&gemini, "decision")),
-        (&prefixed("mcp_tackboard_"), vec!["allow", "ask_user"])
+        (&prefixed("mcp_tackboard_"), vec!["allow"])
     );
-    let codex = snippet(&mut config("codex"))["mcp_servers"]["tackboard"]["tools"].take();
-    assert_eq!(
-        [&codex["show"]["approval_mode"], &codex["note"]["approval_mode"]],
-        ["approve", "prompt"]
-    );
-    let opencode = snippet(&mut config("opencode"))["permission"].take();
-    assert_eq!([&opencode["tackboard_show"], &opencode["tackboard_note"]], ["allow", "ask"]);
+
+    // These two run most tools unasked, so there it is the writes that need a rule.
+    let codex = |flags: &[&str]| {
+        let rules = snippet(config("codex").arg("--toolsets=plan").args(flags));
+        let tools = &rules["mcp_servers"]["tackboard"]["tools"];
+        json!(["show", "note", "update"].map(|tool| &tools[tool]["approval_mode"]))
+    };
+    assert_eq!(codex(&[]), json!([null, "prompt", null]));
+    assert_eq!(codex(&["--unattended"]), json!([null, null, "approve"]));
+    let asking = "[mcp_servers.tackboard]\ndefault_tools_approval_mode = 'prompt'\n";
+    home.put("~/.codex/config.toml", asking);
+    assert_eq!(codex(&[]), json!(["approve", "prompt", "prompt"]));
+    let opencode = || {
+        let rules = snippet(&mut config("opencode"))["permission"].take();
+        json!([&rules["tackboard_show"], &rules["tackboard_note"]])
+    };
+    assert_eq!(opencode(), json!([null, "ask"]));
+    home.put("opencode.json", r#"{"permission": "ask"}"#);
+    assert_eq!(opencode(), json!(["allow", "ask"]));
 
     for client in ["claude-desktop", "vscode"] {
         assert_stops(&mut config(client), &["no file of permission rules"]);
@@ -131,7 +143,7 @@ fn unattended_rules_allow_what_the_role_may_do() {
     let mut allowed: Vec<String> = serde_json::from_value(rules["allow"].clone()).unwrap();
     served.sort();
     allowed.sort();
-    assert_eq!((allowed, &rules["ask"]), (served, &json!([])));
+    assert_eq!(allowed, served);
 
     assert_mentions(&passes(&mut board.server(&flags)), &["never ask", "trusted"]);
     assert_mentions(&passes(&mut board.server(&flags[..4])), &["add --unattended"]);

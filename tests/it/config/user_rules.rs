@@ -47,10 +47,10 @@ fn check_opencode(decide: fn(&Home) -> Vec<(String, String)>) {
         let rules = decide(&home);
         let decision = |tool| {
             let matches = |pattern| wildmatch::WildMatch::new(pattern).matches(tool);
-            rules.iter().rfind(|(pattern, _)| matches(pattern)).map(|(_, action)| &**action)
+            rules.iter().rfind(|(pattern, _)| matches(pattern)).map_or("allow", |(_, action)| action)
         };
         let decisions = ["tackboard_claim", "tackboard_complete"].map(decision);
-        assert_eq!(decisions, [Some(claim), Some(complete)], "{projects}");
+        assert_eq!(decisions, [claim, complete], "{projects}");
     }
 }
 
@@ -83,12 +83,14 @@ fn in_the_other_clients_a_denied_tool_gets_no_rule_and_the_output_says_so() {
     let claude_denies = r#"{"permissions": {"deny": ["mcp__tackboard__comp*"]}}"#;
     let excluded = r#"{"mcpServers": {"tackboard": {"excludeTools": ["complete"]}}}"#;
     let codex = "~/.codex/config.toml";
+    let codex_denies = "[mcp_servers.tackboard]\ndisabled_tools = ['complete']\n\
+                        default_tools_approval_mode = 'prompt'\n";
     for (client, file, text, ours) in [
         ("claude-code", claude, claude_denies, claude),
         ("claude-code", "~/.claude/settings.json", claude_denies, claude),
         ("gemini", "~/.gemini/policies/mine.toml", GEMINI_DENIES, gemini),
         ("gemini", "~/.gemini/settings.json", excluded, gemini),
-        ("codex", codex, "[mcp_servers.tackboard]\ndisabled_tools = ['complete']\n", codex),
+        ("codex", codex, codex_denies, codex),
     ] {
         let home = Home::new(&board);
         home.put(file, format!("\u{feff}{}", text.replace('\n', "\r\n")));
@@ -150,6 +152,46 @@ fn the_real_client_keeps_to_the_deny(agent: Agent) {
         }
     };
     assert_mentions(&home.write(client, &FLAGS[1..]), &["your deny rule"]);
+    let task = json!({"task_id": "T-000001"});
+    session.run(&[("claim", task.clone()), ("complete", task)]);
+    assert_eq!(board.tack(&["show", "T-000001"])["task"]["status"], "in_progress");
+}
+
+#[test]
+fn a_second_config_removes_the_ask_rules_of_the_first_release() {
+    let board = Board::missing();
+    let home = Home::new(&board);
+    let ask = ["mcp__tackboard__claim", "Bash(rm *)", "mcp__tackboard__note"];
+    home.put(".claude/settings.json", json!({"permissions": {"ask": ask}}).to_string());
+    home.write("claude-code", &FLAGS[..2]);
+    assert_eq!(home.settings(".claude/settings.json")["permissions"]["ask"], json!(["Bash(rm *)"]));
+
+    let policy = "~/.gemini/policies/tackboard.toml";
+    home.copy("gemini-policy.toml", policy);
+    home.write("gemini", &FLAGS[..2]);
+    assert_eq!(each(&home.settings(policy)["rule"], "decision"), ["allow", "deny"]);
+}
+
+in_each_agent!(the_users_choice_not_to_be_asked_again_holds);
+fn the_users_choice_not_to_be_asked_again_holds(agent: Agent) {
+    let board = Board::with_tasks(1);
+    let session = agent.registered(&board, &["--permissions"]);
+    let home = &session.home;
+    match agent {
+        Agent::ClaudeCode => {
+            let allow = r#"{"permissions": {"allow": ["mcp__tackboard__claim"]}}"#;
+            home.put(".claude/settings.local.json", allow);
+        }
+        Agent::Codex => {
+            let (file, rule) = ("~/.codex/config.toml", "tools.claim]\napproval_mode = ");
+            let [asking, allowing] = ["prompt", "approve"].map(|mode| format!("{rule}{mode:?}"));
+            home.put(file, home.text(file).replace(&asking, &allowing));
+        }
+        Agent::Gemini => {
+            let allow = GEMINI_DENIES.replace("complete", "claim").replace("deny", "allow");
+            home.put("~/.gemini/policies/auto-saved.toml", allow);
+        }
+    }
     let task = json!({"task_id": "T-000001"});
     session.run(&[("claim", task.clone()), ("complete", task)]);
     assert_eq!(board.tack(&["show", "T-000001"])["task"]["status"], "in_progress");

@@ -186,11 +186,13 @@ fn the_users_own_rules_stay() {
     assert!(!write("gemini").contains("wrote"));
 
     let own = json!({"tackboard_complete": "deny", "tackboard_prod_note": "ask"});
-    for (before, kept) in [(own.clone(), own), (json!("ask"), json!({"*": "ask"}))] {
+    for (before, kept, for_note) in
+        [(own.clone(), own, json!(null)), (json!("ask"), json!({"*": "ask"}), json!("allow"))]
+    {
         home.put("opencode.jsonc", json!({"permission": before}).to_string());
         write("opencode");
         let rules = home.settings("opencode.jsonc")["permission"].take();
-        assert_eq!(rules["tackboard_note"], "allow");
+        assert_eq!(rules["tackboard_note"], for_note);
         assert!(kept.as_object().unwrap().iter().all(|(tool, rule)| rules[tool] == *rule));
     }
 }

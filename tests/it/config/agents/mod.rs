@@ -6,10 +6,12 @@ mod run;
 mod sent;
 mod session;
 
+use std::sync::{Arc, OnceLock};
+
 use serde_json::json;
 
 pub use self::session::Agent;
-use self::session::Session;
+use self::{model::{Model, ToolCall}, session::Session};
 use crate::support::*;
 
 /// Makes a test for each client of a function that takes the client.
@@ -54,6 +56,45 @@ fn a_round_over_stdio(agent: Agent) {
     let board = Board::with_tasks(1);
     let session = agent.registered(&board, &["--permissions", "--unattended", "--role=worker"]);
     assert_works_a_round(&board, &session, "ada");
+}
+
+in_each_agent!(two_windows_of_the_shortest_set_up_never_share_a_task);
+fn two_windows_of_the_shortest_set_up_never_share_a_task(agent: Agent) {
+    let board = Board::missing();
+    let session = agent.session(&board);
+    let home = &session.home;
+    home.git("init -q");
+    let config = ["config", agent.name(), "--write", "--permissions", "--unattended"];
+    passes(&mut home.bare(SERVER, &config));
+    let tack = |words: &[&str]| passes(&mut home.bare(tack(), words));
+    for title in ["One", "Two"] {
+        tack(&["create", title, "--status=ready", "--agent=me"]);
+    }
+
+    // The first window claims a task, and its model then thinks until the second has finished.
+    let finished = Arc::new(OnceLock::new());
+    let until = finished.clone();
+    let first = Model::deciding(agent, move |_, results| {
+        if !results.is_empty() {
+            until.wait();
+            return None;
+        }
+        let arguments = json!({"task_id": TASK});
+        Some(ToolCall { server: Some("tackboard"), tool: "claim".into(), arguments })
+    });
+    let mut window = session.open(&first, &home.path("~/first"));
+    let name = if matches!(agent, Agent::Gemini) { "gemini-cli" } else { agent.name() };
+    eventually("the first window claims", || tack(&["claims"]).contains(&format!("{name}-1")));
+
+    let task = json!({"task_id": TASK});
+    let second =
+        session.run(&[("claim", task.clone()), ("release", task), ("next_claim", json!({}))]);
+    finished.set(()).unwrap();
+    window.exit();
+    assert_mentions(&second.opening, &[&format!("You are {name}-2")]);
+    assert_mentions(&second.results[0], &["claim_conflict"]);
+    assert_mentions(&second.results[1], &["claim_conflict"]);
+    assert_mentions(&second.results[2], &["T-000002", &format!("{name}-2")]);
 }
 
 #[cfg(feature = "http")]

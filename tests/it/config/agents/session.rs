@@ -1,6 +1,6 @@
 //! One headless run of a real client, in a home of its own, against the mock model.
 
-use std::{fs, process::Command, process::Stdio};
+use std::{fs, path::Path, process::Command, process::Stdio};
 
 use serde_json::{Value, json};
 
@@ -38,15 +38,21 @@ impl Agent {
         self.registered(board, &[&["--permissions", "--unattended"], flags].concat()).run(calls)
     }
 
-    /// Runs `config CLIENT --write` with `flags`, in a home that has only the client's own settings.
+    /// Runs `config CLIENT --write` with `flags`, in a new session.
     pub fn registered<'a>(self, board: &'a Board, flags: &[&str]) -> Session<'a> {
+        let session = self.session(board);
+        session.home.write(self.name(), flags);
+        session
+    }
+
+    /// In a home that has only the client's own settings.
+    pub fn session(self, board: &Board) -> Session<'_> {
         let home = Home::new(board);
         match self {
             Self::ClaudeCode => {}
             Self::Codex => _ = home.copy("codex.toml", "~/.codex/config.toml"),
             Self::Gemini => _ = home.copy("gemini.json", "~/.gemini/settings.json"),
         }
-        home.write(self.name(), flags);
         Session { home, agent: self, is_trusted: true, env: vec![] }
     }
 
@@ -100,11 +106,16 @@ impl Session<'_> {
     pub fn try_run(&self, calls: &[(&str, Value)]) -> (Vec<Value>, String) {
         let model = Model::start(self.agent, calls);
         let log = self.home.path("~/printed");
-        let output = fs::File::create(&log).unwrap();
+        self.open(&model, &log).exit();
+        (model.requests(), fs::read_to_string(log).unwrap())
+    }
+
+    /// Starts the client, which prints to `log`.
+    pub fn open(&self, model: &Model, log: &Path) -> Daemon {
+        let output = fs::File::create(log).unwrap();
         let mut client = self.client(&model.url);
         client.stdin(Stdio::null()).stdout(output.try_clone().unwrap()).stderr(output);
-        Daemon(client.envs(self.env.clone()).spawn().expect("run .ci/clients.sh first")).exit();
-        (model.requests(), fs::read_to_string(log).unwrap())
+        Daemon(client.envs(self.env.clone()).spawn().expect("run .ci/clients.sh first"))
     }
 
     /// No flag allows a tool: that is left to the rules that `config` wrote.
