@@ -7,7 +7,7 @@ peers=$PWD/target/peers
 mkdir -p "$peers"
 
 # Debian's `tack` is an unrelated program, which the server must pass over.
-debian=(chromium curl firefox-esr nginx-light openssh-client openssh-server openssl procps shellcheck tack)
+debian=(chromium curl firefox-esr git-lfs nginx-light openssh-client openssh-server openssl procps shellcheck tack)
 installed=$(dpkg-query --show --showformat='${db:Status-Status}\n' "${debian[@]}" 2>/dev/null || true)
 if [ "$(grep -cx installed <<<"$installed")" -lt "${#debian[@]}" ]; then
     apt-get update -qq

@@ -88,6 +88,9 @@ impl Cli {
     }
 
     pub async fn run(self) -> Result<ExitCode, Fatal> {
+        if let Some(relay) = run::Relay::of_this_process() {
+            return relay.run(self.command.is_some());
+        }
         let settings = &self.settings;
         let extras = &Extras::new(EXTRAS).with(self.links).with(self.admin).with(self.team);
         match self.command {
@@ -140,11 +143,6 @@ impl Cli {
     }
 }
 
-/// A process that an agent of `run` has started only relays to that run, whatever its arguments.
-pub fn relay_if_confined() -> Option<Result<ExitCode, Fatal>> {
-    run::relay::if_started_by_an_agent()
-}
-
 /// Every flag and subcommand. The names that `--toolsets` takes come from the extras.
 fn definition() -> clap::Command {
     let names = toolset_names(EXTRAS);
@@ -165,7 +163,8 @@ fn with_focused_help(command: clap::Command) -> clap::Command {
         let name = subcommand.get_name().to_owned();
         subcommand.args(serving.iter().cloned().map(|flag| {
             let is_shown = matters_to(&name, &flag);
-            let flag = flag.hide(!is_shown);
+            let is_rare = name == "run" && is_rare_for_run(&flag);
+            let flag = flag.hide(!is_shown).hide_short_help(is_rare);
             if flag.get_help_heading().is_some() { flag } else { flag.help_heading("Settings") }
         }))
     })
@@ -183,21 +182,23 @@ fn matters_to(subcommand: &str, flag: &Arg) -> bool {
         "inbox" => {
             finds_the_board || is_among(&["agent", "link-base", "role", "policy", "audit-log"])
         }
-        "approve" | "answer" | "send-back" => {
+        "approve" | "answer" | "send-back" | "free" => {
             finds_the_board || is_among(&["agent", "role", "policy", "pause-file", "audit-log"])
         }
         "ui" => !signs_callers_in && !is_among(&["ui", "allow-board-admin"]),
-        "run" => !signs_callers_in && !is_among(&["board", "read-only", "allow-board-admin"]),
+        "run" => {
+            !signs_callers_in
+                && !is_among(&["board", "read-only", "allow-board-admin", "tools", "toolsets"])
+        }
         _ => false,
     }
 }
 
-#[cfg(test)]
-#[test]
-fn a_flag_that_is_passed_on_names_the_variable_that_is_read() {
-    for flag in definition().get_arguments() {
-        let name = format!("--{}", flag.get_long().unwrap_or_default()).leak();
-        let passed_on = settings::Flag { name, value: None }.variable();
-        assert_eq!(flag.get_env(), Some(passed_on.as_ref()));
+/// The settings of HTTP, ssh and the warm parent, which `run -h` leaves to `run --help`.
+fn is_rare_for_run(flag: &Arg) -> bool {
+    match flag.get_long() {
+        Some("ui") => false,
+        Some("tack-cmd" | "quote-args" | "no-prestart") => true,
+        _ => flag.get_help_heading() == Some("HTTP"),
     }
 }

@@ -40,9 +40,6 @@ use std::{
 
 /// Runs the command line of this process.
 pub fn main() -> ExitCode {
-    if let Some(outcome) = cli::relay_if_confined() {
-        return exit_code(outcome);
-    }
     let cli = cli::Cli::read();
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
     let outcome = runtime.map_err(Into::into).and_then(|runtime| {
@@ -51,10 +48,6 @@ pub fn main() -> ExitCode {
         runtime.shutdown_background();
         outcome
     });
-    exit_code(outcome)
-}
-
-fn exit_code(outcome: Result<ExitCode, error::Fatal>) -> ExitCode {
     outcome.unwrap_or_else(|error| {
         say!("{error}");
         ExitCode::FAILURE

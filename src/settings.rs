@@ -23,7 +23,7 @@ pub struct Settings {
     #[arg(long = "board", global = true, env = "TACKBOARD_MCP_BOARD", value_name = "NAME=PATH", value_delimiter = ';', value_parser = named_board)]
     pub boards: Vec<NamedBoard>,
 
-    /// The name under which writes are recorded
+    /// The name under which writes are recorded [default over stdio: the client's, and a number]
     #[arg(long, global = true, env = "TACKBOARD_AGENT", value_name = "NAME")]
     pub agent: Option<String>,
 
@@ -205,6 +205,7 @@ impl Settings {
 }
 
 /// A flag that is set, in a form that can start another server.
+#[derive(Clone)]
 pub struct Flag {
     pub name: &'static str,
     /// `None` for a switch.
@@ -214,7 +215,6 @@ pub struct Flag {
 /// The flags that users know by their variables, which tack and the Python package have named.
 const KNOWN_BY_VARIABLE: [(&str, &str); 3] =
     [("--db", "TACKBOARD_DB"), ("--agent", "TACKBOARD_AGENT"), ("--tack-cmd", "TACK_CMD")];
-const VARIABLE_PREFIX: &str = "TACKBOARD_MCP_";
 
 impl Flag {
     pub fn with(name: &'static str, value: Option<impl ToString>) -> Option<Self> {
@@ -239,22 +239,9 @@ impl Flag {
         self.usual_variable().unwrap_or(self.name)
     }
 
-    /// The variable that sets it.
-    pub fn variable(&self) -> String {
-        if let Some(variable) = self.usual_variable() {
-            return variable.into();
-        }
-        // The Python package gave this one a shorter name.
-        let name = self.name.replace("--allow-board-admin", "--allow-admin");
-        format!(
-            "{VARIABLE_PREFIX}{}",
-            name.trim_start_matches('-').replace('-', "_").to_uppercase()
-        )
-    }
-
     /// Whether the environment variable `name` would set a flag. The tests' own variables do not.
     pub fn is_variable(name: &str) -> bool {
-        name.strip_prefix(VARIABLE_PREFIX).is_some_and(|rest| !rest.starts_with("TEST_"))
+        name.strip_prefix("TACKBOARD_MCP_").is_some_and(|rest| !rest.starts_with("TEST_"))
             || KNOWN_BY_VARIABLE.iter().any(|(_, variable)| *variable == name)
     }
 

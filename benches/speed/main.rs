@@ -16,6 +16,8 @@ mod parts;
 #[allow(dead_code)]
 #[path = "../../tests/it/run/project.rs"]
 mod project;
+#[cfg(target_os = "linux")]
+mod sandbox;
 mod stdio;
 mod team;
 mod waiters;
@@ -40,6 +42,8 @@ fn main() {
         ("team", team::compare),
         #[cfg(unix)]
         ("night", night::measure),
+        #[cfg(target_os = "linux")]
+        ("sandbox", sandbox::measure),
         ("fleet", fleet::compare),
         ("backlog", backlog::compare),
     ];

@@ -8,15 +8,28 @@ fn resident_mib(processes: &[Process]) -> f64 {
     processes.iter().map(|process| process.resident_kib).sum::<u64>() as f64 / 1024.0
 }
 
-/// Proportional set size, which counts once a page that the processes share. Only Linux has it.
+/// Proportional set size, which counts once a page that the processes share.
 pub fn proportional_mib(processes: &[Process]) -> f64 {
+    total_mib(processes, &["Pss"])
+}
+
+/// The pages that no other process uses.
+fn private_mib(processes: &[Process]) -> f64 {
+    total_mib(processes, &["Private_Clean", "Private_Dirty"])
+}
+
+/// Only Linux has these `fields`. Elsewhere this is the resident size.
+fn total_mib(processes: &[Process], fields: &[&str]) -> f64 {
     if !cfg!(target_os = "linux") {
         return resident_mib(processes);
     }
     // `None` for a process that has ended since it was listed.
     let kib = |process: &Process| -> Option<u64> {
         let totals = std::fs::read_to_string(format!("/proc/{}/smaps_rollup", process.id)).ok()?;
-        totals.split_once("\nPss:")?.1.split_whitespace().next()?.parse().ok()
+        let field = |name: &&str| -> Option<u64> {
+            totals.split_once(&format!("\n{name}:"))?.1.split_whitespace().next()?.parse().ok()
+        };
+        fields.iter().map(field).sum()
     };
     processes.iter().filter_map(kib).sum::<u64>() as f64 / 1024.0
 }
@@ -33,6 +46,12 @@ pub fn measure() {
     let mut client = board.client(&[]);
     client.tools();
     say("before the first call, resident", resident_mib(&at_rest(&client)), 8.0);
+    // Beside the first it shares the program's code, so its private pages are all that it costs.
+    let mut window = Client::start(board.server(&[]).env_remove("TACKBOARD_AGENT"));
+    window.tools();
+    let private = private_mib(&at_rest(&window));
+    println!("{:48} {private:5.1} MiB", "one more unused server, private");
+    drop(window);
     for calls in [1_000, 2_000] {
         for _ in 0..500 {
             client.call("show", json!({"task_id": "T-000050"})).ok();

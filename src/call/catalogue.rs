@@ -5,7 +5,7 @@ use std::sync::OnceLock;
 
 use serde_json::Value;
 
-use super::{Extras, Gateway, Switch, Tool, init};
+use super::{Extras, Gateway, Switch, Tool};
 use crate::{
     guard::Caller,
     settings::Settings,
@@ -45,8 +45,6 @@ enum Availability {
     Off(String),
     /// `--tools` does not name it.
     LeftOut,
-    /// Only the server itself calls it.
-    Internal,
 }
 
 impl Catalogue {
@@ -73,7 +71,6 @@ impl Catalogue {
         if !settings.tools.is_empty() {
             catalogue.serve_only(&settings.tools)?;
         }
-        catalogue.add(vec![init::tool()], Availability::Internal);
         Ok(catalogue)
     }
 
@@ -109,8 +106,7 @@ impl Catalogue {
 
     /// Every tool that a client could be served.
     pub fn all(&self) -> Vec<ToolInfo> {
-        let public = self.0.iter().filter(|item| item.availability != Availability::Internal);
-        public.map(|item| item.tool.info).collect()
+        self.0.iter().map(|item| item.tool.info).collect()
     }
 
     /// The tools that are served.
@@ -123,13 +119,12 @@ impl Catalogue {
         self.tools().find(|tool| tool.info.name == name)
     }
 
-    pub(super) fn callable(&self, name: &str, caller: &Caller) -> Option<&Tool> {
+    pub(super) fn callable(&self, name: &str) -> Option<&Tool> {
         let Item { tool, availability, .. } = self.find(name)?;
         let is_callable = match availability {
             Availability::Served => true,
             Availability::Off(_) => tool.info.callable_when_off,
             Availability::LeftOut => false,
-            Availability::Internal => init::is_server(caller),
         };
         is_callable.then_some(tool)
     }
@@ -153,7 +148,7 @@ pub fn how_to_serve(gateway: &Gateway, caller: &Caller, name: &str) -> Option<St
     let change = match &item.availability {
         Availability::Off(flag) => format!("started with {flag}"),
         Availability::LeftOut => "named in --tools".into(),
-        Availability::Served | Availability::Internal => return None,
+        Availability::Served => return None,
     };
     Some(format!("This server offers it only when {change}. Go on with the tools that are listed."))
 }

@@ -1,8 +1,6 @@
 //! What an extra adds to a server. The command line hands the core a list of these, so the core
 //! knows no extra by name.
 
-use std::{any::Any, sync::Arc};
-
 use futures_util::{FutureExt, future::BoxFuture};
 use rmcp::{
     RoleServer,
@@ -109,16 +107,16 @@ pub struct PromptVariant {
 }
 
 /// The parsed flags of an extra whose tools need them during a call.
-pub trait ExtraFlags: Any + Send + Sync {
+pub trait ExtraFlags {
     /// The flags that would start another server with the same values.
     fn to_flags(&self) -> Vec<Flag>;
 }
 
-/// The extras of one server, and the flags that the command line has parsed for them.
+/// The extras of one server, and those of their flags that are set.
 #[derive(Clone)]
 pub struct Extras {
     pub all: &'static [Extra],
-    flags: Vec<Arc<dyn ExtraFlags>>,
+    flags: Vec<Flag>,
 }
 
 impl Extras {
@@ -126,22 +124,18 @@ impl Extras {
         Self { all, flags: Vec::new() }
     }
 
-    /// Replaces any earlier flags of the same type.
-    pub fn with<F: ExtraFlags>(mut self, flags: F) -> Self {
-        self.flags.retain(|earlier| !(&**earlier as &dyn Any).is::<F>());
-        self.flags.push(Arc::new(flags));
+    /// Each of `flags` replaces any earlier one of its name.
+    pub fn with(mut self, flags: impl ExtraFlags) -> Self {
+        for flag in flags.to_flags() {
+            self.flags.retain(|earlier| earlier.name != flag.name);
+            self.flags.push(flag);
+        }
         self
     }
 
-    /// What [`Self::with`] was given.
-    pub fn get<F: ExtraFlags + Clone + Default>(&self) -> F {
-        let given = self.flags.iter().find_map(|flags| (&**flags as &dyn Any).downcast_ref());
-        given.cloned().unwrap_or_default()
-    }
-
-    /// The value of one of the extras' flags, such as `--max-rounds`.
+    /// The value of one of the extras' flags. An extra reads its own by this during a call.
     pub fn value(&self, name: &str) -> Option<String> {
-        self.flags.iter().flat_map(|flags| flags.to_flags()).find(|flag| flag.name == name)?.value
+        self.flags.iter().find(|flag| flag.name == name)?.value.clone()
     }
 
     /// The first wording of `step` for which `may(tool, status)` allows all that it needs. The extras'
@@ -163,7 +157,7 @@ impl Extras {
     /// Every flag that would start a server with these extras and `settings`.
     pub fn flags_with(&self, settings: &Settings) -> Vec<Flag> {
         let mut all = settings.to_flags();
-        all.extend(self.flags.iter().flat_map(|flags| flags.to_flags()));
+        all.extend(self.flags.iter().cloned());
         all.sort_by_key(Flag::is_switch);
         all
     }

@@ -7,8 +7,9 @@
 //! for each tack command:  get a process ready → check again → audit → send
 //! ```
 //!
-//! The first line is [`Gateway::call`], and the second is [`Call::send`]. Each of the twelve tools
-//! has one command, and a recipe has several.
+//! The first line is [`Gateway::call`], and the second is `Call::send`, in `send.rs`. Each of the
+//! twelve tools is one command, and a recipe is several. Where a role limits moves, the guard reads
+//! the task with a `show` before a command that changes its status.
 
 mod advice;
 mod catalogue;
@@ -16,6 +17,7 @@ mod extra;
 mod gateway;
 pub mod init;
 mod parse;
+mod send;
 mod tool;
 mod trail;
 
@@ -41,7 +43,7 @@ use self::{
 use crate::{
     error::{Code, Failure},
     guard::Rule,
-    tack::{Board, Command, Document, Intent, StdinTrial},
+    tack::{Board, Command, Document, Intent},
     tools::ToolInfo,
 };
 
@@ -77,7 +79,7 @@ impl Gateway {
     ) -> Result<T, CallError> {
         let _running = self.running.token();
         let trail = Trail::new(self.guard.audit.as_ref(), &request.caller);
-        let Some(tool) = self.catalogue.callable(name, &request.caller) else {
+        let Some(tool) = self.catalogue.callable(name) else {
             trail.add(|record| record.set_failure(&no_such_tool(name)));
             trail.record_end().await;
             return Err(CallError::UnknownTool);
@@ -146,10 +148,22 @@ impl Gateway {
         task: Option<&str>,
         steps: impl AsyncFnOnce(Call<'_>) -> Result<T, StepError>,
     ) -> Result<T, StepError> {
+        let tool = self.catalogue.callable(name).ok_or_else(|| no_such_tool(name))?;
+        let board = self.default_board(&request.caller)?;
+        self.run_steps(request, &tool.info, board, task, steps).await
+    }
+
+    /// Guards, runs and records `steps` as one call of what `info` describes.
+    async fn run_steps<T>(
+        self: &Arc<Self>,
+        request: &Request,
+        info: &ToolInfo,
+        board: Arc<Board>,
+        task: Option<&str>,
+        steps: impl AsyncFnOnce(Call<'_>) -> Result<T, StepError>,
+    ) -> Result<T, StepError> {
         let _running = self.running.token();
         let caller = &request.caller;
-        let info = &self.catalogue.callable(name, caller).ok_or_else(|| no_such_tool(name))?.info;
-        let board = self.default_board(caller)?;
         let intent = info.intent(task);
         let trail = Trail::new(self.guard.audit.as_ref(), caller);
         trail.add(|record| {
@@ -224,68 +238,35 @@ impl Call<'_> {
 
     /// Runs one command through the guards, and returns tack's document even if it is an error.
     pub async fn attempt(&self, mut command: Command) -> Result<Document, Failure> {
-        let caller = &self.request.caller;
-        let limits_moves = caller.role.as_ref().is_some_and(|role| role.moves.is_some());
-        if limits_moves
+        // A tool that takes a path is not about the board that is served.
+        if !self.info.local_only {
+            init::create_if_missing(self.gateway, &self.board).await;
+        }
+        let role = &self.request.caller.role;
+        if role.as_ref().is_some_and(|role| role.moves.is_some())
             && let Intent { task: Some(id), to: Some(_), from: None, .. } = &command.intent
         {
-            // The guard needs the task's present status. We read it, and pin the command to that
-            // version, so that tack refuses the move if the task changes in between.
             let shown = self.send(Command::new("show").task(id)).await?;
             if shown.failed() {
                 return Ok(shown);
             }
-            let version = shown.task["version"].as_i64();
-            if command.intent.if_version.is_none() {
-                command = command.if_version(version);
-            } else if command.intent.if_version > version {
-                return Err(caller.denied(Rule::Moves, "`if_version` is ahead of the task"));
-            }
-            command.intent.from = Some(shown.task["status"].as_str().unwrap_or_default().into());
+            command = self.starting_from(&shown.task, command)?;
         }
         self.send(command).await
     }
 
-    /// One tack command.
-    async fn send(&self, command: Command) -> Result<Document, Failure> {
-        let Self { gateway, request, board, trail, .. } = self;
-        let writes = command.intent.writes;
-        if gateway.settings.init {
-            init::before_command(self).await;
+    /// Tells the guard which status a move starts from. The command is pinned to the version that
+    /// was read, so that tack refuses the move if the task changes in between.
+    fn starting_from(&self, task: &Value, mut command: Command) -> Result<Command, Failure> {
+        let version = task["version"].as_i64();
+        if command.intent.if_version.is_none() {
+            command = command.if_version(version);
+        } else if command.intent.if_version > version {
+            let cause = "`if_version` is ahead of the task";
+            return Err(self.request.caller.denied(Rule::Moves, cause));
         }
-
-        // Get a process ready. A remote caller may have its own limit on processes.
-        let _share = request.caller.take_share(writes.then_some(&**board)).await?;
-        let actor = self.actor.filter(|_| command.takes_agent);
-        let command = command.option("agent", actor);
-        if let StdinTrial::Refused(refusal) =
-            gateway.launcher.try_out_stdin(board, &command).await?
-        {
-            return Ok(refusal);
-        }
-        let ready = gateway.launcher.ready(board, &command).await?;
-        request.client_caught_up().await;
-
-        // Check again: a pause may have begun during those waits.
-        self.admitted(&command.intent)?;
-
-        // Audit the call's first write, and check once more, since locking the log can take time.
-        if writes && trail.must_record_start() {
-            trail.record_start(&request.caller).await?;
-            self.admitted(&command.intent)?;
-        }
-
-        // Send.
-        let running = ready.send()?;
-        if writes {
-            trail.write_sent();
-        }
-        let mut document = running.document().await?;
-        if writes {
-            trail.write_answered(&document);
-        }
-        document.advice = command.advice.and_then(|advice| advice(&document));
-        Ok(document)
+        command.intent.from = Some(task["status"].as_str().unwrap_or_default().into());
+        Ok(command)
     }
 
     /// Whether the guards would let this through now.

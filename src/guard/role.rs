@@ -47,7 +47,11 @@ pub fn built_in(tools: &[ToolInfo]) -> Vec<Role> {
     let all = tools.iter().map(|tool| tool.name).collect();
     vec![
         limited("reader", BuiltInRole::Reader, &[]),
-        on_open_tasks(limited("worker", BuiltInRole::Worker, &["backlog", "ready", "in_progress", "review"])),
+        on_open_tasks(limited(
+            "worker",
+            BuiltInRole::Worker,
+            &["backlog", "ready", "in_progress", "review"],
+        )),
         on_open_tasks(limited("reviewer", BuiltInRole::Reviewer, &["ready", "in_progress"])),
         limited("planner", BuiltInRole::Planner, &["backlog", "ready"]),
         Role { name: "owner".into(), tools: all, statuses: None, moves: None, force: true },

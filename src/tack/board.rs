@@ -1,9 +1,6 @@
 //! A board that the server serves, and what the server keeps in memory about it.
 
-use std::{
-    any::Any,
-    sync::{Arc, Mutex, Weak},
-};
+use std::sync::{Arc, Mutex, Weak};
 
 use super::{Cached, Launcher, Watcher, locate};
 use crate::{
@@ -21,7 +18,6 @@ pub struct Board {
     pub created: Cached<()>,
     /// Weak, so that a board for which nobody waits is not watched.
     watcher: Mutex<Weak<Watcher>>,
-    states: Mutex<Vec<Arc<dyn Any + Send + Sync>>>,
 }
 
 /// What chose a board.
@@ -34,14 +30,7 @@ pub enum Source {
 
 impl Board {
     pub fn new(name: Option<String>, db: Option<String>, source: Source) -> Self {
-        Self {
-            name,
-            db,
-            source,
-            created: Cached::default(),
-            watcher: Mutex::default(),
-            states: Mutex::default(),
-        }
+        Self { name, db, source, created: Cached::default(), watcher: Mutex::default() }
     }
 
     /// The boards of `--board`, or else the one board of `--db`.
@@ -67,17 +56,5 @@ impl Board {
         let watcher = current.upgrade().unwrap_or_else(|| Watcher::start(file));
         *current = Arc::downgrade(&watcher);
         watcher
-    }
-
-    /// The board's one value of type `T`, such as an extra's cache. It is made on first use, and
-    /// ends with the board.
-    pub fn state<T: Default + Send + Sync + 'static>(&self) -> Arc<T> {
-        let mut states = lock(&self.states);
-        if let Some(state) = states.iter().find_map(|state| state.clone().downcast().ok()) {
-            return state;
-        }
-        let state = Arc::new(T::default());
-        states.push(state.clone());
-        state
     }
 }

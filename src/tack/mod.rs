@@ -28,7 +28,7 @@ pub use self::{
     command::{Command, Intent, MAX_REPLY_BYTES},
     document::Document,
     installation::{Installation, Version, upgrade_advice, version_of},
-    launcher::{Launcher, Slot, Slots},
+    launcher::{Launcher, Ready, Slot, Slots},
     location::{
         BoardFile, CONFIG_FILE, ConfigFile, board_exists, config_file, locate, misplaced,
         unwritable, with_suffix,

@@ -33,7 +33,7 @@ impl OneCommand for MemoRead {
     }
 }
 
-/// About 500 bytes a task. No default limit, and clients cut long replies: filter or set
+/// About 550 bytes a task. No default limit, and clients cut long replies: filter or set
 /// limit. counts covers only the rows returned.
 #[derive(Deserialize, JsonSchema)]
 pub struct List {

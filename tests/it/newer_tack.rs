@@ -91,3 +91,31 @@ fn what_a_team_needs_of_a_newer_tack_is_passed_on_or_refused_with_advice() {
         }
     }
 }
+
+#[test]
+fn a_tack_that_has_them_answers_without_advice() {
+    let board = Board::with_tasks(2);
+    std::fs::write(board.file(".tackboard.toml"), "[tackboard]\nstale_claim_after = '0s'\n")
+        .unwrap();
+    let [mut ada, mut bob] = ["--agent=ada", "--agent=bob"].map(|agent| {
+        Client::start(&mut board.server_of_version(Some(10), &[agent, "--toolsets=inspect"]))
+    });
+    ada.call("next_claim", json!({})).ok();
+    ada.call("status", json!({"task_id": "T-000001", "status": "review"})).ok();
+    let others_work = json!({"stage": "review", "different_from_author": true});
+    assert_eq!(ada.call("next_claim", others_work.clone()).ok()["task"], json!(null));
+    let taken = bob.call("next_claim", others_work).ok();
+    assert_eq!((&taken["task"]["id"], &taken["stale_claims"]), (&json!("T-000001"), &json!(1)));
+
+    let rejected = bob.call("reject", json!({"task_id": "T-000001", "reason": "no tests"})).ok();
+    assert_eq!(rejected["task"]["rejections"], 1);
+    let stale = bob.call("claims", json!({"stale": true})).ok();
+    assert_eq!(each(&stale["items"], "agent_id"), ["ada"]);
+    let agents = bob.call("agents", json!({})).ok()["agents"].take();
+    assert_eq!(agents[0]["claimed_tasks"], json!(["T-000001"]), "{agents}");
+
+    let note = |refs: &[&str]| json!({"task_id": "T-000001", "text": "see", "refs": refs});
+    let noted = ada.call("note", note(&["path:a.rs", "path:a.rs"])).ok();
+    assert_eq!(each(&noted["event"]["payload"]["refs"], "value"), ["a.rs"]);
+    ada.call("note", note(&["url:https://[your-host]/x"])).error("internal");
+}

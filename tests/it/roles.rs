@@ -215,7 +215,7 @@ fn config_and_doctor_carry_the_guards() {
     assert_eq!(board.lines("audit").len(), 1);
 
     let rules = snippet(&mut guarded(&["config", "opencode", "--permissions"]));
-    assert_eq!(rules["permission"], json!({"tackboard_show": "allow", "tackboard_note": "ask"}));
+    assert_eq!(rules["permission"], json!({"tackboard_note": "ask"}));
     assert_mentions(
         &passes(&mut guarded(&["doctor"])),
         &["scribe: show note", "writes are paused", &board.file("audit")],

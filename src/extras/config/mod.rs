@@ -11,7 +11,7 @@ mod served;
 mod snippet;
 mod user_rules;
 mod warnings;
-pub mod wrapper;
+mod wrapper;
 mod write;
 
 use std::{path::Path, process::ExitCode};
@@ -224,6 +224,9 @@ impl Config {
             );
         } else if !asked.is_empty() {
             say!("the client will ask before a write; where nobody will answer, add --unattended");
+        }
+        if snippet.content == serde_json::json!({}) {
+            say!("{} does so by default, and needs no rule", name_of(&self.client));
         }
         if self.client == Client::Cursor {
             say!("this list takes the place of the MCP allowlist in Cursor's own settings");

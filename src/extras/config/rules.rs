@@ -43,11 +43,11 @@ pub fn rules(
         ClaudeDesktop | Vscode => return None,
         ClaudeCode => json!({"permissions": {"allow": allowed}}),
         Cursor => json!({"mcpAllowlist": allowed}),
+        Codex | Gemini if allowed.is_empty() && asked.is_empty() => json!({}),
         Codex => {
             let mode = |mode| json!({"approval_mode": mode});
             json!({"mcp_servers": {"tackboard": {"tools": by_tool(mode("approve"), mode("prompt"))}}})
         }
-        Gemini if allowed.is_empty() => json!({"rule": []}),
         // With `mcpName` and short names, Gemini takes `show` for a misspelt tool of its own.
         Gemini => {
             json!({"rule": [{"toolName": allowed, "decision": "allow", "priority": GEMINI_PRIORITY}]})
@@ -55,9 +55,11 @@ pub fn rules(
         Opencode => json!({"permission": by_tool("allow".into(), "ask".into())}),
     };
     let mut wanted = content.clone();
-    if client == ClaudeCode {
-        // An earlier release wrote `ask` rules, and none of them is wanted now.
-        wanted["permissions"]["ask"] = json!([]);
+    // Our old rules must also leave the lists that get no new one.
+    match client {
+        ClaudeCode => wanted["permissions"]["ask"] = json!([]),
+        Gemini if allowed.is_empty() => wanted["rule"] = json!([]),
+        _ => {}
     }
     let moved = if client == Opencode { outranked(&read_or_null(&file), &known) } else { vec![] };
     let remove_old = move |settings: &mut Value| match client {
@@ -88,7 +90,9 @@ enum Answer {
 /// What the client does about a tool for which we write no rule. `None` if the user has changed that.
 fn default_answer(client: Client, tool: &ToolInfo, own_file: &Path) -> Option<Answer> {
     match client {
-        Codex | Opencode if user_rules::changes_default(client, own_file, &name_in(client, tool)) => {
+        Codex | Opencode
+            if user_rules::changes_default(client, own_file, &name_in(client, tool)) =>
+        {
             None
         }
         // Codex goes by a tool's hints, and asks only before a destructive one.
@@ -136,13 +140,17 @@ fn outranked(settings: &Value, known: &[String]) -> Vec<String> {
 }
 
 fn clear_codex(settings: &mut Value, known: &[String]) {
-    for tool in known {
-        let tool = format!("/mcp_servers/tackboard/tools/{tool}");
-        remove(settings, &format!("{tool}/approval_mode"));
-        if settings.pointer(&tool) == Some(&json!({})) {
-            remove(settings, &tool);
+    let tools = "/mcp_servers/tackboard/tools";
+    let remove_if_empty = |settings: &mut Value, table: &str| {
+        if settings.pointer(table) == Some(&json!({})) {
+            remove(settings, table);
         }
+    };
+    for tool in known {
+        remove(settings, &format!("{tools}/{tool}/approval_mode"));
+        remove_if_empty(settings, &format!("{tools}/{tool}"));
     }
+    remove_if_empty(settings, tools);
 }
 
 fn clear_opencode(settings: &mut Value, known: &[String]) {

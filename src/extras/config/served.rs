@@ -22,11 +22,7 @@ pub struct Tools {
 }
 
 /// The tools that these settings and their role offer.
-pub fn tools(
-    settings: &Settings,
-    extras: &Extras,
-    registers_url: bool,
-) -> Result<Tools, Fatal> {
+pub fn tools(settings: &Settings, extras: &Extras, registers_url: bool) -> Result<Tools, Fatal> {
     let gateway = Gateway::new(
         &Settings { callers_have_own_roles: registers_url, ..settings.clone() },
         extras,

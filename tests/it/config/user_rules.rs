@@ -47,7 +47,10 @@ fn check_opencode(decide: fn(&Home) -> Vec<(String, String)>) {
         let rules = decide(&home);
         let decision = |tool| {
             let matches = |pattern| wildmatch::WildMatch::new(pattern).matches(tool);
-            rules.iter().rfind(|(pattern, _)| matches(pattern)).map_or("allow", |(_, action)| action)
+            rules
+                .iter()
+                .rfind(|(pattern, _)| matches(pattern))
+                .map_or("allow", |(_, action)| action)
         };
         let decisions = ["tackboard_claim", "tackboard_complete"].map(decision);
         assert_eq!(decisions, [claim, complete], "{projects}");

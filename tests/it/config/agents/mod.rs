@@ -11,7 +11,10 @@ use std::sync::{Arc, OnceLock};
 use serde_json::json;
 
 pub use self::session::Agent;
-use self::{model::{Model, ToolCall}, session::Session};
+use self::{
+    model::{Model, ToolCall},
+    session::Session,
+};
 use crate::support::*;
 
 /// Makes a test for each client of a function that takes the client.

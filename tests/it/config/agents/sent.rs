@@ -50,7 +50,7 @@ fn a_list_that_is_cut_says_what_to_call_instead(agent: Agent) {
     let tasks_in = |step: usize| sent.results[step].matches(r#""title""#).count();
     // At this size, Gemini CLI cuts only a result of one block, and the advice makes two.
     assert_eq!(tasks_in(0) == 150, matches!(agent, Agent::Gemini));
-    assert_mentions(&sent.results[0], &["may have cut it", ]);
+    assert_mentions(&sent.results[0], &["may have cut it"]);
     assert!(crate::replies::advised_limit(&sent.results[0]) >= 15);
     assert_eq!(tasks_in(1), 15, "{}", sent.results[1]);
     assert!(!sent.results[1].contains("may have cut it"));

@@ -181,3 +181,6 @@ fn list(schema: &Value, sent: &Value) -> Result<Vec<Value>, String> {
         _ => Ok(items),
     }
 }
+
+#[cfg(test)]
+mod tests;
