@@ -10,11 +10,9 @@ use std::{sync::Arc, time::Duration};
 use tokio::time::timeout;
 
 use self::{
-    client::Client,
     prompt::Prompt,
     review::{changes_since_last_review, void_pass_if_reviewer_changed_it},
 };
-pub use super::process::log::transcript;
 use super::{
     Obstacle, Run,
     board::{Board, unique_name},
@@ -26,7 +24,7 @@ use super::{
     names::Role,
     process::{
         Ending,
-        log::{Recorded, excerpt::Excerpt, transcript::Format},
+        log::{Recorded, excerpt::Excerpt},
     },
     report::terminal,
     schedule::{
@@ -310,16 +308,6 @@ impl Assignment<'_> {
         };
         let mut updates = self.run.tasks.subscribe();
         let _ = timeout(TIME_TO_EXIT, updates.wait_for(|tasks| !is_finishing(tasks))).await;
-    }
-}
-
-impl From<Client> for Format {
-    fn from(client: Client) -> Self {
-        match client {
-            Client::ClaudeCode => Self::ClaudeCode,
-            Client::Codex => Self::Codex,
-            Client::Gemini => Self::Gemini,
-        }
     }
 }
 

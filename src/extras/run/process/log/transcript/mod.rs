@@ -80,9 +80,9 @@ pub struct Transcript {
 }
 
 impl Transcript {
-    pub fn new(format: impl Into<Format>) -> Self {
+    pub fn new(format: Format) -> Self {
         Self {
-            format: format.into(),
+            format,
             messages: HashMap::new(),
             totals: Usage::default(),
             refused: 0,
