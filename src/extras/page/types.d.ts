@@ -170,7 +170,7 @@ interface RunBranch {
 interface Run {
   name: string;
   board?: string;
-  state: "running" | "checking" | "backing_off" | "red_base" | "stopped";
+  state: "running" | "checking" | "backing_off" | "red_base" | "cannot_sign" | "stopped";
   since: string;
   waits_for_person?: boolean;
   problems?: RunProblem[];
@@ -238,7 +238,7 @@ interface ShownRow extends InboxRow {
 type ActivityRow = { board?: string; id: string; title: string; by: string };
 
 interface Inbox extends Partial<Record<Section, InboxRow[]>> {
-  actor: string | null;
+  actor?: string;
   totals: Partial<Record<Section | "changed" | "runs", number>>;
   runs?: Run[];
   changed?: (ActivityRow & { state: Phase; at: string; round?: number })[];

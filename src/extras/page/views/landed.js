@@ -24,7 +24,7 @@ function LandedWork({ runs }) {
 }
 
 /** @param {Run} run */
-function LandedByRun({ name, board = "", branch, landed = [], unchecked }) {
+function LandedByRun({ name, board = "", state, since, branch, landed = [], unchecked }) {
   const [limit, showMore] = useLimit(`landed by ${board}/${name}`, LANDED_AT_FIRST);
   const first = can("task_state") && landed[0];
   /** @param {LandedTask} task */
@@ -34,7 +34,11 @@ function LandedByRun({ name, board = "", branch, landed = [], unchecked }) {
     <div class="row-head">
       <div>
         <h3>${branch ? describeBranch(branch) : `${counted(landed.length, "task")} landed`}</h3>
-        <p class="meta">${board && html`<span class="tag">${board}</span>`}<span>by <b>${name}</b></span></p>
+        <p class="meta">
+          ${board && html`<span class="tag">${board}</span>`}
+          <span>by <b>${name}</b></span>
+          ${state === "stopped" && html`<span>as it left it <${Ago} at=${since} /></span>`}
+        </p>
       </div>
       ${first && html`<a class="button" href=${linkToTask({ board, id: first.id })}>Read each task</a>`}
     </div>

@@ -6,6 +6,7 @@ const RUN_STATES = {
   checking: ["review", "Checking"],
   backing_off: ["amber", "Backing off"],
   red_base: ["amber", "Waits for its base to pass"],
+  cannot_sign: ["amber", "Cannot sign commits"],
   stopped: ["", "Stopped"],
 };
 
