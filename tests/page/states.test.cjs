@@ -83,7 +83,7 @@ test("approved work that has yet to land says so", async (t) => {
   });
   await shows(region(page, "Landing problems"), "a.rs is modified");
   await read(page, "T-000001");
-  await shows(page, "It cannot land yet: a.rs is modified");
+  await shows(region(page, "Why it has not landed"), "a.rs is modified");
   await shows(region(page, "Approval"), "Approved, with no note.");
   assert.equal(await button(page, "Approve").count(), 0);
 });
