@@ -81,11 +81,6 @@ impl Board {
         self.call("task_state", Some(id), async |call| team::read_state(&call, id).await).await
     }
 
-    pub async fn with_history(&self, task: Task) -> Result<Arc<State>, StepError> {
-        let id = task.id.clone();
-        self.call("task_state", Some(&id), async |call| team::with_history(&call, task).await).await
-    }
-
     /// Gives the task as its last step left it. tack refuses a step if the task has moved on.
     pub async fn act(
         &self,

@@ -55,7 +55,3 @@ impl Relay {
 fn copy(from: &mut dyn Read, to: &mut dyn Write) -> io::Result<u64> {
     io::copy(from, to)
 }
-
-pub fn if_started_by_an_agent() -> Option<Result<ExitCode, Fatal>> {
-    Some(Relay::of_this_process()?.run(env::args().nth(1).is_some_and(|it| !it.starts_with('-'))))
-}
