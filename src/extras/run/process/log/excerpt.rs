@@ -77,7 +77,8 @@ impl Excerpt {
         room = if gap.is_some() { 0 } else { room - bytes(last) };
         let earlier = &before[before.len() - how_many_fit(before.iter().rev(), room)..];
         let kept = [earlier, failure, gap.as_slice(), last].concat();
-        Self { line: Some(lines[first].trim().into()), lines: kept.join("\n") }
+        let words: Vec<_> = lines[first].split_whitespace().collect();
+        Self { line: Some(words.join(" ")), lines: kept.join("\n") }
     }
 }
 
