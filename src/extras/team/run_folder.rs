@@ -97,6 +97,7 @@ pub struct RunBranch {
     /// Those that `into` lacks.
     pub commits: usize,
     pub deleted_files: Vec<String>,
+    /// False if any of those commits landed with no `--check`.
     pub has_check: bool,
 }
 

@@ -101,6 +101,7 @@ fn the_summary_names_the_branch_and_its_commands_work() {
     let facts =
         ["tackboard/run has 1 commit that main lacks", r#"1 file: "test_old""#, "No --check"];
     assert_mentions(&printed, &facts);
+    assert_mentions(&project.run(&["--check=true"]), &facts);
     let follow = |advice: &str| {
         let command = printed.lines().find_map(|line| line.strip_prefix(advice)).unwrap();
         let mut shell = project.isolated(std::process::Command::new("sh"));

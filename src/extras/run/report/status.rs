@@ -68,8 +68,8 @@ impl Status {
             night_began: Some(night.map_or(started, |it| it.night_began.unwrap_or(it.started))),
             usage: night.map(|it| it.usage).unwrap_or_default(),
             landed: night.map(|it| it.landed.clone()).unwrap_or_default(),
+            branch: earlier.as_ref().and_then(|it| it.branch.clone()),
             task_usage: earlier.map(|it| it.task_usage).unwrap_or_default(),
-            branch: None,
         };
         Self { now, written: None, unshown_landing: None }
     }
@@ -104,9 +104,12 @@ impl Status {
     }
 
     /// A task that was sent back and has landed again is listed once.
-    pub fn add_landed(&mut self, id: &str, title: &str) {
+    pub fn add_landed(&mut self, run: &Run, id: &str, title: &str) {
         self.now.landed.retain(|task| task.task_id != id);
         self.now.landed.push(LandedTask { task_id: id.into(), title: title.into() });
+        if let Some(branch) = &mut self.now.branch {
+            branch.has_check &= run.flags.check.is_some();
+        }
         self.unshown_landing.get_or_insert_with(Instant::now);
     }
 
@@ -119,8 +122,11 @@ impl Status {
     pub async fn look_at_branch(&mut self, run: &Run) {
         self.unshown_landing = None;
         if let Ok(branch) = run.repository.branch_facts().await {
+            // Earlier starts may have had other flags.
+            let so_far =
+                self.now.branch.as_ref().map_or(run.flags.check.is_some(), |it| it.has_check);
             self.now.branch =
-                branch.map(|facts| RunBranch { has_check: run.flags.check.is_some(), ..facts });
+                branch.map(|it| RunBranch { has_check: so_far || it.commits == 0, ..it });
         }
     }
 

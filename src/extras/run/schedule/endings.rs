@@ -48,7 +48,11 @@ impl Scheduler {
             }
             Ok(Outcome::Landed) => {
                 self.landed += 1;
-                self.status.add_landed(id, before.as_ref().map_or("", |it| &it.task.title));
+                self.status.add_landed(
+                    &self.run,
+                    id,
+                    before.as_ref().map_or("", |it| &it.task.title),
+                );
             }
             _ if matches!(job, Job::Agent { .. }) => self.uncount_start(id),
             _ => {}
