@@ -56,7 +56,7 @@ macro_rules! from_each {
     ($($cause:ty),*) => {$(
         impl From<$cause> for Obstacle {
             fn from(cause: $cause) -> Self {
-                Self::of_complaint(cause.to_string())
+                Self::Other(mask(&cause.to_string()))
             }
         }
     )*};
