@@ -248,6 +248,8 @@ impl RunStatus {
 }
 
 impl RunBranch {
+    pub const UNCHECKED: &str = "No --check was given, so only the agents have tested it.";
+
     /// What to know before merging it, a sentence for each.
     pub fn facts(&self) -> Vec<String> {
         let Self { name, into, commits, deleted_files, .. } = self;
@@ -261,7 +263,7 @@ impl RunBranch {
             facts.push(format!("It deletes {}: {files}.", count(deleted_files.len(), "file")));
         }
         if !self.has_check {
-            facts.push("No --check was given, so only the agents have tested it.".into());
+            facts.push(Self::UNCHECKED.into());
         }
         facts
     }
