@@ -51,6 +51,8 @@ impl Folder {
         }
         // What a crash has left, or what could not be deleted last time.
         let _ = delete(&folder.trash());
+        // An earlier release kept a copy of Gemini CLI's settings here.
+        let _ = delete(&records.0.join("homes"));
         Ok(folder)
     }
 
@@ -94,20 +96,32 @@ impl Folder {
         self.records.logs().join(log_name(id, writer))
     }
 
-    /// A folder for one agent's client alone.
-    pub fn home_of(&self, agent: &str) -> PathBuf {
-        self.path().join("homes").join(agent)
-    }
-
     pub fn copies_of(&self, task_name: &str) -> PathBuf {
         self.copies.join(task_name)
     }
 
-    /// A free place for a copy that has to outlast its task.
-    pub fn kept_copy(&self, task_name: &str) -> io::Result<PathBuf> {
-        let kept = self.copies.with_file_name("kept");
-        fs::create_dir_all(&kept)?;
-        Ok(kept.join(format!("{task_name}-{}", jiff::Timestamp::now().as_second())))
+    /// The objects that all copies borrow.
+    pub fn store(&self) -> PathBuf {
+        self.copies.with_file_name("store")
+    }
+
+    /// The copies that outlast their tasks, since they hold something that could not be saved.
+    pub fn kept(&self) -> PathBuf {
+        self.copies.with_file_name("kept")
+    }
+
+    /// Whether any task has a copy, whole or not, or any copy is kept.
+    pub fn has_copies(&self) -> io::Result<bool> {
+        let has_folders = |folder: &Path| {
+            fs::read_dir(folder).is_ok_and(|all| all.flatten().any(|it| it.path().is_dir()))
+        };
+        let tasks = by_task_id(&self.copies)?;
+        Ok(has_folders(&self.kept()) || tasks.iter().any(|(_, folder)| has_folders(folder)))
+    }
+
+    /// A folder for a moment's use, in the same place as the copies.
+    pub fn scratch(&self) -> io::Result<tempfile::TempDir> {
+        tempfile::tempdir_in(self.copies.with_file_name(""))
     }
 
     /// Removes a folder, if it is there. It is moved to the trash first, so it is never half there,

@@ -1,14 +1,14 @@
 //! An agent's slips stay in its own copy, and a copy has what the person's checkout has.
 
-use std::fs;
+use std::{fs, path::Path};
 
-use super::*;
+use super::{persons_git::clone, *};
 
 const LANDED: [&str; 2] = ["README", "T-000001.txt"];
 /// Ends a worker's first try with a question, so that its task waits with its copy.
-const ASKS_FIRST: &str = r#"[ "$try" = 1 ] && { call ask '"question":"And now?"'; exit; }"#;
+pub const ASKS_FIRST: &str = r#"[ "$try" = 1 ] && { call ask '"question":"And now?"'; exit; }"#;
 
-fn answer(project: &Project) {
+pub fn answer(project: &Project) {
     project.person().call("answer", json!({"task_id": A, "text": "Go on"})).ok();
 }
 
@@ -38,11 +38,11 @@ fn a_commit_on_main_in_a_copy_lands_only_once_it_has_passed() {
     project.git(&["switch", "--create", "mine"]);
     project.script("worker", "git checkout main; [ $try = 1 ] && commit a");
     project.script("reviewer", "[ $try = 2 ] || { verdict changes; exit; }");
-    project.night(&["--base=main", "--max-rounds=1"]);
+    project.night(&["--max-rounds=1"]);
     assert_eq!(project.files_on("main"), ["README"]);
     answer(&project);
     project.script("worker", "");
-    project.night(&["--base=main"]);
+    project.night(&[]);
     assert_eq!(project.files_on("main"), ["README", "T-000001.txt", "a"]);
 }
 
@@ -52,8 +52,12 @@ fn a_worker_that_dies_on_another_branch_moves_none_of_the_persons() {
     project.git(&["branch", "release"]);
     project.commit("newer", "");
     let release = project.git(&["rev-parse", "release"]);
-    let dies = "[ $try = 2 ] || { git checkout release || git checkout -b release HEAD~; exit; }";
-    project.script("worker", dies);
+    project.git(&["switch", "--create", "mine"]);
+    project.commit("unfinished", "");
+    project.script(
+        "worker",
+        "[ $try = 1 ] && git switch release && exit; [ $try = 2 ] && git switch mine && exit",
+    );
     assert_mentions(&project.night(&[]), &["Tasks done: 1."]);
     assert_eq!(project.git(&["rev-parse", "release"]), release);
     assert_eq!(project.files_on("main"), ["README", "T-000001.txt", "newer"]);
@@ -75,45 +79,95 @@ fn a_copy_has_the_hooks_excludes_attributes_tags_identity_and_local_rules() {
     let condition = format!("[includeIf \"gitdir:{}/\"]", project.repository.display());
     project.record("global", &format!("{condition}\npath = identity\n"));
     let look = r#"touch scratch
-        { git check-attr mood README; git describe; cat .claude/*; } >"$records/seen""#;
+        { git check-attr mood README; git describe; cat .claude/*
+        commit $task.txt; git log -1 --format=%B | grep Hooked; } >"$records/seen""#;
     project.script("worker", look);
 
     let mut run = project.command(&[&NIGHT[..], &["--until-idle"]].concat());
     project.spawn(run.env("GIT_CONFIG_GLOBAL", project.board.file("global"))).finish();
-    assert_eq!(project.board.lines("seen"), ["README: mood: fine", "v1", "{\"rules\": 1}"]);
+    assert_eq!(
+        project.board.lines("seen"),
+        ["README: mood: fine", "v1", "{\"rules\": 1}", "Hooked"]
+    );
     assert_eq!(project.files_on("main"), LANDED);
-    let commit = project.git(&["log", "-1", "--format=%an <%ae> %B", "main^2"]);
-    assert_mentions(&commit, &["At \"the\" office <work@example.com>", "Hooked"]);
+    let author = project.git(&["log", "-1", "--format=%an <%ae>", "main"]);
+    assert_eq!(author, "At \"the\" office <work@example.com>");
 }
 
 #[test]
-fn the_persons_gc_after_a_rewrite_breaks_no_copy() {
-    let project = Project::new(1);
-    project.commit("mistake", "");
-    project.git(&["tag", "--annotate", "--message=One", "v1"]);
-    project.script("worker", &format!("commit a; echo b >b; {ASKS_FIRST}"));
-    project.night(&[]);
-    project.git(&["reset", "--hard", "HEAD~"]);
-    project.git(&["tag", "--delete", "v1"]);
-    let branch = project.git(&["branch", "--list", "--format=%(refname:short)", "tackboard/*"]);
-    project.git(&["branch", "--delete", "--force", &branch]);
+fn a_copy_stays_whole_when_the_person_prunes_what_it_uses_and_renames_their_folder() {
+    let mut project = Project::new(1);
+    project.git(&["switch", "--create", "theirs"]);
+    project.commit("theirs", "");
+    project.git(&["switch", "main"]);
+    clone(&mut project, &[]);
+    // The agent's fetch downloads nothing, since the person has that branch. It is killed with `run`.
+    let first = r#"git fetch && git merge origin/theirs && commit a && touch b
+        echo $$ >"$records/hanging"; sleep 600"#;
+    project.script("worker", &format!("[ $try = 2 ] || {{ {first}; }}"));
+    let mut run = project.start(&NIGHT);
+    project.processes("hanging");
+    run.process.kill().unwrap();
+    run.process.exit();
+
+    project.git(&["branch", "--remotes", "--delete", "origin/theirs"]);
     project.git(&["reflog", "expire", "--expire=now", "--all"]);
     project.git(&["gc", "--prune=now"]);
-    project.git(&["-C", project.copies()[0].to_str().unwrap(), "fsck", "--full"]);
+    let renamed = project.board.dir().join("renamed");
+    fs::rename(&project.repository, &renamed).unwrap();
+    project.repository = renamed;
+    assert_mentions(&project.night(&[]), &["Agents started: 2. Tasks done: 1."]);
+    assert_eq!(project.files_on("main"), ["README", "T-000001.txt", "a", "b", "theirs"]);
+    project.git(&["fsck", "--full"]);
 }
 
 #[test]
-fn a_damaged_or_deleted_copy_is_made_again_from_what_was_fetched() {
-    for damage in ["", ".git", ".git/HEAD", ".git/objects"] {
-        let project = Project::new(1);
-        project.script("worker", &format!("[ $try = 1 ] && commit a && touch b; {ASKS_FIRST}"));
-        project.night(&[]);
-        let path = project.copies()[0].join(damage);
+#[ignore = "needs git-lfs, which .ci/run installs"]
+fn large_files_come_back_from_a_copy_and_its_prune_deletes_none_of_the_persons() {
+    let project = Project::new(1);
+    project.git(&["lfs", "install", "--local"]);
+    project.commit(".gitattributes", "*.bin filter=lfs -text\n");
+    project.commit("kept.bin", "Committed");
+    fs::write(project.repository.join("kept.bin"), "Stashed").unwrap();
+    project.git(&["stash"]);
+    project
+        .script("worker", "grep Committed kept.bin && git lfs prune --force && commit new.bin New");
+    assert_mentions(&project.run(&["--check=grep New new.bin"]), &["Tasks done: 1."]);
+
+    fs::remove_dir_all(project.in_run_folder("store")).unwrap();
+    project.git(&["merge", "tackboard/run"]);
+    project.git(&["stash", "pop"]);
+    let read = |file: &str| fs::read_to_string(project.repository.join(file)).unwrap();
+    assert_eq!([read("new.bin"), read("kept.bin")], ["New\n", "Stashed"]);
+    assert_mentions(&project.git(&["show", "HEAD:new.bin"]), &["oid sha256:"]);
+}
+
+#[test]
+fn a_damaged_copy_is_kept_and_its_task_goes_on_from_what_was_fetched() {
+    let damages = ["", ".git", ".git/HEAD", ".git/objects"];
+    let project = Project::new(damages.len());
+    let first = "[ $try = 1 ] && commit $task.first && touch unsaved";
+    project.script("worker", &format!("{first}; {ASKS_FIRST}"));
+    project.night(&[]);
+    for (copy, damage) in project.copies().iter().zip(damages) {
+        let path = copy.join(damage);
         fs::remove_dir_all(&path).or_else(|_| fs::remove_file(&path)).unwrap();
-        answer(&project);
-        assert_mentions(&project.night(&[]), &["Agents started: 2. Tasks done: 1."]);
-        assert_eq!(project.files_on("main"), ["README", "T-000001.txt", "a"], "{damage}");
     }
+    let mut person = project.person();
+    for number in 1..=damages.len() {
+        person.call("answer", json!({"task_id": format!("T-00000{number}"), "text": "Go on"})).ok();
+    }
+    let printed = project.night(&[]);
+    assert_mentions(&printed, &["Agents started: 8. Tasks done: 4."]);
+    assert_eq!(project.files_on("main").len(), 1 + 2 * damages.len());
+    let kept = kept_copies(&printed);
+    assert_eq!(kept.iter().filter(|copy| copy.join("unsaved").exists()).count(), 3, "{printed}");
+}
+
+/// The copies of which `run` has said that it keeps them.
+pub fn kept_copies(printed: &str) -> Vec<&Path> {
+    let place = |line| str::split_once(line, "is only in ")?.1.strip_suffix(", which is kept");
+    printed.lines().filter_map(place).map(Path::new).collect()
 }
 
 #[test]

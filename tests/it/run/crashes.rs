@@ -39,7 +39,7 @@ cd "$RECORDS" && [ -e kill ] && echo "$*" >>steps && read -r at <kill || exit 0
 exit 0"#;
 /// The step comes first, so this git runs on while the next run starts.
 const GIT: &str = r#"#!/bin/sh
-case " $* " in *" fetch "* | *" read-tree "* | *" update-ref "* | *" commit "*) step "$@" ;; esac
+case " $* " in *" unpack-objects "* | *" read-tree "* | *" update-ref "* | *" commit "*) step "$@" ;; esac
 PATH=${PATH#*:} exec git "$@""#;
 const TACK: &str = r#"
 real = main
@@ -66,7 +66,7 @@ fn kill_at_every_other_step(first: usize) {
     let project = Project::new(0);
     write_program(&project.board.dir().join("bin/step"), STEP);
     write_program(&project.board.dir().join("bin/git"), GIT);
-    let flags = [&NIGHT[..], &["--until-idle", "--check=step check"]].concat();
+    let flags = [&NIGHT[..], &["--until-idle", "--no-sandbox", "--check=step check"]].concat();
     for (step, landed) in (first..).step_by(2).zip(1..) {
         let id = project.add(&format!("Step {step}"), &[]);
         project.record("steps", "");
@@ -81,7 +81,7 @@ fn kill_at_every_other_step(first: usize) {
 
         assert_eq!(project.status(&id), "done", "{last}");
         assert_eq!(project.git(&["show", &format!("main:{id}.txt")]), id, "{last}");
-        let commits = project.git(&["rev-list", "--first-parent", "--count", "main"]);
+        let commits = project.git(&["rev-list", "--count", "main"]);
         assert_eq!(commits, (landed + 1).to_string(), "{last}");
         assert_eq!(project.git(&["status", "--porcelain"]), "", "{last}");
         assert_eq!(

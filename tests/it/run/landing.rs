@@ -130,11 +130,8 @@ fn the_check_runs_on_the_merge_and_its_last_words_go_back() {
     assert_mentions(&project.night(&[check]), &["goes back", "Tasks done: 1."]);
     assert_mentions(&project.prompt("T-000001.worker"), &["the check failed", "100000", "the end"]);
     assert!(!project.prompt("T-000001.worker").contains("[31mthe end\\n"));
-    let first_quoted =
-        project.prompt("T-000001.worker").split("Its last lines:\\n").nth(1).unwrap()[..5]
-            .parse::<u32>();
-    assert!(first_quoted.unwrap() > 99_000);
-    assert_eq!(project.git(&["rev-list", "--first-parent", "--count", "main"]), "3");
+    assert!(!project.prompt("T-000001.worker").contains("50000"));
+    assert_eq!(project.git(&["rev-list", "--count", "main"]), "3");
 }
 
 #[test]
@@ -218,7 +215,7 @@ fn a_base_that_is_not_checked_out_moves_alone() {
     let project = Project::new(1);
     project.git(&["switch", "--create", "mine"]);
     project.commit("mine", "");
-    project.night(&["--base=main"]);
+    project.night(&[]);
     assert_eq!(project.files_on("main"), LANDED);
     assert_eq!(project.files_on("HEAD"), ["README", "mine"]);
     assert_eq!(project.git(&["status", "--porcelain"]), "");

@@ -2,18 +2,21 @@
 
 use std::{
     fs::{self, File},
+    os::unix::fs::symlink,
     time::{Duration, SystemTime},
 };
 
-use super::*;
+use super::{copies::*, *};
 
 const LANDED: [&str; 2] = ["README", "T-000001.txt"];
 
 /// Replaces the project's repository with a clone of it.
-fn clone(project: &mut Project, options: &[&str]) {
+pub fn clone(project: &mut Project, options: &[&str]) {
     project.git(&["config", "uploadpack.allowFilter", "true"]);
-    let (source, place) =
-        (format!("file://{}", project.repository.display()), project.board.file("clone"));
+    // git borrows only from a path, and leaves out objects only for a URL.
+    let scheme = if options == ["--shared"] { "" } else { "file://" };
+    let source = format!("{scheme}{}", project.repository.display());
+    let place = project.board.file("clone");
     let identity = ["--config=user.name=Tests", "--config=user.email=tests@example.com"];
     project.git(&[&["clone"], options, &identity, &[&source, &place]].concat());
     project.repository = place.into();
@@ -55,8 +58,8 @@ fn no_setting_bends_a_landing_or_hides_a_conflict() {
 }
 
 #[test]
-fn work_lands_in_shallow_partial_and_bare_clones() {
-    for option in ["--depth=1", "--filter=blob:none", "--bare"] {
+fn work_lands_in_shallow_borrowing_and_bare_clones() {
+    for option in ["--depth=1", "--shared", "--bare"] {
         let mut project = Project::new(1);
         project.commit("README", "A second commit\n");
         clone(&mut project, &[option]);
@@ -66,12 +69,138 @@ fn work_lands_in_shallow_partial_and_bare_clones() {
 }
 
 #[test]
+fn a_sparse_blobless_clone_needs_no_remote_and_its_copies_have_the_persons_refs() {
+    let mut project = Project::new(2);
+    let remote = project.repository.clone();
+    fs::create_dir(remote.join("large")).unwrap();
+    project.commit("large/file", "Never downloaded");
+    clone(&mut project, &["--sparse", "--filter=blob:none"]);
+    project.git(&["branch", "mine"]);
+    let look = r#"git for-each-ref --format='%(refname:short)%(symref)' >"$records/refs""#;
+    project.script("T-000002.worker", &format!("{look}; commit $task.txt; git stash -u"));
+    project.script(
+        "T-000001.worker",
+        &format!("touch unsaved; {ASKS_FIRST}; git rev-parse origin/new || exit"),
+    );
+    project.run(&["--base=main", "--reviewers=0"]);
+    let refs = project.board.lines("refs");
+    assert_eq!(refs[..2], ["main", "mine"]);
+    assert!(refs[2].starts_with("tackboard/T-000002-") && refs[3].ends_with("remotes/origin/main"));
+    assert_eq!(refs[4..], ["origin/main"]);
+
+    // The remote moves on, the person fetches, and the remote goes away.
+    let in_remote =
+        |args: &[&str]| project.git(&[&["-C", remote.to_str().unwrap()], args].concat());
+    in_remote(&["commit", "--allow-empty", "--message=Newer"]);
+    in_remote(&["branch", "new"]);
+    project.git(&["fetch"]);
+    fs::remove_dir_all(&remote).unwrap();
+    answer(&project);
+    let check = "--check=git merge-base origin/main origin/HEAD && test ! -e large";
+    assert_mentions(&project.night(&[check]), &["Agents started: 3. Tasks done: 2."]);
+    let files = ["README", "T-000001.txt", "T-000002.txt", "large/file", "unsaved"];
+    assert_eq!(project.files_on("main"), files);
+}
+
+#[test]
+fn linked_hooks_a_filter_in_the_git_folder_and_included_settings_work_in_a_copy() {
+    let project = Project::new(1);
+    let path = |file: &str| project.repository.join(file);
+    let reads_its_neighbour = "#!/bin/sh\ncat \"$(dirname \"$(readlink -f \"$0\")\")/name\" >&2";
+    for folder in [path("tracked"), project.board.dir().join("outside")] {
+        write_program(&folder.join("hook"), reads_its_neighbour);
+        fs::write(folder.join("name"), format!("{}\n", folder.file_name().unwrap().display()))
+            .unwrap();
+    }
+    write_program(&path(".git/crypt/rotate"), "#!/bin/sh\ntr a-z n-za-m");
+    for key in ["filter.crypt.clean", "filter.crypt.smudge"] {
+        project.git(&["config", key, r#""$(git rev-parse --git-common-dir)"/crypt/rotate"#]);
+    }
+    project.git(&["config", "filter.crypt.required", "true"]);
+    project.git(&["add", "tracked"]);
+    project.commit(".gitattributes", "secret filter=crypt\n");
+    project.commit("secret", "plain\n");
+    symlink("../../tracked/hook", path(".git/hooks/pre-commit")).unwrap();
+    symlink(project.board.file("outside/hook"), path(".git/hooks/commit-msg")).unwrap();
+
+    let values = |first: u8| format!("[tool]\nlist = {first}\nlist = {}\n", first + 1);
+    for (file, first) in [("always", 1), ("by-place", 3), ("local", 5)] {
+        project.record(file, &values(first));
+    }
+    let by_place = format!("[includeIf \"gitdir:{}/\"]", project.repository.display());
+    let last_wins = "[tool]\none = last\n";
+    project.record("overridden", "[tool]\none = first\n");
+    let includes =
+        format!("[include]\npath = always\n{by_place}\npath = by-place\npath = overridden\n");
+    project.record("global", &format!("{includes}{last_wins}"));
+    project.git(&["config", "include.path", &project.board.file("local")]);
+    let look = r#"{ commit a; cat secret; git config --get-all tool.list | xargs; git config tool.one
+        } >"$records/seen" 2>&1"#;
+    project.script("worker", look);
+
+    let mut run = project.command(&["--until-idle"]);
+    let run = project.spawn(run.env("GIT_CONFIG_GLOBAL", project.board.file("global")));
+    assert_mentions(&run.finish(), &["Agents started: 2. Tasks done: 1."]);
+    assert_eq!(project.board.lines("seen"), ["tracked", "outside", "plain", "1 2 3 4 5 6", "last"]);
+}
+
+#[test]
+fn huskys_ignored_hooks_run_and_an_old_crlf_file_is_nobodys_change() {
+    let project = Project::new(1);
+    project.commit("old.txt", "One\r\n");
+    project.commit(".gitattributes", "* text eol=lf\n");
+    let hooks = project.repository.join(".husky/_");
+    write_program(&hooks.join("pre-commit"), "#!/bin/sh\necho Hooked >&2");
+    fs::write(hooks.join(".gitignore"), "*").unwrap();
+    project.git(&["config", "core.hooksPath", ".husky/_"]);
+    // git reads a file again once its time has changed.
+    let worker = r#"touch -t 200001010000 old.txt a; git add a; git commit -qm A 2>"$records/seen"
+        git status --porcelain >>"$records/seen"; hand_in; exit"#;
+    project.script("worker", worker);
+    project.script("reviewer", "touch -t 200001010000 old.txt");
+    assert_mentions(&project.run(&[]), &["Agents started: 2. Tasks done: 1."]);
+    let seen = project.board.lines("seen").join("\n");
+    assert_mentions(&seen, &["Hooked", " M old.txt"]);
+    assert_eq!(project.git(&["diff", "--name-only", "main", "tackboard/run"]), "a");
+}
+
+#[test]
+fn only_what_lands_is_signed_and_a_failure_to_sign_is_waited_for() {
+    let project = Project::new(1);
+    let signer = project.board.dir().join("signer");
+    let sign = r#"#!/bin/sh
+cat >/dev/null; cd "$(dirname "$0")"; [ -e unlocked ] || { echo The key is locked >&2; exit 2; }
+echo >>signatures; printf '\n[GNUPG:] SIG_CREATED \n' >&2; echo A signature"#;
+    write_program(&signer, sign);
+    project.git(&["config", "gpg.program", signer.to_str().unwrap()]);
+    project.git(&["config", "commit.gpgSign", "true"]);
+    assert_mentions(&project.run(&[]), &["cannot be signed", "Agents started: 2. Tasks done: 0."]);
+    assert_mentions(&project.inbox(), &["cannot be signed"]);
+    project.record("unlocked", "");
+    assert_mentions(&project.run(&[]), &["Agents started: 0. Tasks done: 1."]);
+    assert_mentions(
+        &project.git(&["cat-file", "commit", "tackboard/run"]),
+        &["gpgsig A signature"],
+    );
+    assert_eq!(project.board.lines("signatures").len(), 1);
+}
+
+#[test]
+fn git_2_42_gets_no_source_of_attributes_and_a_crash_names_its_signal() {
+    let project = Project::new(1);
+    let script = r#"case "$*" in *version) echo git version 2.42.1; exit ;; esac
+        [ -z "$GIT_ATTR_SOURCE" ] && ! mkdir "$records/once" 2>/dev/null || kill -SEGV $$"#;
+    project.before_git("*version | *merge-tree*", script);
+    assert_mentions(&project.run(&[]), &["git merge-tree ended with signal: 11", "Tasks done: 1."]);
+}
+
+#[test]
 fn work_lands_from_a_linked_worktree_of_a_bare_repository_whose_base_is_not_checked_out() {
     let mut project = Project::new(1);
     clone(&mut project, &["--bare"]);
     project.git(&["worktree", "add", "-b", "mine", &project.board.file("linked")]);
     project.repository = project.board.file("linked").into();
-    project.night(&["--base=main"]);
+    project.night(&[]);
     assert_eq!(project.files_on("main"), LANDED);
     assert_eq!(project.files_on("mine"), ["README"]);
 }
@@ -113,7 +242,7 @@ fn an_ignored_file_of_the_persons_and_a_rebase_are_waited_for() {
     assert_eq!(fs::read_to_string(&secret).unwrap(), "Mine");
     fs::remove_file(secret).unwrap();
     project.git(&["-c", "sequence.editor=echo break >>", "rebase", "--interactive", "HEAD~"]);
-    assert_mentions(&project.night(&["--base=main"]), &["middle of a rebase", "Tasks done: 0."]);
+    assert_mentions(&project.night(&[]), &["middle of a rebase", "Tasks done: 0."]);
     project.git(&["rebase", "--continue"]);
     assert_mentions(&project.night(&[]), &["Agents started: 0. Tasks done: 1."]);
 }
@@ -146,7 +275,7 @@ fn a_tasks_branch_is_not_moved_under_the_person() {
     let changes = json!({"task_id": A, "verdict": "changes", "reason": "More", "seen": seen});
     project.person().call("verdict", changes).ok();
     project.script("worker", "commit more");
-    assert_mentions(&project.night(&["--base=main"]), &["Tasks done: 1."]);
+    assert_mentions(&project.night(&[]), &["Tasks done: 1."]);
     assert_eq!(project.files_on("HEAD"), LANDED);
     assert_eq!(project.git(&["status", "--porcelain"]), "");
 }

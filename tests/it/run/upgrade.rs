@@ -17,15 +17,35 @@ fn tasks_begun_in_linked_worktrees_resume_with_their_files() {
     assert_eq!(project.files_on("main"), files);
     assert_eq!(project.git(&["worktree", "list"]).lines().count(), 1);
     assert!(!project.git(&["config", "--list"]).contains("tackboard/"));
-    assert_mentions(&project.night(&["--base=release"]), &["Tasks done: 1."]);
+    assert_mentions(&project.run(&["--base=release", "--land=passed"]), &["Tasks done: 1."]);
     passes(project.isolated(Command::new("git")).arg("fsck"));
+}
+
+#[test]
+fn tasks_begun_in_copies_that_borrowed_from_the_person_resume_and_land_as_one_commit_each() {
+    let mut project = Project::new(3);
+    let mut sample = project.isolated(project.board.command("sh"));
+    passes(sample.arg(in_repo("fixtures/run-worktrees-v2.sh")));
+    // This alone would have broken those copies.
+    let renamed = project.board.dir().join("renamed");
+    std::fs::rename(&project.repository, &renamed).unwrap();
+    project.repository = renamed;
+    let look = r#"{ git status --porcelain; git config lfs.storage; } >"$records/found""#;
+    project.script("T-000001.worker", look);
+    assert_mentions(&project.run(&[]), &["Agents started: 2. Tasks done: 3."]);
+
+    assert_eq!(project.board.lines("found"), ["A  staged", "?? untracked", "lfs"]);
+    let files = ["README", "T-000001.txt", "committed", "landed", "passed", "staged", "untracked"];
+    assert_eq!(project.files_on("tackboard/run"), files);
+    assert_eq!(project.git(&["rev-list", "--count", "main..tackboard/run"]), "2");
+    assert_eq!(project.git(&["for-each-ref", "refs/tackboard/T-*/**", "refs/heads/*/T-*"]), "");
 }
 
 #[test]
 fn the_refs_of_a_task_that_waits_are_as_in_the_sample() {
     let project = Project::new(1);
-    project.run(&["--base=main", "--check=true"]);
-    let sample = std::fs::read_to_string(in_repo("fixtures/run-refs.txt")).unwrap();
+    project.run(&["--land=approved", "--check=true"]);
+    let sample = std::fs::read_to_string(in_repo("fixtures/run-refs-v2.txt")).unwrap();
     let patterns: Vec<_> = sample.lines().filter(|line| !line.starts_with('#')).collect();
     let listed = |patterns: &[&str]| project.git(&[&["for-each-ref"], patterns].concat());
     assert_eq!(listed(&patterns), listed(&[]));

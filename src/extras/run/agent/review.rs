@@ -51,7 +51,6 @@ pub async fn void_pass_if_reviewer_changed_it(
     if let Some(reviewed) = reviewed
         && let Some(change) = git.reviewers_change(&copy, reviewed).await?
     {
-        git.fetch(&copy, &change).await?;
         let why = format!(
             "The reviewer changed the work before it passed it, so its pass does not count. If the \
              change is right, take it with `git merge {change:.12}`. Then hand in again. It is:\n{}",

@@ -22,9 +22,8 @@ use tokio::{
 
 use super::{
     Repository,
-    changes::{TreeChange, tree_changes},
+    changes::{SUBMODULE_MODE, TreeChange, tree_changes},
     command::Git,
-    copy::SUBMODULE_MODE,
 };
 use crate::{
     child::Child,
@@ -54,16 +53,27 @@ struct FilesInMotion {
     new: String,
 }
 
+/// One step of the base.
+pub struct Move<'a> {
+    pub old: &'a str,
+    pub new: &'a str,
+    /// For the reflog.
+    pub reason: &'a str,
+    /// Whether a checkout had the base a while ago. If that has changed, the move is overtaken.
+    pub was_checked_out: bool,
+}
+
 impl Repository {
     /// The caller holds the lock on landing.
-    pub async fn move_base(
-        &self,
-        old: &str,
-        new: &str,
-        reason: &str,
-    ) -> Result<BaseMove, Obstacle> {
+    pub(super) async fn move_base(&self, step: &Move<'_>) -> Result<BaseMove, Obstacle> {
+        let Move { old, new, .. } = *step;
         self.undo_unfinished_move().await?;
-        let attempt = self.try_to_move(old, new, reason).await;
+        let attempt = self.try_to_move(step).await;
+        if attempt == Ok(BaseMove::Moved) {
+            // The files and the branch agree again.
+            let _ = fs::remove_file(self.folder.files_in_motion());
+            return attempt;
+        }
         self.undo_unfinished_move().await?;
         // Judged by where the branch is, since a hook can fail a command that did its work.
         let tip = self.base_tip().await?;
@@ -76,26 +86,27 @@ impl Repository {
         }
     }
 
-    async fn try_to_move(&self, old: &str, new: &str, reason: &str) -> Result<(), Obstacle> {
+    async fn try_to_move(&self, step: &Move<'_>) -> Result<BaseMove, Obstacle> {
+        let Move { old, new, reason, was_checked_out } = *step;
         if self.is_base_being_rewritten() {
             return Err("You are in the middle of a rebase or a bisect of it.".into());
         }
-        let checkout = self.checkout_of_base().await?;
+        let checkout = if was_checked_out { self.checkout_of_base().await? } else { None };
         // From that checkout git also locks its HEAD, so nobody can switch branches there.
         let git = checkout.as_ref().map_or(self.git.clone(), |checkout| self.git.at(checkout));
         let lock = BranchLock::take(&git, &self.base_ref(), old, new, reason).await?;
         let updated = async {
             if self.checkout_of_base().await? != checkout {
-                return Ok(false);
+                return Ok(BaseMove::Overtaken);
             }
             if checkout.is_some() {
                 self.update_files(&git, old, new).await?;
             }
-            Ok::<_, Obstacle>(true)
+            Ok(BaseMove::Moved)
         };
         let updated = updated.await;
-        lock.end(matches!(updated, Ok(true))).await?;
-        updated.map(drop)
+        lock.end(updated == Ok(BaseMove::Moved)).await?;
+        updated
     }
 
     pub(super) async fn checkout_of_base(&self) -> Result<Option<PathBuf>, Obstacle> {
@@ -207,8 +218,9 @@ async fn is_written_by_us(
     for object in [&change.new_object, &change.old_object] {
         let path = format!("--path={}", change.path);
         let whole = git.output(git.command(&["cat-file", "--filters", &path, object]), "").await?;
-        let is_cut_short = may_be_cut_short && whole.stdout.starts_with(&written);
-        if whole.code == Some(0) && (whole.stdout == written || is_cut_short) {
+        if let Ok(whole) = whole.bytes()
+            && (whole == written || (may_be_cut_short && whole.starts_with(&written)))
+        {
             return Ok(true);
         }
     }

@@ -1,13 +1,16 @@
 //! What differs between two commits.
 
-use super::{TaskGit, command::Git, copy::SUBMODULE_MODE, diff::record_diff};
+use super::{TaskGit, command::Git, diff::record_diff};
 use crate::extras::{
     run::Obstacle,
     team::{Change, ChangedFile},
 };
 
 /// A rename shows as a deletion and an addition, so that no file's loss is hidden.
-pub const DIFF_TREE: [&str; 4] = ["diff-tree", "-r", "--no-renames", "--ignore-submodules=none"];
+const DIFF_TREE: [&str; 4] = ["diff-tree", "-r", "--no-renames", "--ignore-submodules=none"];
+
+/// The mode of a submodule's entry in a tree.
+pub const SUBMODULE_MODE: &str = "160000";
 
 /// One path that differs between two trees.
 pub struct TreeChange {
@@ -56,15 +59,5 @@ impl TaskGit<'_> {
 
     pub async fn patch(&self, old: &str, new: &str) -> Result<String, Obstacle> {
         self.git().run(&[&DIFF_TREE[..], &["--patch", old, new]].concat()).await
-    }
-
-    /// The submodules that `commit` adds or moves.
-    pub(super) async fn submodule_pointers(
-        &self,
-        commit: &str,
-    ) -> Result<Vec<TreeChange>, Obstacle> {
-        let start = self.began_on().map_or(&*self.base_tip, |(_, tip)| tip);
-        let changes = tree_changes(self.git(), start, commit).await?.into_iter();
-        Ok(changes.filter(|change| change.new_mode == SUBMODULE_MODE).collect())
     }
 }

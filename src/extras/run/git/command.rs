@@ -9,6 +9,7 @@ use std::{
 
 use tokio::{process::Command, time::timeout};
 
+use super::untrusted::Untrusted;
 use crate::extras::run::{
     Obstacle,
     process::{self, Tags},
@@ -21,36 +22,38 @@ const MAX_OUTPUT_BYTES: u64 = 64 << 20;
 #[derive(Clone)]
 pub struct Git {
     pub dir: PathBuf,
-    /// Whether `dir` is the top of a copy, in which an agent may have changed anything.
-    is_copy: bool,
+    /// Set if `dir` is a copy or is inside one, where an agent may have changed anything.
+    copy: Option<Untrusted>,
     pub tags: Tags,
     pub deadline: Duration,
 }
 
 pub struct Output {
+    /// `None` if a signal ended it.
     pub code: Option<i32>,
-    pub stdout: Vec<u8>,
+    stdout: File,
     /// The command's name and what it wrote to stderr.
     complaint: String,
 }
 
 impl Git {
     pub fn new(dir: PathBuf, tags: Tags, deadline: Duration) -> Self {
-        Self { dir, is_copy: false, tags, deadline }
+        Self { dir, copy: None, tags, deadline }
     }
 
+    /// In another checkout of the person's, or in another repository within the same copy.
     pub fn at(&self, dir: &Path) -> Self {
-        Self { dir: dir.into(), is_copy: false, ..self.clone() }
+        Self { dir: dir.into(), ..self.clone() }
     }
 
-    pub fn in_copy(&self, top: &Path) -> Self {
-        Self { is_copy: true, ..self.at(top) }
+    pub fn in_copy(&self, copy: &Untrusted) -> Self {
+        Self { copy: Some(copy.clone()), ..self.at(&copy.top) }
     }
 
     pub fn command(&self, args: &[&str]) -> Command {
         let mut git = Command::new("git");
         git.arg("-C").arg(&self.dir).env("LC_ALL", "C").env("GIT_TERMINAL_PROMPT", "0");
-        if self.is_copy {
+        if self.copy.is_some() {
             // Named, or git would go up from a broken copy and could find the person's checkout.
             git.args(["--git-dir=.git", "--work-tree=."]);
             git.args(["-c", "core.hooksPath=/dev/null", "-c", "core.fsmonitor=false"]);
@@ -76,29 +79,41 @@ impl Git {
         if output.code == Some(1) { Ok(None) } else { output.text().map(Some) }
     }
 
-    /// Its streams are files, because a daemon that a hook leaves behind would hold a pipe open.
-    pub async fn output(&self, mut command: Command, input: &str) -> Result<Output, Obstacle> {
-        let name = name_of(&command);
+    pub async fn output(&self, command: Command, input: &str) -> Result<Output, Obstacle> {
         let mut stdin = tempfile::tempfile()?;
         stdin.write_all(input.as_bytes())?;
         stdin.rewind()?;
+        self.output_from(command, stdin).await
+    }
+
+    /// Its streams are files, because a daemon that a hook leaves behind would hold a pipe open.
+    pub async fn output_from(&self, mut command: Command, stdin: File) -> Result<Output, Obstacle> {
+        let name = name_of(&command);
         let stdout = tempfile::tempfile()?;
         let stderr = tempfile::tempfile()?;
         command.stdin(stdin).stdout(stdout.try_clone()?).stderr(stderr.try_clone()?);
 
-        let mut child = self.tags.spawn(command)?;
+        let mut tags = self.tags.clone();
+        let mut _our_settings = None;
+        if let Some(copy) = &self.copy {
+            tags = tags.confined_to(&copy.top);
+            _our_settings = Some(copy.use_our_settings(&self.dir)?);
+        }
+        let mut child = tags.spawn(command)?;
         let Ok(status) = timeout(self.deadline, child.wait()).await else {
             process::stop(child.id()).await?;
             return Err(self.too_slow(&name));
         };
         // What a hook has left in the background is the person's.
         child.let_live();
-        let complaint = String::from_utf8_lossy(&read_back(stderr)?).trim().to_owned();
-        Ok(Output {
-            code: status?.code(),
-            stdout: read_back(stdout)?,
-            complaint: format!("git {name}: {complaint}"),
-        })
+        let status = status?;
+        let said = String::from_utf8_lossy(&read_back(stderr)?).trim().to_owned();
+        let complaint = if status.code().is_none() || said.is_empty() {
+            format!("git {name} ended with {status}. {said}")
+        } else {
+            format!("git {name}: {said}")
+        };
+        Ok(Output { code: status.code(), stdout, complaint: complaint.trim_end().into() })
     }
 
     pub fn too_slow(&self, name: &str) -> Obstacle {
@@ -124,21 +139,40 @@ impl Git {
         tips: &[&str],
         others: &[&str],
     ) -> Result<Vec<String>, Obstacle> {
-        let mut input: String = tips.iter().map(|tip| format!("{tip}\n")).collect();
-        input.extend(others.iter().map(|other| format!("^{other}\n")));
-        let listed =
-            self.run_with(&[&["rev-list"], options, &["--stdin"]].concat(), &input).await?;
+        let list = [&["rev-list"], options, &["--stdin"]].concat();
+        let listed = self.run_with(&list, &range(tips, others)).await?;
         Ok(listed.lines().map(Into::into).collect())
     }
 }
 
 impl Output {
-    pub fn text(self) -> Result<String, Obstacle> {
+    /// Its stdout, from the start, if it has succeeded.
+    pub fn file(mut self) -> Result<File, Obstacle> {
         if self.code != Some(0) {
             return Err(Obstacle::of_complaint(self.complaint));
         }
-        Ok(String::from_utf8_lossy(&self.stdout).trim_end_matches('\n').into())
+        self.stdout.rewind()?;
+        Ok(self.stdout)
     }
+
+    pub fn bytes(self) -> Result<Vec<u8>, Obstacle> {
+        Ok(read_back(self.file()?)?)
+    }
+
+    pub fn text(self) -> Result<String, Obstacle> {
+        Ok(String::from_utf8_lossy(&self.bytes()?).trim_end_matches('\n').into())
+    }
+
+    /// Its stdout, whatever its exit code.
+    pub fn printed(&self) -> Result<String, Obstacle> {
+        Ok(String::from_utf8_lossy(&read_back(self.stdout.try_clone()?)?).into())
+    }
+}
+
+/// What `tips` have and none of `others` has, as git reads it from stdin.
+pub fn range(tips: &[&str], others: &[&str]) -> String {
+    let tips = tips.iter().map(|tip| format!("{tip}\n"));
+    tips.chain(others.iter().map(|other| format!("^{other}\n"))).collect()
 }
 
 /// The subcommand: the first argument that is neither an option nor an option's value.

@@ -1,9 +1,19 @@
 //! Which commit a hand-in means, and whether it is all of the task's work and nothing else.
 
+use std::collections::BTreeSet;
+
 use jiff::{SignedDuration, Timestamp};
 
-use super::{Copy, TaskGit, changes::TreeChange, copy::SUBMODULE_MODE, work::Saved};
-use crate::extras::run::Obstacle;
+use super::{
+    Copy, Purpose, TaskGit,
+    changes::{SUBMODULE_MODE, TreeChange, tree_changes},
+    set_up::MadeBySetUp,
+    work::Saved,
+};
+use crate::extras::{run::Obstacle, team::Change};
+
+/// Of the set-up's files that a task has committed, so many are named.
+const MAX_NAMED: usize = 10;
 
 /// A hand-in, as the board has it.
 pub struct HandIn {
@@ -13,6 +23,8 @@ pub struct HandIn {
     pub commits: Vec<String>,
     /// False for an agent that a person started, which worked in no copy of ours.
     pub is_from_copy: bool,
+    /// Whether a person has answered a question about the task since.
+    pub is_answered: bool,
 }
 
 pub enum Judgement {
@@ -52,32 +64,98 @@ impl TaskGit<'_> {
         }
         if let Some(saved) = &saved {
             self.fetch(&saved.copy, &commit).await?;
-            if let Some(stray) = self.strays(saved).await?.first()
-                && self.has_landed(&commit).await?
-            {
-                return Ok(Judgement::GoesBack(format!(
-                    "This hands in no code, but commit {stray:.12} is on another branch or in the \
-                     stash. Merge it and hand in again, or first delete it if it is not wanted."
-                )));
-            }
         }
-        if let Some(other) = self.task_that_rides_along(&commit).await? {
-            let base = &self.repository.base;
-            return Ok(Judgement::GoesBack(format!(
-                "This holds commits of {other}, which has not landed, and they may not land with \
-                 this task. Put only your own commits on top of {base}, and hand in again. If you \
-                 need that code, say so with `ask`."
-            )));
-        }
-        if let Some(saved) = &saved {
-            for pointer in self.submodule_pointers(&commit).await? {
-                if let Some(refusal) = self.judge_submodule(&commit, &pointer, &saved.copy).await? {
-                    return Ok(refusal);
-                }
-            }
+        let new = self.git().commits(&[], &[&commit], &[&self.base_tip]).await?;
+        let refusal = if new.is_empty() {
+            self.judge_no_code(&commit, hand_in, saved.as_ref()).await?
+        } else {
+            self.judge_code(&commit, &new, hand_in, saved.as_ref()).await?
+        };
+        if let Some(refusal) = refusal {
+            return Ok(refusal);
         }
         self.set(&[(key, &commit)]).await?;
         Ok(Judgement::Accepted(commit))
+    }
+
+    /// For a commit that the base has.
+    async fn judge_no_code(
+        &self,
+        commit: &str,
+        hand_in: &HandIn,
+        saved: Option<&Saved>,
+    ) -> Result<Option<Judgement>, Obstacle> {
+        let given = self.former_base_tips();
+        if hand_in.is_from_copy
+            && !hand_in.is_answered
+            && !given.is_empty()
+            && !self.git().commits(&["--max-count=1"], &[commit], &given).await?.is_empty()
+        {
+            let base = self.base();
+            return Ok(Some(Judgement::NeedsPerson(format!(
+                "It hands in commit {commit:.12}, which is already on {base}, although it was not \
+                 when its worker began. Unless you merged it, the worker has gone round the check \
+                 and the review. Read it with `git show {commit:.12}`, and undo it with `git revert \
+                 {commit:.12}` if it is not wanted. Then answer, and the task goes on."
+            ))));
+        }
+        let Some(saved) = saved else { return Ok(None) };
+        Ok(self.strays(saved).await?.first().map(|stray| {
+            Judgement::GoesBack(format!(
+                "This hands in no code, but commit {stray:.12} is on another branch or in the \
+                 stash. Merge it and hand in again, or first delete it if it is not wanted."
+            ))
+        }))
+    }
+
+    /// `new` are the commits that the base lacks.
+    async fn judge_code(
+        &self,
+        commit: &str,
+        new: &[String],
+        hand_in: &HandIn,
+        saved: Option<&Saved>,
+    ) -> Result<Option<Judgement>, Obstacle> {
+        if let Some(other) = self.task_that_rides_along(new).await? {
+            let base = self.base();
+            return Ok(Some(Judgement::GoesBack(format!(
+                "This holds commits of {other}, which has not landed, and they may not land with \
+                 this task. Put only your own commits on top of {base}, and hand in again. If you \
+                 need that code, say so with `ask`."
+            ))));
+        }
+        if !hand_in.is_from_copy {
+            return Ok(None);
+        }
+        let start = self.began_on().map_or(&*self.base_tip, |(_, tip)| tip);
+        let changes = tree_changes(self.git(), start, commit).await?;
+        if let Some(why) = self.what_set_up_made(&changes) {
+            return Ok(Some(Judgement::GoesBack(why)));
+        }
+        let Some(saved) = saved else { return Ok(None) };
+        for pointer in changes.iter().filter(|change| change.new_mode == SUBMODULE_MODE) {
+            if let Some(refusal) = self.judge_submodule(commit, pointer, &saved.copy).await? {
+                return Ok(Some(refusal));
+            }
+        }
+        Ok(None)
+    }
+
+    /// Such files belong to one machine, can hold secrets, and are in the way in every checkout.
+    fn what_set_up_made(&self, changes: &[TreeChange]) -> Option<String> {
+        let made = MadeBySetUp::read(self.copy(Purpose::Work).path());
+        let added = changes.iter().filter(|it| it.change == Change::Added);
+        let committed: BTreeSet<_> = added.filter_map(|it| made.find(&it.path)).collect();
+        if committed.is_empty() {
+            return None;
+        }
+        let paths = committed.iter().take(MAX_NAMED).map(|path| path.to_string_lossy());
+        let paths = shell_words::join(paths);
+        Some(format!(
+            "This commits what the set-up made in your copy: {paths}. At the top of the copy, run \
+             `git rm -r --cached -- {paths}`. Commit that without adding them again, and hand in \
+             again. If the task is to commit such a file, first write it anew yourself."
+        ))
     }
 
     async fn named_commit(
@@ -87,6 +165,11 @@ impl TaskGit<'_> {
     ) -> Result<Option<String>, Obstacle> {
         if hand_in.commits.is_empty() {
             return Ok(Some(self.work_at(hand_in.at, saved).await));
+        }
+        if let ([named], Some(work)) = (&hand_in.commits[..], self.work())
+            && named == work
+        {
+            return Ok(Some(work.into()));
         }
         // A copy also sees all that the person's repository has.
         let git = saved.map_or(self.git(), |saved| &saved.copy.git);
@@ -132,23 +215,18 @@ impl TaskGit<'_> {
             && !git.commits(&["--no-merges"], &[&must_be_in], &known).await?.is_empty())
     }
 
-    /// Another task whose handed-in commits `commit` would bring to the base.
-    async fn task_that_rides_along(&self, commit: &str) -> Result<Option<String>, Obstacle> {
-        if self.others_hand_ins.is_empty() {
-            return Ok(None);
-        }
-        let mut known = vec![self.base_tip.as_str()];
-        known.extend(self.began_on().map(|(_, tip)| tip));
+    /// Another task that has handed in one of the commits `new`.
+    async fn task_that_rides_along(&self, new: &[String]) -> Result<Option<String>, Obstacle> {
+        let mut known = [vec![self.base_tip.as_str()], self.former_base_tips()].concat();
         known.extend(self.hand_ins().into_values());
-        let new = self.git().commits(&[], &[commit], &known).await?.len();
-        let has_fewer_without = async |others: &[&str]| {
-            let rest = self.git().commits(&[], &[commit], &[&known[..], others].concat()).await?;
-            Ok::<_, Obstacle>(rest.len() < new)
+        let shares_one = async |handed_in: &[&str]| {
+            let theirs = self.git().commits(&[], handed_in, &known).await?;
+            Ok::<_, Obstacle>(theirs.iter().any(|commit| new.contains(commit)))
         };
         let all: Vec<_> = self.others_hand_ins.iter().map(|(_, commit)| commit.as_str()).collect();
-        if has_fewer_without(&all).await? {
+        if !all.is_empty() && shares_one(&all).await? {
             for (task, handed_in) in &self.others_hand_ins {
-                if has_fewer_without(&[handed_in]).await? {
+                if shares_one(&[handed_in]).await? {
                     return Ok(Some(task.clone()));
                 }
             }
@@ -173,17 +251,10 @@ impl TaskGit<'_> {
                  or add it with `git submodule add`. Then commit, and hand in again."
             ))));
         }
-        let folder = copy.path().join(path);
-        if !folder.join(".git").exists()
-            || self.repository.has_submodule_commit(path, target).await?
-        {
+        if !copy.alone_has(pointer, self.repository).await? {
             return Ok(None);
         }
-        let unpublished = ["rev-list", "--max-count=1", target, "--not", "--remotes", "--tags"];
-        if self.git().in_copy(&folder).run(&unpublished).await?.is_empty() {
-            return Ok(None);
-        }
-        let folder = folder.display().to_string();
+        let folder = copy.path().join(path).display().to_string();
         let fetch = shell_words::join(["git", "-C", path, "fetch", &folder, target]);
         Ok(Some(Judgement::NeedsPerson(format!(
             "It points the submodule {path} at commit {target:.12}, which only {folder} has, so you \
@@ -206,7 +277,7 @@ fn what_is_unfinished(Saved { contents, .. }: &Saved) -> Option<String> {
             "It was handed in halfway through a {operation}. Finish or abort that, and hand in again."
         ));
     }
-    let left = &contents.uncommitted;
+    let left = contents.uncommitted_lines();
     (!left.is_empty()).then(|| {
         format!("Changes were left uncommitted. Commit or remove them, and hand in again:\n{left}")
     })

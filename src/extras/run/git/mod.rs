@@ -4,29 +4,48 @@
 //! `run` writes. There it uses plumbing commands, which the person's settings do not bend. Each
 //! step can be repeated after a crash. Of the board's text, only a task's id and a commit's hex
 //! digits reach a command line.
+//!
+//! ```text
+//! the person's repository ── links ──> the store ── borrowed by ──> a copy
+//!            ^───────────────────────── fetch ───────────────────────┘
+//! ```
 
+// The person's repository.
 mod base;
 mod changes;
 mod command;
-mod copy;
 mod diff;
-mod hand_in;
-mod merge;
 mod own_branch;
-mod remains;
 mod repository;
 mod settings;
 mod start;
-mod task;
 mod upgrade;
+
+// A copy.
+mod contents;
+mod copy;
+mod furniture;
+mod persons_refs;
+mod set_up;
+mod store;
+mod submodules;
+mod untrusted;
+
+// A task, from its first copy to its clean-up.
+mod fetch;
+mod hand_in;
+mod markers;
+mod merge;
+mod remains;
+mod task;
 mod work;
 
 pub use self::{
     base::BaseMove,
     copy::{Copy, Purpose},
     hand_in::{HandIn, Judgement},
-    merge::Merge,
+    merge::{Description, EarlierMerge, Merge},
     remains::Remains,
-    repository::{Base, Repository},
+    repository::{Base, Repository, top_of},
     task::TaskGit,
 };

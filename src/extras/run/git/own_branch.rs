@@ -7,7 +7,7 @@ use super::{
     Repository,
     changes::tree_changes,
     merge::MergedTree,
-    repository::{Destination, HOW_TO_COMMIT, OUR_REFS},
+    repository::{Destination, OUR_REFS, needs_a_commit},
 };
 use crate::extras::{run::Obstacle, team::run_folder::RunBranch};
 
@@ -46,12 +46,7 @@ impl Repository {
     }
 
     async fn persons_head(&self) -> Result<Destination, Obstacle> {
-        let commit = self.git.commit("HEAD").await?.ok_or_else(|| {
-            format!(
-                "`run` needs a commit to start from, and your branch has none. List your private \
-                 files in .gitignore, and run `{HOW_TO_COMMIT}`"
-            )
-        })?;
+        let commit = self.git.commit("HEAD").await?.ok_or_else(needs_a_commit)?;
         let branch = self.git.run(&["branch", "--show-current"]).await?;
         Ok(Destination { branch: Some(branch).filter(|name| !name.is_empty()), commit })
     }

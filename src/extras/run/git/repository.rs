@@ -1,17 +1,24 @@
 //! The person's repository: where it is, and what `run` needs of it.
 
-use std::path::{Path, PathBuf};
+use std::{
+    path::{Path, PathBuf},
+    time::Duration,
+};
 
-use super::{command::Git, settings::GitSettings};
-use crate::extras::run::{Obstacle, folder::Folder};
+use tokio::process::Command;
+
+use super::{command::Git, furniture::Furniture, settings::GitSettings};
+use crate::extras::run::{Obstacle, folder::Folder, process::Tags};
 
 /// The first part of the name of each branch that `run` makes.
 pub const BRANCHES: &str = "tackboard";
 /// Where `run` keeps its records.
 pub const OUR_REFS: &str = "refs/tackboard/";
-pub const HOW_TO_COMMIT: &str = "git add --all && git commit --allow-empty --message Start";
+const HOW_TO_COMMIT: &str = "git add --all && git commit --allow-empty --message Start";
 /// The first with `git merge-tree --write-tree`.
 const OLDEST_GIT: [u32; 2] = [2, 38];
+/// For the commands that only find the repository.
+const TIME_TO_LOCATE: Duration = Duration::from_mins(1);
 /// Large folders that hold other people's files.
 const INSTALLED: [&str; 4] = ["node_modules", ".venv", "venv", "target"];
 
@@ -26,11 +33,11 @@ pub enum Base {
 pub struct Repository {
     /// At the top of the person's checkout, or in a bare repository.
     pub(super) git: Git,
-    pub(super) git_version: [u32; 2],
+    git_version: [u32; 2],
     /// The `.git` folder that all of the person's worktrees share.
     pub(super) common_dir: PathBuf,
-    pub(super) object_format: String,
     pub(super) settings: GitSettings,
+    pub(super) furniture: Furniture,
     pub(super) folder: Folder,
     /// Where in the checkout `run` was started. Agents and checks run in the same place in theirs.
     pub subfolder: String,
@@ -53,19 +60,9 @@ pub struct Destination {
 impl Repository {
     /// `git` is anywhere in the repository. Nothing is changed.
     pub(super) async fn find(git: Git, base: &Base, folder: Folder) -> Result<Self, Obstacle> {
-        let git_version = recent_version(&git.run(&["version"]).await?)?;
-        let common_dir =
-            git.run(&["rev-parse", "--path-format=absolute", "--git-common-dir"]).await;
-        let common_dir = common_dir.map_err(|error| {
-            format!(
-                "`run` needs a git repository with a commit ({error}). To make one here, list your \
-                 private files in .gitignore, and run `git init && {HOW_TO_COMMIT}`"
-            )
-        })?;
+        let Location { git_version, common_dir, top } = locate(&git).await?;
         let subfolder = git.run(&["rev-parse", "--show-prefix"]).await?;
-        // A bare repository has no top.
-        let top = git.run(&["rev-parse", "--show-toplevel"]).await.unwrap_or(common_dir.clone());
-        let git = git.at(top.as_ref());
+        let git = git.at(&top);
 
         if git.commit(&format!("refs/heads/{BRANCHES}")).await?.is_some() {
             return Err(format!(
@@ -78,11 +75,12 @@ impl Repository {
         identity
             .map_err(|error| format!("`run` needs git's user.name and user.email ({error})"))?;
 
+        let settings = GitSettings::read(&git).await?;
         Ok(Self {
             git_version,
-            common_dir: common_dir.into(),
-            object_format: git.run(&["rev-parse", "--show-object-format"]).await?,
-            settings: GitSettings::read(&git).await?,
+            furniture: Furniture::find(&git, &common_dir, &settings, &folder).await?,
+            common_dir,
+            settings,
             git,
             folder,
             subfolder,
@@ -105,9 +103,9 @@ impl Repository {
         self.common_dir.parent().unwrap_or(&self.common_dir)
     }
 
-    /// Where Git LFS keeps its files, if it is used. Copies write there too.
-    pub fn lfs_storage(&self) -> Option<PathBuf> {
-        Some(self.settings.lfs_storage(&self.common_dir)).filter(|folder| folder.is_dir())
+    /// Where Git LFS keeps the person's files.
+    pub(super) fn large_files(&self) -> PathBuf {
+        self.common_dir.join(self.settings.get("lfs.storage").unwrap_or("lfs")).join("objects")
     }
 
     pub fn git_dir(&self) -> &Path {
@@ -133,6 +131,14 @@ impl Repository {
         Ok(files.filter(|file| file.is_file()).collect())
     }
 
+    /// Has `command` take attributes such as `merge=union` from `tree`, whatever is checked out.
+    pub(super) fn use_attributes_of(&self, tree: &str, command: &mut Command) {
+        // git 2.41 and 2.42 know this variable, and crash on it.
+        if self.git_version >= [2, 43] {
+            command.env("GIT_ATTR_SOURCE", tree);
+        }
+    }
+
     pub async fn base_tip(&self) -> Result<String, Obstacle> {
         self.git.commit(&self.base_ref()).await?.ok_or_else(|| self.base_is_gone())
     }
@@ -144,6 +150,44 @@ impl Repository {
     pub(super) fn base_ref(&self) -> String {
         format!("refs/heads/{}", self.base)
     }
+}
+
+/// The top of the checkout that holds `start`, if `run` can work there.
+pub async fn top_of(start: &Path) -> Result<PathBuf, Obstacle> {
+    Ok(locate(&Git::new(start.into(), Tags::of_folder(start), TIME_TO_LOCATE)).await?.top)
+}
+
+struct Location {
+    git_version: [u32; 2],
+    common_dir: PathBuf,
+    top: PathBuf,
+}
+
+async fn locate(git: &Git) -> Result<Location, Obstacle> {
+    let git_version = recent_version(&git.run(&["version"]).await?)?;
+    let common_dir = git.run(&["rev-parse", "--path-format=absolute", "--git-common-dir"]).await;
+    let common_dir = common_dir.map_err(|error| {
+        format!(
+            "`run` needs a git repository with a commit ({error}). To make one here, list your \
+             private files in .gitignore, and run `git init && {HOW_TO_COMMIT}`"
+        )
+    })?;
+    if git.run(&["for-each-ref", "--count=1"]).await?.is_empty()
+        && git.commit("HEAD").await?.is_none()
+    {
+        return Err(needs_a_commit());
+    }
+    // A bare repository has no top.
+    let top = git.run(&["rev-parse", "--show-toplevel"]).await.unwrap_or(common_dir.clone());
+    Ok(Location { git_version, common_dir: common_dir.into(), top: top.into() })
+}
+
+pub fn needs_a_commit() -> Obstacle {
+    format!(
+        "`run` needs a commit to start from, and your branch has none. List your private files in \
+         .gitignore, and run `{HOW_TO_COMMIT}`"
+    )
+    .into()
 }
 
 /// `printed` is such as `git version 2.39.5 (Apple Git-154)`.

@@ -31,6 +31,7 @@ impl Repository {
                 }
             }
         }
+        repository.empty_store_if_unused().await?;
         upgrade::linked_worktrees(&repository).await?;
         Ok(repository)
     }

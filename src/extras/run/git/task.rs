@@ -9,22 +9,30 @@
 //! | `refs/tackboard/NAME/base/BRANCH` | The base's tip when its last worker started |
 //! | `refs/tackboard/NAME/rebase-onto/COMMIT` | That tip instead, if the work had commits that the base has lost |
 //! | `refs/tackboard/NAME/EVENT` | The commit that was accepted for the hand-in with this id |
-//! | `refs/tackboard/NAME/passed/CHECK/COMMIT` | The merge of that commit that passed that check |
+//! | `refs/tackboard/NAME/passed/CHECK/COMMIT` | The one commit that stands for that one, and passed that check. It is what lands |
 //! | `refs/tackboard/NAME/red-base/told` | The base that its author was told is red |
 //! | `refs/tackboard/NAME/red-base/COMMIT` | The red base on which that commit last failed |
-//! | `refs/tackboard/NAME/keep/COMMIT` | A commit that a copy borrows, or that was fetched from one |
+//! | `refs/tackboard/NAME/reviewers-change/COMMIT` | What a reviewer changed, for the author to take |
+//! | `refs/tackboard/NAME/landed` | Work that needs no landing any more. It stays as long as the task's branch does |
+//!
+//! An earlier release also wrote `keep/COMMIT`, and had merges under `passed/`.
 
 use std::{collections::BTreeMap, fs, path::PathBuf};
 
 use super::{
-    Copy, Purpose, Repository,
+    BaseMove, Copy, Purpose, Repository,
+    base::Move,
+    command::Git,
     copy::Position,
+    persons_refs::{HEADS, PersonsRefs, REMOTES, TAGS},
     repository::{BRANCHES, OUR_REFS},
 };
 use crate::extras::run::Obstacle;
 
 pub const WORK: &str = "work";
+pub const BEGAN_ON: &str = "base/";
 pub const REBASE_ONTO: &str = "rebase-onto/";
+pub const LANDED: &str = "landed";
 const TOLD_OF_RED_BASE: &str = "red-base/told";
 
 /// The caller holds the task's lock, so only the base and the person's branch can change under it.
@@ -33,6 +41,8 @@ pub struct TaskGit<'a> {
     pub(super) name: String,
     /// As of the last [`Self::read`].
     pub base_tip: String,
+    is_base_checked_out: bool,
+    pub(super) persons_refs: PersonsRefs,
     /// This task's refs, by what follows its name.
     pub(super) own_refs: BTreeMap<String, String>,
     /// The commits that other tasks have handed in, with each task's id.
@@ -54,6 +64,8 @@ impl Repository {
             repository: self,
             name: name.into(),
             base_tip: String::new(),
+            is_base_checked_out: false,
+            persons_refs: PersonsRefs::default(),
             own_refs: BTreeMap::new(),
             others_hand_ins: Vec::new(),
             branch: None,
@@ -65,41 +77,51 @@ impl Repository {
 }
 
 impl TaskGit<'_> {
-    /// Reads the base and all of our refs in one command.
+    /// Reads the person's refs and ours in one command.
     pub async fn read(&mut self) -> Result<(), Obstacle> {
         let base = self.repository.base_ref();
         let branch = self.branch_ref();
-        let format = "--format=%(objectname) %(refname) %(worktreepath)";
-        let listed = self.git().run(&["for-each-ref", format, &base, &branch, OUR_REFS]).await?;
+        let format = "--format=%(objectname) %(refname) %(symref) %(worktreepath)";
+        let listed =
+            self.git().run(&["for-each-ref", format, HEADS, REMOTES, TAGS, OUR_REFS]).await?;
         let mut base_tip = None;
+        self.persons_refs = PersonsRefs::default();
         self.own_refs.clear();
         self.others_hand_ins.clear();
         self.branch = None;
         for line in listed.lines() {
-            let [commit, name, checkout] = line.splitn(3, ' ').collect::<Vec<_>>()[..] else {
+            let [object, name, target, checkout] = line.splitn(4, ' ').collect::<Vec<_>>()[..]
+            else {
                 continue;
             };
-            let commit = commit.to_owned();
-            match name.strip_prefix(OUR_REFS).and_then(|rest| rest.split_once('/')) {
-                Some((task, key)) if task == self.name => {
-                    self.own_refs.insert(key.into(), commit);
-                }
-                Some((task, key)) if key.parse::<u64>().is_ok() => {
-                    let id = task.rsplit_once('-').map_or(task, |(id, _)| id);
-                    self.others_hand_ins.push((id.into(), commit));
-                }
-                None if name == base => base_tip = Some(commit),
-                None if name == branch => {
-                    self.branch = Some(Branch { commit, is_checked_out: !checkout.is_empty() });
-                }
-                _ => {}
+            if let Some(ours) = name.strip_prefix(OUR_REFS) {
+                self.add_our_ref(ours, object);
+                continue;
+            }
+            self.persons_refs.add(name, object, target);
+            let is_checked_out = !checkout.is_empty();
+            if name == base {
+                base_tip = Some(object.into());
+                self.is_base_checked_out = is_checked_out;
+            } else if name == branch {
+                self.branch = Some(Branch { commit: object.into(), is_checked_out });
             }
         }
         self.base_tip = base_tip.ok_or_else(|| self.repository.base_is_gone())?;
         Ok(())
     }
 
-    pub(super) fn git(&self) -> &super::command::Git {
+    fn add_our_ref(&mut self, name: &str, commit: &str) {
+        let Some((task, key)) = name.split_once('/') else { return };
+        if task == self.name {
+            self.own_refs.insert(key.into(), commit.into());
+        } else if key.parse::<u64>().is_ok() {
+            let id = task.rsplit_once('-').map_or(task, |(id, _)| id);
+            self.others_hand_ins.push((id.into(), commit.into()));
+        }
+    }
+
+    pub(super) fn git(&self) -> &Git {
         &self.repository.git
     }
 
@@ -115,7 +137,7 @@ impl TaskGit<'_> {
         self.own_refs.get(key).map(String::as_str)
     }
 
-    /// Sets some of the task's refs, all or none.
+    /// Sets some of the task's refs, all or none. Its branch follows its work.
     pub(super) async fn set(&mut self, refs: &[(String, &str)]) -> Result<(), Obstacle> {
         let mut updates = BTreeMap::new();
         for (key, commit) in refs.iter().filter(|(key, commit)| self.get(key) != Some(commit)) {
@@ -128,14 +150,34 @@ impl TaskGit<'_> {
         fs::create_dir_all(self.folder())?;
         let line = |(key, commit)| format!("update {OUR_REFS}{}/{key} {commit}\n", self.name);
         let input: String = updates.iter().map(line).collect();
-        self.git().run_with(&["update-ref", "--stdin"], &input).await?;
+        let update = ["update-ref", "--stdin"];
+        // Nothing depends on the branch, so a failure to move it is no obstacle.
+        if let Some(work) = updates.get(WORK)
+            && let Some(follows) = self.line_to_move_branch(work)
+            && self.git().run_with(&update, &format!("{input}{follows}")).await.is_ok()
+        {
+            self.branch = Some(Branch { commit: work.clone(), is_checked_out: false });
+        } else {
+            self.git().run_with(&update, &input).await?;
+        }
         self.own_refs.append(&mut updates);
         Ok(())
     }
 
-    /// The task's work, as last fetched. After a clean-up, only the person's branch has it.
+    /// `None` if the person has checked the branch out, or has committed on it.
+    fn line_to_move_branch(&self, work: &str) -> Option<String> {
+        let name = self.branch_ref();
+        let Some(Branch { commit, is_checked_out }) = &self.branch else {
+            return Some(format!("create {name} {work}\n"));
+        };
+        let is_ours = !is_checked_out && self.work() == Some(commit);
+        is_ours.then(|| format!("update {name} {work} {commit}\n"))
+    }
+
+    /// The task's work, as last fetched. After a clean-up, only its branch has what did not land.
     pub fn work(&self) -> Option<&str> {
-        self.get(WORK).or(self.branch.as_ref().map(|branch| branch.commit.as_str()))
+        let branch = self.branch.as_ref().filter(|_| self.get(LANDED).is_none());
+        self.get(WORK).or(branch.map(|branch| branch.commit.as_str()))
     }
 
     /// Differs after an agent has committed, or has changed a file that was clean.
@@ -151,7 +193,7 @@ impl TaskGit<'_> {
     /// The base that its work began on, and that base's tip when its last worker started.
     pub(super) fn began_on(&self) -> Option<(&str, &str)> {
         let mut refs = self.own_refs.iter();
-        refs.find_map(|(key, tip)| Some((key.strip_prefix("base/")?, tip.as_str())))
+        refs.find_map(|(key, tip)| Some((key.strip_prefix(BEGAN_ON)?, tip.as_str())))
     }
 
     /// The tips of the base that its workers may have built on.
@@ -161,10 +203,12 @@ impl TaskGit<'_> {
         rewritten.chain(self.began_on().map(|(_, tip)| tip)).collect()
     }
 
-    /// Refuses a task that began on another base, whose commits it would bring along.
+    /// Refuses a task that began on another base, whose commits it would bring along. The run's own
+    /// branch also takes those that began on the branch into which it is to be merged.
     pub fn ensure_same_base(&self) -> Result<(), Obstacle> {
+        let destination = self.repository.destination.as_ref().and_then(|it| it.branch.as_deref());
         match self.began_on() {
-            Some((began, _)) if began != self.repository.base => {
+            Some((began, _)) if began != self.base() && Some(began) != destination => {
                 Err(format!("its branch began on {began}, so it needs a run with --base {began}")
                     .into())
             }
@@ -176,30 +220,6 @@ impl TaskGit<'_> {
     pub fn hand_ins(&self) -> BTreeMap<u64, &str> {
         let refs = self.own_refs.iter();
         refs.filter_map(|(key, commit)| Some((key.parse().ok()?, commit.as_str()))).collect()
-    }
-
-    /// The merge of `commit` that last passed the check with this id.
-    pub fn passed_merge(&self, check: &str, commit: &str) -> Option<&str> {
-        self.get(&format!("passed/{check}/{commit}"))
-    }
-
-    pub async fn mark_passed(
-        &mut self,
-        check: &str,
-        commit: &str,
-        merge: &str,
-    ) -> Result<(), Obstacle> {
-        self.set(&[(format!("passed/{check}/{commit}"), merge)]).await
-    }
-
-    /// One of its merges that the base has, if any has landed.
-    pub async fn landed_merge(&self) -> Result<Option<String>, Obstacle> {
-        for (_, merge) in self.own_refs.iter().filter(|(key, _)| key.starts_with("passed/")) {
-            if self.has_landed(merge).await? {
-                return Ok(Some(merge.clone()));
-            }
-        }
-        Ok(None)
     }
 
     pub fn was_told_of_red_base(&self) -> bool {
@@ -225,83 +245,34 @@ impl TaskGit<'_> {
         &self.repository.base
     }
 
-    pub async fn move_base_to(
-        &self,
-        merge: &str,
-        reason: &str,
-    ) -> Result<super::BaseMove, Obstacle> {
-        self.repository.move_base(&self.base_tip, merge, reason).await
+    pub async fn move_base_to(&self, new: &str, reason: &str) -> Result<BaseMove, Obstacle> {
+        let was_checked_out = self.is_base_checked_out;
+        self.repository.move_base(&Move { old: &self.base_tip, new, reason, was_checked_out }).await
     }
 
-    pub async fn has_landed(&self, commit: &str) -> Result<bool, Obstacle> {
+    pub(super) async fn is_on_base(&self, commit: &str) -> Result<bool, Obstacle> {
         self.git().is_ancestor(commit, &self.base_tip).await
-    }
-
-    /// Whether `merge` was made on the base as it is now.
-    pub async fn is_on_base_tip(&self, merge: &str) -> Result<bool, Obstacle> {
-        Ok(self.git().commit(&format!("{merge}^1")).await?.as_ref() == Some(&self.base_tip))
     }
 
     pub(super) fn folder(&self) -> PathBuf {
         self.repository.folder.copies_of(&self.name)
     }
 
+    /// The task's copy for that purpose, whether or not it is there.
+    pub(super) fn copy(&self, purpose: Purpose) -> Copy {
+        Copy::at(self.repository, &self.folder().join(purpose.folder_name()), purpose)
+    }
+
     pub fn existing_copy(&self, purpose: Purpose) -> Option<Copy> {
-        let path = self.folder().join(purpose.folder_name());
-        path.exists().then(|| Copy::at(self.repository, &path))
+        Some(self.copy(purpose)).filter(|copy| copy.path().exists())
     }
 
     /// A new copy of exactly `commit`.
     pub async fn new_copy(&mut self, purpose: Purpose, commit: &str) -> Result<Copy, Obstacle> {
-        let base_tip = self.base_tip.clone();
-        self.set(&[keep(commit), keep(&base_tip)]).await?;
         let branch = (purpose == Purpose::Work).then(|| self.branch_ref());
-        let position = Position { commit, branch: branch.as_deref(), base_tip: &base_tip };
-        Copy::make(self.repository, &self.folder().join(purpose.folder_name()), &position).await
+        let position = Position { commit, branch: branch.as_deref(), refs: &self.persons_refs };
+        let copy = self.copy(purpose);
+        copy.make(self.repository, &position).await?;
+        Ok(copy)
     }
-
-    /// The one way from a copy into the person's repository.
-    pub async fn fetch(&mut self, copy: &Copy, commit: &str) -> Result<(), Obstacle> {
-        let (key, _) = keep(commit);
-        if self.get(&key).is_some() {
-            return Ok(());
-        }
-        let refspec = format!("+{commit}:{OUR_REFS}{}/{key}", self.name);
-        let source = copy.git_dir().display().to_string();
-        // Only version 2 of the protocol asks for a commit by its hash.
-        let settings = ["-c", "protocol.version=2", "-c", "protocol.file.allow=always"];
-        let only_this = [
-            "--no-tags",
-            "--no-prune",
-            "--no-write-fetch-head",
-            "--no-recurse-submodules",
-            "--no-auto-maintenance",
-            "--no-write-commit-graph",
-        ];
-        let fetch = [&settings[..], &["fetch", "--quiet"], &only_this, &[&source, &refspec]];
-        self.git().run(&fetch.concat()).await?;
-        self.own_refs.insert(key, commit.into());
-        Ok(())
-    }
-
-    /// Moves the person's branch from `before` to `work`, unless they have checked it out or
-    /// committed on it. Nothing depends on this branch, so a failure is no obstacle.
-    pub(super) async fn show_on_branch(&mut self, before: Option<&str>, work: &str) {
-        let old = match &self.branch {
-            None => "",
-            Some(Branch { commit, is_checked_out: false })
-                if Some(commit.as_str()) == before && commit != work =>
-            {
-                commit
-            }
-            Some(_) => return,
-        };
-        if self.git().run(&["update-ref", &self.branch_ref(), work, old]).await.is_ok() {
-            self.branch = Some(Branch { commit: work.into(), is_checked_out: false });
-        }
-    }
-}
-
-pub(super) fn keep(commit: &str) -> (String, &str) {
-    (format!("keep/{commit}"), commit)
 }

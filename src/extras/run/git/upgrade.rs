@@ -6,10 +6,7 @@
 use std::{fs, path::Path};
 
 use super::{
-    Copy, Repository,
-    copy::{Position, copy_tree},
-    repository::BRANCHES,
-    task::keep,
+    Copy, Purpose, Repository, copy::Position, furniture::copy_tree, repository::BRANCHES,
 };
 use crate::extras::run::Obstacle;
 
@@ -74,17 +71,15 @@ async fn to_copy(repository: &Repository, name: &str, folder: &Path) -> Result<(
             unlink(&work)?;
             return Ok(fs::rename(&work, folder.join("damaged"))?);
         };
-        let mut task = repository.task(name).await?;
-        let base_tip = task.base_tip.clone();
-        let on_branch = task.work().unwrap_or(&head).to_owned();
-        task.set(&[keep(&head), keep(&base_tip), keep(&on_branch)]).await?;
-
-        let partial = Copy::at(repository, &folder.join("ready.partial"));
+        let task = repository.task(name).await?;
+        let commit = task.work().unwrap_or(&head);
+        let partial = Copy::at(repository, &folder.join("ready.partial"), Purpose::Work);
         partial.remove().await?;
         let branch = task.branch_ref();
-        let position = Position { commit: &on_branch, branch: Some(&branch), base_tip: &base_tip };
+        let position = Position { commit, branch: Some(&branch), refs: &task.persons_refs };
         partial.init(repository, &position).await?;
-        // The agent may have checked out one of the person's branches, which the copy lacks.
+        repository.furniture.bring_hooks(partial.path())?;
+        // The agent may have checked out one of the person's branches.
         if fs::read_to_string(own_folder.join("HEAD"))?.trim() != format!("ref: {branch}") {
             fs::write(partial.git_dir().join("HEAD"), format!("{head}\n"))?;
         }

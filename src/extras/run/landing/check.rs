@@ -6,27 +6,30 @@
 use std::sync::Arc;
 
 use super::{
-    failure::{failed, wait_for_base},
+    failure::{charge_failure, wait_for_base},
     scripts::{ScriptRunner, Step, Trial},
+    tidy::tell_of_unsaved_copies,
 };
 use crate::extras::run::{
     Obstacle, Run,
-    git::{HandIn, Judgement, Merge, Purpose, TaskGit},
+    git::{Description, EarlierMerge, HandIn, Judgement, Merge, Purpose, TaskGit},
     names::{AgentName, Role},
     schedule::{
         blame::{Blame, Circumstances, Failure, blame},
         outcome::Outcome,
     },
 };
-use crate::extras::team::{CheckRecord, CheckResult, Landing, State};
+use crate::extras::team::{CheckRecord, CheckResult, Kind, Landing, State};
 
 /// The writer in the name of the log of a task's checks.
 pub const LOG_NAME: &str = "check";
 
 pub enum Checked {
-    /// The base has this commit already. That is also so for a task that needed no code.
+    /// This commit changes nothing in the base, as with a task that needed no code.
     NothingToMerge { commit: String },
-    /// This merge into the base's tip has passed.
+    /// The base has it already, as this commit.
+    Landed { merge: String },
+    /// `merge` is the one commit on the base's tip that stands for `commit`, and it has passed.
     Passed { commit: String, merge: String },
     /// It went back, or waits, and that is recorded.
     Ended(Outcome),
@@ -46,6 +49,7 @@ pub async fn check(run: &Run, id: &str) -> Result<Outcome, Obstacle> {
     }
     let checked = async {
         let mut git = run.git_of(&state).await?;
+        tell_of_unsaved_copies(run, &git, id)?;
         merge_and_check(run, &mut git, &state, &State::is_in_review).await
     };
     match checked.await {
@@ -73,15 +77,21 @@ pub async fn merge_and_check(
         }
     };
     let is_recorded = !run.policy.is_unchecked(state);
-    if let Some(merge) = git.passed_merge(&run.scripts.id, &commit).map(str::to_owned)
-        && is_recorded
-        && git.is_on_base_tip(&merge).await?
-    {
-        return Ok(Checked::Passed { commit, merge });
+    match git.earlier_merge(&run.scripts.id, &commit).await? {
+        EarlierMerge::Landed(merge) => {
+            if !is_recorded {
+                record(run, git, state, &commit, &git.base_tip, CheckResult::NotRun).await?;
+            }
+            return Ok(Checked::Landed { merge });
+        }
+        EarlierMerge::StillGood(merge) if is_recorded => {
+            return Ok(Checked::Passed { commit, merge });
+        }
+        _ => {}
     }
 
     let base = git.base().to_owned();
-    let merge = match git.merge(&commit, &state.task.title).await? {
+    let merge = match git.squash(&commit, &description_of(state)).await? {
         Merge::Made(merge) => merge,
         Merge::NotNeeded => {
             if !is_recorded {
@@ -101,6 +111,15 @@ pub async fn merge_and_check(
             let outcome = run.send_back(state, blame, &why).await?;
             let is_back = matches!(outcome, Outcome::SentBack);
             return Ok(Checked::Ended(if is_back { Outcome::Conflict(files) } else { outcome }));
+        }
+        Merge::AddsMarkers(places) => {
+            let why = format!(
+                "This adds conflict markers. Remove them, commit, and hand in again. If a file is \
+                 meant to have them, give it `conflict-marker-size=32` in .gitattributes. They are \
+                 at:\n{}",
+                places.join("\n")
+            );
+            return run.send_back(state, Blame::Task, &why).await.map(Checked::Ended);
         }
         Merge::BringsBack(removed) => {
             let why = format!(
@@ -126,8 +145,8 @@ pub async fn merge_and_check(
             Trial::Passed(result) => result,
             Trial::Stopped => return Ok(Checked::Ended(Outcome::Other)),
             Trial::Failed(fault) => {
-                record(run, git, state, &commit, &merge, CheckResult::Failed).await?;
-                return failed(&scripts, git, state, &commit, fault).await.map(Checked::Ended);
+                let outcome = charge_failure(&scripts, git, state, &commit, &merge, fault).await?;
+                return Ok(Checked::Ended(outcome));
             }
         };
     }
@@ -156,6 +175,11 @@ pub(super) async fn record(
     Ok(run.lander.record(state, Landing::Checked(&record)).await?)
 }
 
+pub fn description_of(state: &State) -> Description<'_> {
+    let report = state.report().map_or("", |report| &report.text);
+    Description { id: &state.task.id, title: &state.task.title, report }
+}
+
 pub fn hand_in_of(state: &State) -> Result<HandIn, Obstacle> {
     let entry = state.hand_in().ok_or("it has not been handed in")?;
     let named = entry.refs.iter().filter_map(|name| name.strip_prefix("commit:")).map(str::trim);
@@ -167,5 +191,6 @@ pub fn hand_in_of(state: &State) -> Result<HandIn, Obstacle> {
         at: entry.at,
         commits: hashes.map(Into::into).collect(),
         is_from_copy: author.is_some_and(|author| author.role == Role::Worker),
+        is_answered: state.history.after(entry.id).any(|later| later.is(Kind::Answer)),
     })
 }

@@ -1,6 +1,7 @@
-//! Landing one task: make sure of its merge, move the base to it, and complete the task.
+//! Landing one task: make sure of its one commit, move the base to that, and complete the task.
 //!
-//! Nothing is remembered across a crash. Work that the base already has is only completed.
+//! The commit is recorded in a ref before the base moves. So after a crash, a task whose recorded
+//! commit is on the base is only completed.
 
 pub mod check;
 mod failure;
@@ -9,7 +10,7 @@ pub mod tidy;
 
 use std::sync::Arc;
 
-use self::check::{Checked, merge_and_check};
+use self::check::{Checked, description_of, merge_and_check};
 use super::{
     Obstacle, Run,
     agent::review::void_pass_if_reviewer_changed_it,
@@ -66,12 +67,20 @@ async fn merge_into_base(
         let (commit, merge) = match merge_and_check(run, git, state, &may_land).await? {
             Checked::Passed { commit, merge } => (commit, merge),
             Checked::Ended(outcome) => return Ok(outcome),
+            Checked::Landed { merge } => {
+                let text = landed_text(git.base(), &merge);
+                return complete(run, state, &text, Some(&merge)).await;
+            }
             Checked::NothingToMerge { commit } => {
-                let merge = git.landed_merge().await?;
-                return complete(run, state, &landed_text(git.base(), &commit, merge.as_deref()))
-                    .await;
+                git.mark_needless(&commit).await?;
+                let base = git.base();
+                let text =
+                    format!("There was nothing to merge, since {base} has all of {commit:.12}.");
+                return complete(run, state, &text, None).await;
             }
         };
+        // Not before now, so that a key which is locked holds up no check and no review.
+        let merge = git.signed(&run.scripts.id, &commit, merge, &description_of(state)).await?;
         // A check can take long, and the decision to land must still stand.
         let now = run.lander.certain_state(id).await?;
         if !may_land(&now) || run.must_not_start() {
@@ -79,8 +88,7 @@ async fn merge_into_base(
         }
         if git.move_base_to(&merge, &format!("tackboard-mcp: land {id}")).await? == BaseMove::Moved
         {
-            let text = landed_text(git.base(), &commit, Some(&merge));
-            return record_after_move(run, state, &may_land, &text).await;
+            return record_after_move(run, state, &may_land, git.base(), &merge).await;
         }
 
         times_overtaken += 1;
@@ -102,35 +110,43 @@ async fn record_after_move(
     run: &Run,
     state: &State,
     may_land: &dyn Fn(&State) -> bool,
-    text: &str,
+    base: &str,
+    merge: &str,
 ) -> Result<Outcome, Obstacle> {
     let id = &state.task.id;
+    let text = landed_text(base, merge);
     let mut now = run.lander.certain_state(id).await?;
     if may_land(&now) {
-        let Err(refusal) = complete(run, &now, text).await else { return Ok(Outcome::Landed) };
+        let Err(refusal) = complete(run, &now, &text, Some(merge)).await else {
+            return Ok(Outcome::Landed);
+        };
         now = run.lander.certain_state(id).await?;
         if may_land(&now) {
             return Err(refusal);
         }
     }
     let text = format!(
-        "It landed just as it was changed, held or cancelled. {text} Revert that, if it is not wanted."
+        "It landed just as it was changed, held or cancelled. {text} If it is not wanted, run \
+         `git revert {merge:.12}` there."
     );
     run.lander.record(&now, Landing::Mismatch(&text)).await?;
     run.terminal.line(id, &text);
     Ok(Outcome::Other)
 }
 
-async fn complete(run: &Run, state: &Arc<State>, text: &str) -> Result<Outcome, Obstacle> {
-    run.lander.record(state, Landing::Landed(text)).await?;
+/// `commit` is the task's one commit on the base, if it changed anything.
+async fn complete(
+    run: &Run,
+    state: &Arc<State>,
+    text: &str,
+    commit: Option<&str>,
+) -> Result<Outcome, Obstacle> {
+    let landing = commit.map_or(Landing::Landed(text), |commit| Landing::LandedAs { commit, text });
+    run.lander.record(state, landing).await?;
     run.terminal.line(&state.task.id, &format!("is done. {text}"));
     Ok(Outcome::Landed)
 }
 
-/// The merge is what a person reverts to undo the task.
-fn landed_text(base: &str, commit: &str, merge: Option<&str>) -> String {
-    match merge {
-        Some(merge) => format!("{base} has commit {commit:.12}, by the merge {merge:.12}."),
-        None => format!("There was nothing to merge, since {base} has commit {commit:.12}."),
-    }
+fn landed_text(base: &str, merge: &str) -> String {
+    format!("It is commit {merge:.12} on {base}.")
 }

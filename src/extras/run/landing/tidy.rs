@@ -40,6 +40,7 @@ pub async fn tidy(run: &Run, id: &str, known: Option<Arc<State>>) -> Result<Outc
             copy.remove().await?;
         }
         git.remove_idle_copy().await?;
+        tell_of_unsaved_copies(run, &git, id)?;
     } else {
         git.ensure_same_base()?;
         clean_up(run, git, &state).await?;
@@ -51,9 +52,9 @@ pub async fn clean_up(run: &Run, mut git: TaskGit<'_>, state: &Arc<State>) -> Re
     let id = &state.task.id;
     let is_first_time = run.folder.copies_of(&unique_name(&state.task)).exists();
     let had_work = git.work().is_some();
-    let mut remains = git.keep_remains().await?;
+    let remains = git.keep_remains().await?;
     // The board is told before the refs go, so that a crash cannot lose this.
-    if let Some(text) = disagreement(&git, state, &remains).await?.filter(|_| is_first_time) {
+    if let Some(text) = disagreement(git.base(), state, &remains).filter(|_| is_first_time) {
         run.lander.record(state, Landing::Mismatch(&text)).await?;
         run.terminal.line(id, &text);
     } else if state.mismatch().is_some()
@@ -65,46 +66,45 @@ pub async fn clean_up(run: &Run, mut git: TaskGit<'_>, state: &Arc<State>) -> Re
         run.lander.record(state, Landing::Landed(&text)).await?;
         run.terminal.line(id, &text);
     }
-    git.forget(&mut remains).await?;
+    tell_of_unsaved_copies(run, &git, id)?;
+    git.forget(&remains).await?;
     if is_first_time {
         for branch in remains.branches.iter().rev() {
             run.terminal.line(id, &format!("is closed, and what did not land is on {branch}"));
         }
     }
-    if let Some(copy) = remains.copy {
+    Ok(())
+}
+
+pub fn tell_of_unsaved_copies(run: &Run, git: &TaskGit<'_>, id: &str) -> Result<(), Obstacle> {
+    for copy in git.keep_unsaved_copies()? {
         let copy = copy.display();
-        run.terminal.line(
-            id,
-            &format!("has work in a submodule that exists only in {copy}, which is kept"),
-        );
+        let text =
+            format!("has work that could not be saved, and is only in {copy}, which is kept");
+        run.terminal.line(id, &text);
     }
     Ok(())
 }
 
 /// How a closed task's status and the base disagree, unless the board already says so.
-async fn disagreement(
-    git: &TaskGit<'_>,
-    state: &State,
-    remains: &Remains,
-) -> Result<Option<String>, Obstacle> {
+fn disagreement(base: &str, state: &State, remains: &Remains) -> Option<String> {
     let since_last_offer = || state.history.after(state.last_offer());
     if since_last_offer().any(|entry| entry.is(Kind::Landed)) || state.mismatch().is_some() {
-        return Ok(None);
+        return None;
     }
-    let base = git.base();
-    Ok(match (state.task.status, remains.branches.first(), git.landed_merge().await?) {
+    match (state.task.status, remains.branches.first(), &remains.landed_as) {
         (Status::Done, Some(branch), None) => Some(format!(
-            "It was completed without landing, so {base} lacks its code, which is on {branch}. What \
-             depends on it waits. Merge that branch, reopen the task, or free it to go on without."
+            "It was completed without landing, so {base} lacks its code, and what depends on it \
+             waits. To land it by hand, run `git merge {branch}` on {base}."
         )),
         (Status::Cancelled, _, Some(merge))
             if !since_last_offer().any(|it| it.is(Kind::Mismatch)) =>
         {
             Some(format!(
-                "It landed just as it was cancelled: {base} has the merge {merge:.12}. Revert that, \
-                 if it is not wanted."
+                "It landed just as it was cancelled. If it is not wanted, run `git revert \
+                 {merge:.12}` on {base}."
             ))
         }
         _ => None,
-    })
+    }
 }
