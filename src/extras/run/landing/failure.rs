@@ -19,21 +19,6 @@ use crate::extras::{
     team::{CheckResult, Landing, State},
 };
 
-pub async fn failed(
-    scripts: &ScriptRunner<'_>,
-    git: &mut TaskGit<'_>,
-    state: &Arc<State>,
-    commit: &str,
-    fault: Fault,
-) -> Result<Outcome, Obstacle> {
-    let base_tip = git.base_tip.clone();
-    let merge = match git.merge(commit, &state.task.title).await? {
-        crate::extras::run::git::Merge::Made(merge) => merge,
-        _ => base_tip,
-    };
-    charge_failure(scripts, git, state, commit, &merge, fault).await
-}
-
 /// Finds out whose fault it is that `merge` has failed, records that, and acts on it.
 pub async fn charge_failure(
     scripts: &ScriptRunner<'_>,
