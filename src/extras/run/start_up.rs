@@ -12,7 +12,7 @@ use super::{
     board::{self, Board},
     flags::MayLand,
     folder::Folder,
-    git::{Base, Repository},
+    git::{self, Base, Repository},
     landing::scripts::Scripts,
     names, plan_file,
     report::terminal::Terminal,
@@ -48,7 +48,7 @@ pub async fn prepare(flags: RunFlags, given: &Settings, extras: &Extras) -> Resu
         Sandbox::check(&flags.allowed)?;
     }
 
-    let checkout = given.working_dir();
+    let checkout = git::top_of(&given.working_dir()).await?;
     if plan.is_some() {
         config::make_default_board(&Settings { dir: Some(checkout.clone()), ..given.clone() })
             .await?;
@@ -69,9 +69,8 @@ pub async fn prepare(flags: RunFlags, given: &Settings, extras: &Extras) -> Resu
         );
     };
     let board_file = crate::tack::locate(&gateway.launcher, &board).await.map(|file| file.path);
-    let sandbox = (!flags.no_sandbox).then(|| {
-        Sandbox::new(&flags.allowed, board_file.as_deref(), &given.working_dir(), folder.path())
-    });
+    let sandbox = (!flags.no_sandbox)
+        .then(|| Sandbox::new(&flags.allowed, board_file.as_deref(), &checkout, folder.path()));
     // What a run that was killed had started may still be working.
     let tags = folder.tags().of_run(name).with_sandbox(sandbox);
     tags.stop_all().await?;

@@ -94,7 +94,7 @@ fn two_runs_share_a_board_and_one_name_cannot_run_twice() {
     eventually("all land", || project.files_on("main").len() == 5);
     drop(runs);
     assert_eq!(project.starts().len(), 8);
-    assert_eq!(project.git(&["rev-list", "--merges", "--count", "main"]), "4");
+    assert_eq!(project.git(&["rev-list", "--count", "main"]), "5");
 }
 
 #[test]

@@ -72,3 +72,25 @@ fn a_long_plan_and_the_files_beside_it_can_be_read_by_its_worker() {
     assert_eq!(project.board.lines("spec"), ["Never committed"]);
     assert!(fs::read_to_string(project.board.file("whole")).unwrap() == plan);
 }
+
+#[test]
+fn the_shortest_command_makes_a_board_and_a_branch_and_leaves_the_checkout_alone() {
+    let project = Project::new(0);
+    fs::create_dir(project.repository.join("docs")).unwrap();
+    project.commit("docs/plan.md", PLAN);
+    fs::write(project.repository.join("README"), "A private draft\n").unwrap();
+    let main = project.git(&["rev-parse", "main"]);
+    let mut run = project.with_scripted_claude(&["--plan=plan.md", "--until-idle"]);
+    run.env_remove("TACKBOARD_DB").current_dir(project.repository.join("docs"));
+    let printed = project.spawn(&mut run).finish();
+
+    assert_mentions(&printed, &["created this project's board", "Tasks done: 1.", "--check"]);
+    assert_eq!(project.files_on("tackboard/run"), ["README", "docs/T-000001.txt", "docs/plan.md"]);
+    assert_eq!(project.git(&["show", "tackboard/run:README"]), "A project");
+    assert_eq!(project.git(&["rev-parse", "main", "tackboard/run~"]), format!("{main}\n{main}"));
+    assert_eq!(project.git(&["status", "--porcelain"]), " M README");
+
+    run.current_dir(project.board.dir()).stderr(std::process::Stdio::piped());
+    fs::write(project.board.file("plan.md"), PLAN).unwrap();
+    assert_stops(&mut run, &["needs a git repository", "git init"]);
+}

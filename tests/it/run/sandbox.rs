@@ -135,9 +135,11 @@ fn flags_open_exactly_what_they_name() {
         ("printenv SSH_AUTH_SOCK GITHUB_TOKEN", true),
         ("echo x >~/.ssh/id_ed25519", false),
         ("cat ~/.netrc", false),
+        (r#"grep -r hunter2 .git/config "$CHECKOUT/.git/config" | grep ."#, false),
         ("printenv GL_TOKEN", false),
     ];
     confined.attempts("worker", &attempts);
+    confined.project.git(&["remote", "add", "origin", "https://ada:hunter2@example.com/shop"]);
     let paths = ["--allow-path=~/shared", "--allow-read=~/.ssh", "--reviewers=0"];
     confined
         .night(&[&paths[..], &["--allow-env=SSH_AUTH_SOCK", "--allow-env=GITHUB_TOKEN"]].concat());

@@ -78,12 +78,16 @@ impl Sandbox {
         ))
     }
 
-    /// `board` is its file, if that is on this machine. `run` was started in `start`.
-    pub fn new(allowed: &Allowed, board: Option<&Path>, start: &Path, run_folder: &Path) -> Self {
-        let checkout = start.ancestors().find(|it| it.join(".git").exists()).unwrap_or(start);
+    /// `board` is its file, if that is on this machine.
+    pub fn new(
+        allowed: &Allowed,
+        board: Option<&Path>,
+        checkout: &Path,
+        run_folder: &Path,
+    ) -> Self {
         let mut hidden = places::keys();
         hidden.extend(board.map(resolved).iter().flat_map(|board| places::board_files(board)));
-        hidden.extend(places::our_output());
+        hidden.extend(places::our_output().chain(places::git_settings_with_a_login(checkout)));
         let hidden: Vec<_> = hidden.iter().map(|path| resolved(path)).collect();
         let protected =
             [checkout, run_folder].map(resolved).into_iter().chain(hidden.clone()).collect();
