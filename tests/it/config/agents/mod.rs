@@ -2,6 +2,8 @@
 
 mod model;
 #[cfg(unix)]
+mod output;
+#[cfg(unix)]
 mod run;
 mod sent;
 mod session;

@@ -43,21 +43,28 @@ impl Model {
         agent: Agent,
         next: impl Fn(&Value, &[String]) -> Option<ToolCall> + Clone + Send + 'static,
     ) -> Self {
+        Self::answering(move |request| {
+            let results = results(agent, request);
+            ("200 OK".into(), turn(agent, results.len(), next(request, &results)))
+        })
+    }
+
+    /// `answer` gives the status, with any further header lines after it, and the body.
+    pub fn answering(answer: impl Fn(&Value) -> (String, String) + Clone + Send + 'static) -> Self {
         let listener = TcpListener::bind("127.0.0.1:0").unwrap();
         let url = format!("http://{}", listener.local_addr().unwrap());
         let requests = Arc::<Mutex<Vec<Value>>>::default();
         let received = requests.clone();
         std::thread::spawn(move || {
             for stream in listener.incoming().flatten() {
-                let (next, received) = (next.clone(), received.clone());
+                let (answer, received) = (answer.clone(), received.clone());
                 std::thread::spawn(move || {
                     let Ok(request) = body(&stream) else {
                         return respond(&stream, "404 Not Found", "");
                     };
-                    let results = results(agent, &request);
-                    let call = next(&request, &results);
+                    let (status, events) = answer(&request);
                     received.lock().unwrap().push(request);
-                    respond(&stream, "200 OK", &turn(agent, results.len(), call))
+                    respond(&stream, &status, &events)
                 });
             }
         });
@@ -114,7 +121,7 @@ fn text_of(result: &Value) -> String {
 }
 
 /// The model's turn as server-sent events: one call, or a last word.
-fn turn(agent: Agent, step: usize, call: Option<ToolCall>) -> String {
+pub fn turn(agent: Agent, step: usize, call: Option<ToolCall>) -> String {
     let id = format!("call_{step}");
     let events = match agent {
         ClaudeCode => anthropic(&id, call),
