@@ -183,8 +183,8 @@ fn the_snapshot_is_current() {
 fn the_tool_reference_is_current() {
     let mut page = String::from(
         "# Tool reference\n\n\
-         Generated from the tools' declarations. Required arguments are in bold. \
-         [Calls and replies](calls.md) has the rules that all tools share.\n",
+         This page is generated from the tools' declarations, so each description is the text that \
+         a model reads. Required arguments are in bold. [Calls and replies](calls.md) has the rules that all tools share.\n",
     );
     for flags in [
         &[][..],

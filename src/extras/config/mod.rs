@@ -3,7 +3,8 @@
 //! `registration` and `rules` each make a snippet in the client's own format. It is printed, or
 //! `write` merges it into a file that the user also edits, and so changes as little there as it can.
 
-pub mod client;
+mod checkout;
+mod client;
 mod project_board;
 mod registration;
 mod rules;
@@ -124,19 +125,23 @@ impl Config {
         rules: Option<&Snippet>,
     ) -> Result<(), Fatal> {
         let old_agent = warnings::registered_agent(self.client);
-        write::all(&Vec::from_iter(registration.into_iter().chain(rules)))?;
+        let snippets = Vec::from_iter(registration.into_iter().chain(rules));
+        let new_files: Vec<_> = snippets.iter().map(|it| &it.file).filter(|it| !it.exists()).collect();
+        write::all(&snippets)?;
         warnings::if_replaced(self.client, old_agent);
 
-        // A remote server's registration holds nothing personal. A file gets one warning at most.
-        let personal = registration.filter(|_| self.url.is_none());
-        if let Some(registration) = personal {
-            warnings::if_shared(self.client, registration, "your own paths and settings").await;
-        }
-        if let Some(rules) = rules
-            && self.unattended
-            && personal.is_none_or(|registration| registration.file != rules.file)
-        {
-            warnings::if_shared(self.client, rules, "rules that never ask").await;
+        // A remote server's registration holds nothing personal, and nor do rules that still ask.
+        let mut personal = Vec::from_iter(
+            registration.filter(|_| self.url.is_none()).map(|it| (it, "your own paths and settings")),
+        );
+        personal.extend(rules.filter(|_| self.unattended).map(|it| (it, "rules that never ask")));
+        personal.dedup_by_key(|(snippet, _)| snippet.file.clone());
+        for (snippet, what) in personal {
+            if new_files.contains(&&snippet.file) && checkout::keep_out_of_commits(&snippet.file) {
+                say!("{} holds {what}, so it is listed in .git/info/exclude", snippet.file.display());
+            } else {
+                warnings::if_shared(self.client, snippet, what).await;
+            }
         }
         Ok(())
     }

@@ -5,17 +5,18 @@
 
 use std::{
     fs::{self, File},
-    io::{self, Write},
+    io::Write,
     path::{Path, PathBuf},
     time::UNIX_EPOCH,
 };
 
 use sha2::{Digest, Sha256};
 
+use super::checkout::Checkout;
 use crate::{
     error::Fatal,
     extras::hex,
-    paths::{common_git_dir, resolved, state_folder},
+    paths::{resolved, state_folder},
     settings::Settings,
     tack::{self, Board, CONFIG_FILE, Command, Launcher, Source},
 };
@@ -29,10 +30,10 @@ pub async fn make_default_board(settings: &Settings) -> Result<Option<PathBuf>, 
         return Ok(None);
     }
     let checkout = Checkout::at(&settings.working_dir())
-        .map_err(|cause| format!("no board is named, and {cause}"))?;
-    let file = match checkout.board_of_main_worktree(settings).await {
+        .map_err(|cause| format!("no board is named, and {cause}, or name a board with --db PATH --init"))?;
+    let file = match board_of_main_worktree(&checkout, settings).await {
         Some(file) => file,
-        None => checkout.default_board()?,
+        None => default_board(&checkout)?,
     };
     if file.exists() {
         say!("this project's board is {}", file.display());
@@ -40,7 +41,7 @@ pub async fn make_default_board(settings: &Settings) -> Result<Option<PathBuf>, 
         create(&launcher, &file).await?;
         say!("created this project's board, {}", file.display());
     }
-    checkout.point_at(&file, &launcher)?;
+    point_at(&checkout, &file, &launcher)?;
     Ok(Some(file))
 }
 
@@ -59,7 +60,7 @@ pub async fn remember(settings: &Settings) -> Result<(), Fatal> {
     let checkout = Checkout::at(&settings.working_dir()).ok();
     let free = checkout.filter(|it| it.top.join(CONFIG_FILE).symlink_metadata().is_err());
     if let Some(checkout) = free {
-        checkout.point_at(&given, &launcher)?;
+        point_at(&checkout, &given, &launcher)?;
     } else if let Some(config) = tack::config_file(&launcher) {
         let other = found.map_or("no board that tack can use".into(), |other| {
             format!("another board, {}", other.display())
@@ -116,89 +117,47 @@ async fn create(launcher: &Launcher, file: &Path) -> Result<(), Fatal> {
     Ok(())
 }
 
-struct Checkout {
-    top: PathBuf,
-    /// The `.git` folder that all worktrees of the repository share.
-    git_dir: PathBuf,
-}
-
-impl Checkout {
-    /// An error says why `dir` gets no `.tackboard.toml`, and what to do instead.
-    fn at(dir: &Path) -> Result<Self, String> {
-        const NAME_ONE: &str = "name a board with --db PATH (--init creates it)";
-        let dir = resolved(dir);
-        let checkout = |top: &Path| Some(Self { top: top.into(), git_dir: common_git_dir(top)? });
-        // A home that is kept in git holds every project, and is none itself.
-        let home = std::env::home_dir().map(|home| resolved(&home)).unwrap_or_default();
-        match dir.ancestors().find_map(checkout).filter(|found| !home.starts_with(&found.top)) {
-            Some(found) if found.top == dir => Ok(found),
-            Some(Self { top, .. }) => Err(format!(
-                "this is not the top of the checkout. Do this in {}, or {NAME_ONE}",
-                top.display()
-            )),
-            None => Err(format!(
-                "{} is no project's git checkout. Run `git init` in the project, or {NAME_ONE}",
-                dir.display()
-            )),
-        }
-    }
-
-    /// A linked worktree shares the board that was chosen for the repository.
-    async fn board_of_main_worktree(&self, settings: &Settings) -> Option<PathBuf> {
-        let main = self.git_dir.parent().filter(|_| self.git_dir.ends_with(".git"))?;
+/// A linked worktree shares the board that was chosen for the repository.
+    async fn board_of_main_worktree(checkout: &Checkout, settings: &Settings) -> Option<PathBuf> {
+        let main = checkout.git_dir.parent().filter(|_| checkout.git_dir.ends_with(".git"))?;
         let there = Settings { dir: Some(main.into()), ..settings.clone() };
         board_file(&Launcher::new(&there), None).await
     }
 
     /// tack shows the file's stem as the project's name.
-    fn default_board(&self) -> Result<PathBuf, Fatal> {
+    fn default_board(checkout: &Checkout) -> Result<PathBuf, Fatal> {
         let state = state_folder().map(|folder| resolved(&folder));
-        let state = state.filter(|folder| !folder.starts_with(&self.top)).ok_or(
+        let state = state.filter(|folder| !folder.starts_with(&checkout.top)).ok_or(
             "you have no state folder outside this checkout; name a board with --db PATH --init",
         )?;
         // The time tells this repository from one that had its path before, and was moved away.
-        let made = self.git_dir.metadata()?.created().unwrap_or(UNIX_EPOCH);
+        let made = checkout.git_dir.metadata()?.created().unwrap_or(UNIX_EPOCH);
         let identity = Sha256::new()
-            .chain_update(self.git_dir.as_os_str().as_encoded_bytes())
+            .chain_update(checkout.git_dir.as_os_str().as_encoded_bytes())
             .chain_update(made.duration_since(UNIX_EPOCH)?.as_nanos().to_be_bytes());
-        let name = project_name(&self.git_dir);
+        let name = project_name(&checkout.git_dir);
         let folder = format!("{name}-{}", hex(&identity.finalize()[..6]));
         Ok(state.join("boards").join(folder).join(format!("{name}.db")))
     }
 
     /// Writes `.tackboard.toml`, and keeps it out of commits, since its path is this user's own.
-    fn point_at(&self, board: &Path, launcher: &Launcher) -> Result<(), Fatal> {
+    fn point_at(checkout: &Checkout, board: &Path, launcher: &Launcher) -> Result<(), Fatal> {
         // The new file hides any in a folder above, so it takes over that one's other settings.
         let above = tack::config_file(launcher);
         let mut keys = above.as_ref().map(tack::ConfigFile::other_keys).unwrap_or_default();
         keys.insert("db".into(), board.to_str().ok_or("the board's path is not Unicode")?.into());
         let text = format!("[tackboard]\n{keys}");
 
-        let exclude = self.git_dir.join("info").join("exclude");
-        let cannot_write = |file: &Path, error| format!("cannot write {}: {error}", file.display());
-        list_in(&exclude).map_err(|error| cannot_write(&exclude, error))?;
-        let file = self.top.join(CONFIG_FILE);
+        checkout.exclude(CONFIG_FILE)?;
+        let file = checkout.top.join(CONFIG_FILE);
         let written = File::create_new(&file).and_then(|mut new| new.write_all(text.as_bytes()));
-        written.map_err(|error| cannot_write(&file, error))?;
+        written.map_err(|error| format!("cannot write {}: {error}", file.display()))?;
         say!("wrote {}, by which tack finds the board here; git ignores it", file.display());
         if let Some(above) = above {
             say!("in this project it takes the place of {}", above.path.display());
         }
         Ok(())
     }
-}
-
-/// Adds `.tackboard.toml` to git's list of ignored files. That list may be in any encoding.
-fn list_in(exclude: &Path) -> io::Result<()> {
-    let pattern = format!("/{CONFIG_FILE}");
-    let old = fs::read(exclude).unwrap_or_default();
-    if String::from_utf8_lossy(&old).lines().any(|line| line == pattern) {
-        return Ok(());
-    }
-    let line_break = if old.is_empty() || old.ends_with(b"\n") { "" } else { "\n" };
-    fs::create_dir_all(exclude.with_file_name(""))?;
-    writeln!(File::options().append(true).create(true).open(exclude)?, "{line_break}{pattern}")
-}
 
 /// The name of the repository's folder, in characters that are safe in any path.
 fn project_name(git_dir: &Path) -> String {

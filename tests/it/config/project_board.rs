@@ -40,7 +40,7 @@ fn with_or_without_db_every_bare_command_finds_the_board() {
         assert!(file.starts_with(home.path("~")) && !file.starts_with(home.path("")), "{file:?}");
         assert_mentions(&passes(&mut home.bare(tack(), &["list"])), &["First"]);
         assert_mentions(&passes(&mut home.bare(SERVER, &["inbox"])), &["First"]);
-        assert_eq!(home.git("status --porcelain"), "?? .mcp.json\n");
+        assert_eq!(home.git("status --porcelain"), "");
 
         let again = passes(config(&home, "claude-code", "").args(flags));
         assert!(!again.contains("wrote") && !again.contains("another"), "{again}");
@@ -59,7 +59,7 @@ fn each_repository_has_its_own_board_which_its_worktrees_share() {
     home.git("commit -q --allow-empty -m start");
     home.git("worktree add -q ../second");
     assert_eq!(configured("~/second"), first);
-    assert_eq!(home.git("-C ../second status --porcelain"), "?? .cursor/\n");
+    assert_eq!(home.git("-C ../second status --porcelain"), "");
     home.git("clean -qxdf");
     assert_eq!(configured(""), first);
     assert_eq!(home.text(".git/info/exclude").matches(".tackboard.toml").count(), 1);

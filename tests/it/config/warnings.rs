@@ -1,22 +1,16 @@
 //! What `config --write` says of a file that git shares, or that had another agent.
 
-use std::process::Command;
-
 use serde_json::json;
 
 use super::{CLIENTS, home::Home, launch, snippet};
 use crate::support::*;
 
-fn git(home: &Home, words: &[&str]) -> String {
-    passes(Command::new("git").args(words).current_dir(home.path("")).env("HOME", home.path("~")))
-}
-
 /// A project in which git tracks `file`.
 fn tracking<'a>(board: &'a Board, file: &str) -> Home<'a> {
     let home = Home::new(board);
     home.put(file, "{}\n");
-    git(&home, &["init"]);
-    git(&home, &["add", file]);
+    home.git("init");
+    home.git(&format!("add {file}"));
     home
 }
 
@@ -42,11 +36,11 @@ fn a_tracked_file_is_named_with_a_way_that_is_not_shared() {
 }
 
 #[test]
-fn an_untracked_file_is_mentioned_until_git_ignores_it() {
+fn an_untracked_file_that_was_there_is_mentioned_until_git_ignores_it() {
     let board = Board::new();
     let home = Home::new(&board);
     assert!(!home.write("claude-code", &[]).contains("git"));
-    git(&home, &["init"]);
+    home.git("init");
     assert_mentions(&home.write("claude-code", &[]), &[".git/info/exclude"]);
     home.put(".git/info/exclude", ".mcp.json\n");
     assert!(!home.write("claude-code", &[]).contains("git"));
@@ -58,14 +52,14 @@ fn the_way_that_is_not_shared_works_in_claude_code_and_opencode() {
     let board = Board::new();
     let advice = |home: &Home, client, before: &str| {
         let said = home.write(client, &[]);
-        git(home, &["restore", "."]);
+        home.git("restore .");
         said.lines().find_map(|line| Some(line.split_once(before)?.1.to_owned())).expect(&said)
     };
     let home = tracking(&board, ".mcp.json");
     passes(home.real_client("sh").args(["-c", &advice(&home, "claude-code", "run: ")]));
     let described = passes(home.real_client("claude").args(["mcp", "get", "tackboard"]));
     assert_mentions(&described, &["Local config", "Connected", "TACKBOARD_AGENT"]);
-    assert_eq!(git(&home, &["diff"]), "");
+    assert_eq!(home.git("diff"), "");
 
     let home = tracking(&board, "opencode.json");
     let file = advice(&home, "opencode", "--write into ");

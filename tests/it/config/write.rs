@@ -289,7 +289,8 @@ fn the_readmes_command_allows_the_reads_and_no_write() {
     let words: Vec<_> = command.unwrap().split(' ').collect();
     let board = Board::missing();
     let home = Home::new(&board);
-    passes(&mut home.config(words[0], &words[1..]));
+    home.git("init -q");
+    passes(home.bare(SERVER, &["config"]).args(words));
     let reads =
         ["memo_read", "list", "show", "board_brief"].map(|it| format!("mcp__tackboard__{it}"));
     assert_eq!(home.settings(".claude/settings.json")["permissions"]["allow"], json!(reads));
