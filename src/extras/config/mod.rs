@@ -126,19 +126,25 @@ impl Config {
     ) -> Result<(), Fatal> {
         let old_agent = warnings::registered_agent(self.client);
         let snippets = Vec::from_iter(registration.into_iter().chain(rules));
-        let new_files: Vec<_> = snippets.iter().map(|it| &it.file).filter(|it| !it.exists()).collect();
+        let new_files: Vec<_> =
+            snippets.iter().map(|it| &it.file).filter(|it| !it.exists()).collect();
         write::all(&snippets)?;
         warnings::if_replaced(self.client, old_agent);
 
         // A remote server's registration holds nothing personal, and nor do rules that still ask.
         let mut personal = Vec::from_iter(
-            registration.filter(|_| self.url.is_none()).map(|it| (it, "your own paths and settings")),
+            registration
+                .filter(|_| self.url.is_none())
+                .map(|it| (it, "your own paths and settings")),
         );
         personal.extend(rules.filter(|_| self.unattended).map(|it| (it, "rules that never ask")));
         personal.dedup_by_key(|(snippet, _)| snippet.file.clone());
         for (snippet, what) in personal {
             if new_files.contains(&&snippet.file) && checkout::keep_out_of_commits(&snippet.file) {
-                say!("{} holds {what}, so it is listed in .git/info/exclude", snippet.file.display());
+                say!(
+                    "{} holds {what}, so it is listed in .git/info/exclude",
+                    snippet.file.display()
+                );
             } else {
                 warnings::if_shared(self.client, snippet, what).await;
             }

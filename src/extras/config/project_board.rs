@@ -29,8 +29,9 @@ pub async fn make_default_board(settings: &Settings) -> Result<Option<PathBuf>, 
     if is_named(settings, &launcher).await? {
         return Ok(None);
     }
-    let checkout = Checkout::at(&settings.working_dir())
-        .map_err(|cause| format!("no board is named, and {cause}, or name a board with --db PATH --init"))?;
+    let checkout = Checkout::at(&settings.working_dir()).map_err(|cause| {
+        format!("no board is named, and {cause}, or name a board with --db PATH --init")
+    })?;
     let file = match board_of_main_worktree(&checkout, settings).await {
         Some(file) => file,
         None => default_board(&checkout)?,
@@ -118,46 +119,46 @@ async fn create(launcher: &Launcher, file: &Path) -> Result<(), Fatal> {
 }
 
 /// A linked worktree shares the board that was chosen for the repository.
-    async fn board_of_main_worktree(checkout: &Checkout, settings: &Settings) -> Option<PathBuf> {
-        let main = checkout.git_dir.parent().filter(|_| checkout.git_dir.ends_with(".git"))?;
-        let there = Settings { dir: Some(main.into()), ..settings.clone() };
-        board_file(&Launcher::new(&there), None).await
-    }
+async fn board_of_main_worktree(checkout: &Checkout, settings: &Settings) -> Option<PathBuf> {
+    let main = checkout.git_dir.parent().filter(|_| checkout.git_dir.ends_with(".git"))?;
+    let there = Settings { dir: Some(main.into()), ..settings.clone() };
+    board_file(&Launcher::new(&there), None).await
+}
 
-    /// tack shows the file's stem as the project's name.
-    fn default_board(checkout: &Checkout) -> Result<PathBuf, Fatal> {
-        let state = state_folder().map(|folder| resolved(&folder));
-        let state = state.filter(|folder| !folder.starts_with(&checkout.top)).ok_or(
-            "you have no state folder outside this checkout; name a board with --db PATH --init",
-        )?;
-        // The time tells this repository from one that had its path before, and was moved away.
-        let made = checkout.git_dir.metadata()?.created().unwrap_or(UNIX_EPOCH);
-        let identity = Sha256::new()
-            .chain_update(checkout.git_dir.as_os_str().as_encoded_bytes())
-            .chain_update(made.duration_since(UNIX_EPOCH)?.as_nanos().to_be_bytes());
-        let name = project_name(&checkout.git_dir);
-        let folder = format!("{name}-{}", hex(&identity.finalize()[..6]));
-        Ok(state.join("boards").join(folder).join(format!("{name}.db")))
-    }
+/// tack shows the file's stem as the project's name.
+fn default_board(checkout: &Checkout) -> Result<PathBuf, Fatal> {
+    let state = state_folder().map(|folder| resolved(&folder));
+    let state = state.filter(|folder| !folder.starts_with(&checkout.top)).ok_or(
+        "you have no state folder outside this checkout; name a board with --db PATH --init",
+    )?;
+    // The time tells this repository from one that had its path before, and was moved away.
+    let made = checkout.git_dir.metadata()?.created().unwrap_or(UNIX_EPOCH);
+    let identity = Sha256::new()
+        .chain_update(checkout.git_dir.as_os_str().as_encoded_bytes())
+        .chain_update(made.duration_since(UNIX_EPOCH)?.as_nanos().to_be_bytes());
+    let name = project_name(&checkout.git_dir);
+    let folder = format!("{name}-{}", hex(&identity.finalize()[..6]));
+    Ok(state.join("boards").join(folder).join(format!("{name}.db")))
+}
 
-    /// Writes `.tackboard.toml`, and keeps it out of commits, since its path is this user's own.
-    fn point_at(checkout: &Checkout, board: &Path, launcher: &Launcher) -> Result<(), Fatal> {
-        // The new file hides any in a folder above, so it takes over that one's other settings.
-        let above = tack::config_file(launcher);
-        let mut keys = above.as_ref().map(tack::ConfigFile::other_keys).unwrap_or_default();
-        keys.insert("db".into(), board.to_str().ok_or("the board's path is not Unicode")?.into());
-        let text = format!("[tackboard]\n{keys}");
+/// Writes `.tackboard.toml`, and keeps it out of commits, since its path is this user's own.
+fn point_at(checkout: &Checkout, board: &Path, launcher: &Launcher) -> Result<(), Fatal> {
+    // The new file hides any in a folder above, so it takes over that one's other settings.
+    let above = tack::config_file(launcher);
+    let mut keys = above.as_ref().map(tack::ConfigFile::other_keys).unwrap_or_default();
+    keys.insert("db".into(), board.to_str().ok_or("the board's path is not Unicode")?.into());
+    let text = format!("[tackboard]\n{keys}");
 
-        checkout.exclude(CONFIG_FILE)?;
-        let file = checkout.top.join(CONFIG_FILE);
-        let written = File::create_new(&file).and_then(|mut new| new.write_all(text.as_bytes()));
-        written.map_err(|error| format!("cannot write {}: {error}", file.display()))?;
-        say!("wrote {}, by which tack finds the board here; git ignores it", file.display());
-        if let Some(above) = above {
-            say!("in this project it takes the place of {}", above.path.display());
-        }
-        Ok(())
+    checkout.exclude(CONFIG_FILE)?;
+    let file = checkout.top.join(CONFIG_FILE);
+    let written = File::create_new(&file).and_then(|mut new| new.write_all(text.as_bytes()));
+    written.map_err(|error| format!("cannot write {}: {error}", file.display()))?;
+    say!("wrote {}, by which tack finds the board here; git ignores it", file.display());
+    if let Some(above) = above {
+        say!("in this project it takes the place of {}", above.path.display());
     }
+    Ok(())
+}
 
 /// The name of the repository's folder, in characters that are safe in any path.
 fn project_name(git_dir: &Path) -> String {

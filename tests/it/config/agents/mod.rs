@@ -124,7 +124,8 @@ fn attended_rules_let_only_reads_run(agent: Agent) {
     let refusal = match agent {
         Agent::ClaudeCode => "permission",
         Agent::Codex => "approval",
-        Agent::Gemini => "denied by policy",
+        // With nobody to ask, it does not offer the model a tool for which it would.
+        Agent::Gemini => "not found",
     };
     assert_mentions(&sent.results[1], &[refusal]);
     assert_eq!(board.tack(&["show", TASK])["task"]["status"], "ready");
