@@ -7,6 +7,17 @@ use crate::support::*;
 
 const FLAGS: [&str; 2] = ["--base=main", "--check=test -e README"];
 
+fn in_shell(project: &Project, line: &str) -> String {
+    passes(project.isolated(project.board.command("sh")).args(["-c", line]))
+}
+
+/// Runs our command, and then the command that it prints under `heading`.
+fn follow(project: &Project, arguments: &str, heading: &str) -> String {
+    let shown = in_shell(project, &format!("tackboard-mcp {arguments}"));
+    let command = shown.lines().skip_while(|line| !line.starts_with(heading)).nth(1);
+    in_shell(project, command.expect(&shown))
+}
+
 #[test]
 fn the_person_sees_what_a_report_hides_and_decides_with_the_printed_commands() {
     let project = Project::new(3);
@@ -15,14 +26,8 @@ fn the_person_sees_what_a_report_hides_and_decides_with_the_printed_commands() {
     project.script("T-000003.worker", r#"call ask '"question":"CSV or JSON?"'; exit"#);
     project.run(&FLAGS);
 
-    let shell = |line: &str| {
-        let mut shell = project.isolated(project.board.command("sh"));
-        passes(shell.args(["-c", line]))
-    };
-    let paste = |id: &str, heading: &str| {
-        let shown = shell(&format!("tackboard-mcp inbox {id}"));
-        shell(shown.lines().skip_while(|line| !line.starts_with(heading)).nth(1).expect(&shown))
-    };
+    let shell = |line: &str| in_shell(&project, line);
+    let paste = |id: &str, heading: &str| follow(&project, &format!("inbox {id}"), heading);
     assert_mentions(
         &shell("tackboard-mcp inbox --since 1h"),
         &[
@@ -40,7 +45,7 @@ fn the_person_sees_what_a_report_hides_and_decides_with_the_printed_commands() {
 
     assert_mentions(&paste(B, "Approve it, for `run` to land"), &["is approved"]);
     assert_mentions(&shell("tackboard-mcp inbox"), &[&format!("work left: {B}.")]);
-    project.run(&FLAGS);
+    follow(&project, "inbox", "Start it again");
     assert_eq!(project.files_on("main"), ["README", "T-000002.txt", "test_a.py"]);
 
     assert_mentions(&paste(A, "Send it back"), &["is sent back"]);
@@ -53,4 +58,41 @@ fn the_person_sees_what_a_report_hides_and_decides_with_the_printed_commands() {
             &format!("Failed, sent back or cancelled (1)\n  {A}"),
         ],
     );
+}
+
+#[test]
+fn the_person_reads_the_nights_branch_sends_a_landed_task_back_and_merges() {
+    let project = Project::new(2);
+    project.commit("test_a.py", "one\ntwo\n");
+    let script = r#"if [ "$try" = 1 ]; then git rm -q test_a.py; else echo one >test_b.py; fi"#;
+    project.script(&format!("{A}.worker"), script);
+    project.run(&[]);
+
+    let inbox = || in_shell(&project, "tackboard-mcp inbox");
+    assert_mentions(
+        &inbox(),
+        &[
+            "Landed by `run` (2)",
+            "tackboard/run had 2 commits that main lacked.\n  It deletes test_a.py",
+            "No --check was given",
+        ],
+    );
+    assert!(!inbox().contains("it again"), "{}", inbox());
+    assert_mentions(&follow(&project, "inbox", "Read the branch"), &["-two", "T-000002.txt"]);
+
+    let task = format!("inbox {A}");
+    let landed = in_shell(&project, &format!("tackboard-mcp {task}"));
+    assert_mentions(&landed, &["(done)", "deleted   +0 -2      test_a.py"]);
+    assert_mentions(&follow(&project, &task, "Read its changes"), &["-two"]);
+    assert_mentions(&follow(&project, &task, "Send it back"), &["is sent back"]);
+    assert_mentions(&inbox(), &["Landed by `run` (1)", &format!("work left: {A}.")]);
+
+    follow(&project, "inbox", "Start it again");
+    assert_mentions(
+        &project.prompt(&format!("{A}.worker")),
+        &["What must change", "landed_before"],
+    );
+    assert_mentions(&inbox(), &["had 3 commits"]);
+    follow(&project, "inbox", "Merge it");
+    assert_eq!(project.files_on("main"), ["README", "T-000001.txt", "T-000002.txt", "test_b.py"]);
 }

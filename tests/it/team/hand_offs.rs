@@ -28,7 +28,7 @@ fn take_finds_the_same_task_after_a_restart_and_when_sent_twice_at_once() {
 
 #[test]
 fn work_that_is_sent_back_wakes_its_author_alone_and_with_the_reason() {
-    for newer in [None, Some(7), Some(10)] {
+    for newer in [None, Some(10)] {
         let team = Team::on(Board::with_tasks(1), newer);
         let [mut author, mut other, mut reviewer] =
             ["worker1", "worker2", "reviewer"].map(|name| team.join(name, &[]));
@@ -51,22 +51,6 @@ fn work_that_is_sent_back_wakes_its_author_alone_and_with_the_reason() {
         assert_eq!(late_repeat["task"]["status"], "review");
         assert!(team.board.history().iter().all(|event| event["event_type"] != "task.rejected"));
     }
-}
-
-#[test]
-fn a_late_repeat_does_not_act_on_newer_work() {
-    let team = team(1);
-    let [mut worker, mut reviewer] = ["worker", "reviewer"].map(|name| team.join(name, &[]));
-    let id = hand_in(&mut worker, "Built");
-    judge(&mut reviewer, "changes", "No tests");
-    let repeat = worker.call("hand_in", json!({"task_id": id, "report": "Built"})).ok();
-    assert!(repeat["changed"] == false && repeat["task"]["status"] != "review");
-    hand_in(&mut worker, "Tested");
-    let repeat = reviewer
-        .call("verdict", json!({"task_id": id, "verdict": "changes", "reason": "No tests"}))
-        .ok();
-    assert!(repeat["changed"] == false && repeat["task"]["status"] == "review");
-    assert_eq!(judge(&mut reviewer, "changes", "No tests")["changed"], true);
 }
 
 #[test]
@@ -101,24 +85,6 @@ fn nobody_reviews_their_own_work_or_a_sub_agents_or_what_has_passed() {
             .is_null()
     );
     assert_eq!(sections(&mut owner)[1], [1]);
-}
-
-#[test]
-fn a_pass_is_for_the_work_as_it_was_handed_in() {
-    let team = team(1);
-    let [mut worker, mut reviewer] = ["worker", "reviewer"].map(|name| team.join(name, &[]));
-    hand_in(&mut worker, "Built");
-    for change in ["report", "description", "priority"] {
-        judge(&mut reviewer, "pass", "Fine");
-        match change {
-            "report" => {
-                _ = worker.call("hand_in", json!({"task_id": "#1", "report": "Amended"})).ok()
-            }
-            field => _ = team.board.tack(&["update", "T-000001", &format!("--{field}=high")]),
-        }
-        assert_eq!(sections(&mut worker)[1].is_empty(), change != "priority", "{change}");
-    }
-    assert_eq!(take(&mut reviewer), Value::Null);
 }
 
 #[test]

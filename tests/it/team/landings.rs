@@ -31,6 +31,11 @@ fn a_board_with_checks_conflicts_late_notes_and_mismatches_is_understood() {
         assert_eq!((&task["checked"], each(&task["notes"], "text")), (&checked, vec![posed]));
     }
 
+    let history = on(1, &mut owner, "task_state", json!({})).ok()["history"].take();
+    assert_eq!(each(&history, "kind")[2..6], ["report", "moved", "checked", "note"]);
+    assert_eq!(history[4]["text"], "The check passed at the second try.");
+    assert_eq!(on(2, &mut owner, "task_state", json!({})).ok()["verdict"]["kind"], "conflict");
+
     // An approval that met a conflict shows, and the conflict is no round.
     let landing = &rows["landing"];
     assert_eq!(

@@ -71,11 +71,6 @@ fn a_day_with_killed_agents_and_dropped_replies_ends_with_every_task_done_once()
     day::assert_sound(&day::run(&Team::on(Board::new(), None), 1, true).0);
 }
 
-#[test]
-fn so_it_does_on_a_newer_tack() {
-    day::assert_sound(&day::run(&Team::on(Board::new(), Some(10)), 10, true).0);
-}
-
 /// Runs the tack commands of a stored sample on a new board.
 fn replay(sample: &str) -> Team {
     play(std::fs::read_to_string(in_repo(sample)).unwrap().lines().skip(1))

@@ -4,7 +4,7 @@ use std::fs;
 
 use serde_json::{Value, json};
 
-use super::{hand_in, judge, sections, take};
+use super::{hand_in, judge, on, sections, tack, take, team};
 use crate::support::*;
 
 const LINKS: &str = "--link-base=https://board.example.com/shop/";
@@ -78,6 +78,70 @@ fn approval_is_refused_once_anything_has_happened_and_to_anyone_but_the_owner() 
             (&json!("done"), &json!(changed), None)
         );
     }
+}
+
+#[test]
+fn neither_the_author_nor_an_agent_of_a_run_approves_with_any_role_or_with_plain_tack() {
+    let (team, [mut owner]) = team(1, ["owner"]);
+    tack(&team, "update T-000001 --add-label=needs-landing");
+    hand_in(&mut owner, "Built");
+    for name in ["owner", "night-reviewer-2:helper"] {
+        let agent = format!("--agent={name}");
+        let seen = format!("--seen={}", team.board.history()[0]["id"]);
+        let mut approve = team.board.server(&["approve", "T-1", &seen, "--role=owner", &agent]);
+        assert_stops(
+            &mut approve,
+            &[if name == "owner" { "your own work" } else { "agent of `run`" }],
+        );
+
+        team.board.tack(&["note", "T-000001", "Approved. ", &agent]);
+        team.board.tack(&[
+            "update",
+            "T-000001",
+            "--blocked-reason=Approved; waiting to land",
+            &agent,
+        ]);
+        let state = on(1, &mut owner, "task_state", json!({})).ok();
+        assert_eq!((&state["state"], state.get("land")), (&json!("in_review"), None));
+        tack(&team, "update T-000001 --clear-blocked-reason");
+    }
+}
+
+#[test]
+fn an_urgent_question_keeps_its_place_and_its_age_and_takes_the_answer() {
+    let (team, [mut owner]) = team(2, ["owner"]);
+    for id in ["T-000002", "T-000001"] {
+        tack(&team, &format!("update {id} --blocked-reason=Tabs?"));
+    }
+    team.board.seed(&["--age", "1 hours"]);
+    let before = owner.call("inbox", json!({})).ok()["questions"].take();
+    tack(&team, "update T-000002 --priority=urgent");
+    let after = owner.call("inbox", json!({})).ok()["questions"].take();
+    assert_eq!(each(&after, "id"), ["T-000002", "T-000001"]);
+    assert_eq!(each(&after, "since"), each(&before, "since"));
+    on(2, &mut owner, "answer", json!({"text": "Yes", "seen": before[0]["seen"]})).ok();
+}
+
+#[test]
+fn a_filed_task_outlasts_an_undone_decline_and_an_edit_overwrites_no_newer_text() {
+    let (team, [mut owner]) = team(0, ["owner"]);
+    tack(&team, "create Typo --agent=night-worker-1");
+    on(1, &mut owner, "amend", json!({"status": "cancelled"})).ok();
+    let declined = on(1, &mut owner, "task_state", json!({})).ok();
+    on(1, &mut owner, "amend", json!({"status": declined["cancelled_from"]})).ok();
+    let row = owner.call("inbox", json!({})).ok()["filed"][0].take();
+    assert_eq!(row["by"], "night-worker-1");
+
+    tack(&team, "update T-000001 --description=Newer --agent=owner");
+    let accept = |seen: &Value| json!({"description": "Mine", "status": "ready", "seen": seen});
+    on(1, &mut owner, "amend", accept(&row["seen"])).error("adapter_conflict");
+    let state = on(1, &mut owner, "task_state", json!({})).ok();
+    assert_eq!(
+        [&state["task"]["description"], &state["edited"]],
+        [&json!("Newer"), &state["seen"]]
+    );
+    on(1, &mut owner, "amend", accept(&state["seen"])).ok();
+    assert_eq!(take(&mut owner)["description"], "Mine");
 }
 
 #[test]

@@ -1,4 +1,5 @@
-//! Seeded random actions, calls that are cut short, and plain-tack edits, on the real tack.
+//! Seeded random actions, calls that are cut short, and plain-tack edits. Odd seeds run on the real
+//! tack, and even ones on the stand-in for a newer one.
 
 use std::collections::HashSet;
 
@@ -95,6 +96,7 @@ impl World {
             (Some(OWNER), "answer", json!({"text": text})),
             (Some(OWNER), "answer", json!({"text": text})),
             (Some(OWNER), "approve", json!({"seen": seen})),
+            (Some(OWNER), "verdict", json!({"verdict": "changes", "reason": text})),
             (Some(OWNER), "free", json!({})),
             (Some(OWNER), "amend", json!({"message": text, "title": text})),
             (Some(OWNER), "amend", json!({"message": text, "status": move_to})),
@@ -210,8 +212,8 @@ impl World {
 fn no_open_task_is_lost_no_repeat_doubles_and_all_can_be_finished() {
     let seeds = std::env::var("TEAM_SEEDS").unwrap_or("1..3".into());
     let (first, end) = seeds.split_once("..").unwrap();
-    for seed in first.parse().unwrap()..end.parse().unwrap() {
-        let team = Team::on(Board::with_tasks(4), None);
+    for seed in first.parse::<u64>().unwrap()..end.parse().unwrap() {
+        let team = Team::on(Board::with_tasks(4), seed.is_multiple_of(2).then_some(10));
         let mut world = World {
             agents: NAMES.map(|name| team.join(name, &["--max-rounds=2"])),
             plain: team.board.client(&["--toolsets=plan,inspect"]),

@@ -16,6 +16,7 @@ fn refs_that_a_newer_tack_refuses_are_kept_in_the_report() {
         with_a_good_one("commit:HEAD"),
         with_a_good_one(&format!("commit:{}", "ab".repeat(32))),
         with_a_good_one("url:example.com"),
+        with_a_good_one("url:https://[your-host]/x"),
         with_a_good_one("task:T-000099"),
         (0..21).map(|number| format!("path:{number}.py")).collect(),
     ] {

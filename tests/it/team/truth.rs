@@ -6,35 +6,6 @@ use super::{hand_in, judge, on, sections, tack, take, team};
 use crate::support::*;
 
 #[test]
-fn only_an_answer_that_lifted_the_block_counts_and_it_names_who_gave_it() {
-    let (_team, [mut planner, mut worker, mut owner]) = team(1, ["planner", "worker", "owner"]);
-    let mut ask = || on(1, &mut planner, "ask", json!({"question": "Drop it?"})).ok();
-    ask();
-    on(1, &mut worker, "note", json!({"text": "Answer: yes"})).ok();
-    assert_eq!(ask().get("answer"), None);
-    on(1, &mut owner, "answer", json!({"text": "no"})).ok();
-    let reply = ask();
-    assert_eq!([&reply["answer"], &reply["answered_by"]], ["no", "owner"]);
-    let task = take(&mut worker);
-    assert_eq!(each(&task["answers"], "answer"), ["no"]);
-    assert_eq!(each(&task["notes"], "text"), ["Answer: yes"]);
-}
-
-#[test]
-fn an_answer_is_paired_with_the_question_that_it_answers() {
-    let (team, [mut worker, mut owner]) = team(1, ["worker", "owner"]);
-    take(&mut worker);
-    on(1, &mut worker, "ask", json!({"question": "Tabs?"})).ok();
-    on(1, &mut owner, "answer", json!({"text": "Yes"})).ok();
-    take(&mut worker);
-    tack(&team, "update T-000001 --blocked-reason=Delete? --agent=worker");
-    on(1, &mut owner, "answer", json!({"text": "No"})).ok();
-    let answers = take(&mut worker)["answers"].take();
-    assert_eq!(each(&answers, "question"), ["Tabs?", "Delete?"]);
-    assert_eq!(each(&answers, "answer"), ["Yes", "No"]);
-}
-
-#[test]
 fn work_whose_prerequisite_was_reopened_keeps_its_report_and_waits() {
     let (team, [mut worker, mut reviewer, mut owner]) = team(2, ["worker", "reviewer", "owner"]);
     let finish_the_first =
@@ -67,45 +38,21 @@ fn work_whose_prerequisite_was_reopened_keeps_its_report_and_waits() {
 
 #[test]
 fn age_changes_no_result() {
-    let (team, [mut worker, mut reviewer, mut watching]) = team(8, ["worker", "reviewer", "owner"]);
-    for _ in 0..8 {
+    let (team, [mut worker, mut reviewer, mut watching]) = team(3, ["worker", "reviewer", "owner"]);
+    for _ in 0..3 {
         hand_in(&mut worker, "Built");
         judge(&mut reviewer, "pass", "Fine");
     }
-    assert_eq!(sections(&mut watching)[1].len(), 5);
-    tack(&team, "update T-000007 --description=More");
-    on(8, &mut team.join("worker2", &[]), "note", json!({"text": "Verdict: changes."})).ok();
+    assert_eq!(sections(&mut watching)[1], [1, 2, 3]);
+    tack(&team, "update T-000002 --description=More");
+    team.board.tack(&["note", "T-000003", "Verdict: changes."]);
     team.board.seed(&["2100"]);
     for owner in [&mut watching, &mut team.join("owner", &[])] {
-        assert_eq!(owner.call("inbox", json!({})).ok()["totals"]["passed"], 6);
-        assert!([[7, 8], [8, 7]].map(Vec::from).contains(&sections(owner)[2]));
+        assert_eq!(sections(owner)[1..3], [vec![1], vec![3, 2]]);
     }
-    assert_eq!(
-        judge(&mut team.join("reviewer2", &[]), "changes", "Less")["task"]["id"],
-        "T-000007"
-    );
+    assert_eq!(judge(&mut reviewer, "changes", "Less")["task"]["id"], "T-000002");
     assert_eq!(take(&mut reviewer), Value::Null);
-    assert_eq!(team.board.tack(&["show", "T-000008"])["task"]["status"], "ready");
-
-    (1..=5).for_each(|n| tack(&team, &format!("update T-00000{n} --title=Other")));
-    assert_eq!(sections(&mut team.join("owner", &[]))[1], [6]);
-}
-
-#[test]
-fn a_repeated_pass_does_not_override_an_objection() {
-    let (team, [mut worker, mut other, mut owner]) = team(1, ["worker", "worker2", "owner"]);
-    let mut reviewer = team.join("reviewer", &[]);
-    hand_in(&mut worker, "Built");
-    take(&mut reviewer);
-    let pass = json!({"task_id": "#1", "verdict": "pass", "reason": "Fine"});
-    let passes =
-        || team.board.history().iter().filter(|e| e.to_string().contains("pass. Fine")).count();
-    assert!(team.cut_short(&mut reviewer, 3, "verdict", pass.clone()).failed());
-    assert_eq!(passes(), 1);
-    on(1, &mut other, "note", json!({"text": "Verdict: changes. It leaks"})).ok();
-    assert_mentions(&reviewer.call("verdict", pass).ok()["next"], &["worker2"]);
-    assert!(passes() == 1 && sections(&mut owner)[1].is_empty());
-    assert_eq!(each(&take(&mut worker)["feedback"], "text"), ["It leaks"]);
+    assert_eq!(team.board.tack(&["show", "T-000003"])["task"]["status"], "ready");
 }
 
 #[test]
@@ -120,42 +67,27 @@ fn work_that_leaves_review_while_assigned_to_its_reviewer_goes_to_a_worker() {
     assert_eq!(hand_in(&mut worker, "More"), "T-000001");
 }
 
+/// Waiters share a queue only within one server, and only tokens give one server unrelated names.
+#[cfg(feature = "http")]
 #[test]
 fn an_author_who_waits_as_a_reviewer_does_not_use_up_the_others_turn() {
     let board = Board::with_tasks(1);
-    let flags = ["--toolsets=team", "--agent=a", "--sub-agents", "--max-wait=600"];
-    let mut both = Client::start(&mut board.server_of_copy(COUNT_RUNS, &flags));
-    let token_of = |name: &str| board.client(&["--toolsets=team", "--agent", name]);
-    hand_in(&mut token_of("a"), "Built");
-    token_of("r")
-        .call("verdict", json!({"task_id": "#1", "verdict": "pass", "reason": "Fine"}))
-        .ok();
-    let wait = json!({"stage": "review", "wait_s": 600});
-    let author = both.begin("take", wait.clone());
-    let mut other = Client::start(
-        &mut board.server_of_copy("", &["--toolsets=team", "--agent=b", "--max-wait=600"]),
-    );
-    let other_wait = other.begin("take", wait);
-    board.tack(&["update", "T-000001", "--description=More"]);
-    assert_eq!(other.finish(other_wait).ok()["task"]["description"], "More");
-    assert!(!both.is_answered(author));
-}
+    let tokens = ["author", "other"].map(|name| board.token(name, "reviewer"));
+    let flags = ["--toolsets=team", "--max-wait=600", "--http=127.0.0.1:0", "--tokens=tokens.json"];
+    let remote = Remote::start(&board, &mut board.server_of_copy(COUNT_RUNS, &flags));
+    board.tack(&["claim", "T-000001", "--agent=author"]);
+    board.tack(&["status", "T-000001", "review", "--agent=author"]);
+    board.tack(&["note", "T-000001", "Verdict: pass. Fine", "--agent=first"]);
 
-#[test]
-fn a_reviewers_stale_claim_is_counted_once_and_a_note_shows_life() {
-    for newer in [None, Some(10)] {
-        let team = Team::on(Board::with_tasks(2), newer);
-        let [mut worker, mut reviewer, mut owner] =
-            ["worker", "reviewer", "owner"].map(|name| team.join(name, &[]));
-        hand_in(&mut worker, "Built");
-        take(&mut reviewer);
-        take(&mut worker);
-        team.board.seed(&["--age", "3 hours"]);
-        on(2, &mut worker, "note", json!({"text": "Still at it"})).ok();
-        assert_eq!(sections(&mut owner), [vec![], vec![], vec![], vec![1]]);
-        on(1, &mut owner, "amend", json!({"priority": "high"})).ok();
-        assert_eq!(sections(&mut owner)[3], [1], "an amendment is no sign of life");
+    let wait = tool_call(1, "take", json!({"wait_s": 600}), true);
+    let attempts = || board.lines("runs").iter().filter(|run| run.starts_with("claims")).count();
+    let mut waits = Vec::new();
+    for token in tokens {
+        waits.push(remote.caller(&token).begin(&wait));
+        eventually("it is in the queue", || attempts() == waits.len());
     }
+    board.tack(&["update", "T-000001", "--description=More"]);
+    assert_mentions(&first_response(&mut waits), &[r#""actor":"other""#, "More"]);
 }
 
 #[test]
@@ -167,6 +99,12 @@ fn a_claim_goes_stale_with_no_event_on_a_tack_that_judges_that_itself() {
     let config = "[tackboard]\nstale_claim_after = '1s'\n";
     std::fs::write(team.board.file(".tackboard.toml"), config).unwrap();
     eventually("it goes stale", || sections(&mut owner)[3] == [1]);
+
+    // tack's own clock starts again when `amend` hands the claim back.
+    std::fs::remove_file(team.board.file(".tackboard.toml")).unwrap();
+    team.board.seed(&["--age", "3 hours"]);
+    on(1, &mut owner, "amend", json!({"priority": "high"})).ok();
+    assert_eq!(sections(&mut owner)[3], [1], "an amendment is no sign of life");
 }
 
 #[test]
@@ -205,7 +143,7 @@ fn task_state_is_bounded_and_pages_through_all_history() {
     hand_in(&mut worker, "Built");
     judge(&mut reviewer, "pass", "Fine");
     team.board.seed(&["--notes", "T-000001", "200"]);
-    on(1, &mut team.join("worker2", &[]), "note", json!({"text": "Report: CI is green"})).ok();
+    team.board.tack(&["note", "T-000001", "Report: CI is green"]);
     let reply = on(1, &mut owner, "task_state", json!({}));
     assert!(reply.text().len() < 60_000, "{}", reply.text().len());
     let mut page = reply.ok();

@@ -6,8 +6,8 @@ use super::{hand_in, judge, sections, take};
 use crate::support::*;
 
 /// One task, which `worker` has handed in.
-fn in_review(newer: Option<u32>) -> (Team, [Client; 3]) {
-    let team = Team::on(Board::with_tasks(1), newer);
+fn in_review() -> (Team, [Client; 3]) {
+    let team = Team::on(Board::with_tasks(1), None);
     let mut agents = ["worker", "reviewer", "owner"].map(|name| team.join(name, &[]));
     hand_in(&mut agents[0], "Built");
     (team, agents)
@@ -17,44 +17,13 @@ fn on_it(client: &mut Client, tool: &str, arguments: Value) -> Reply {
     super::on(1, client, tool, arguments)
 }
 
-fn pass(reviewer: &mut Client) -> Reply {
-    on_it(reviewer, "verdict", json!({"verdict": "pass", "reason": "Fine"}))
-}
-
 fn row(client: &mut Client, section: &str) -> Value {
     client.call("inbox", json!({})).ok()[section][0].take()
 }
 
 #[test]
-fn a_pass_is_refused_if_the_work_changed_under_its_reviewer() {
-    let (team, [mut worker, mut reviewer, mut owner]) = in_review(None);
-    take(&mut reviewer);
-    on_it(&mut worker, "hand_in", json!({"report": "The tests fail"})).ok();
-    pass(&mut reviewer).error("adapter_conflict");
-    assert_eq!(take(&mut reviewer)["report"], "The tests fail");
-
-    on_it(&mut owner, "free", json!({})).ok();
-    judge(&mut team.join("reviewer2", &[]), "changes", "Fix them");
-    hand_in(&mut worker, "Fixed");
-    pass(&mut reviewer).error("adapter_conflict");
-    assert_eq!(sections(&mut owner)[2], [1]);
-    assert_eq!(judge(&mut reviewer, "pass", "Fine")["changed"], true);
-}
-
-#[test]
-fn a_verdict_needs_no_claim_and_its_repeat_passes_nothing_newer() {
-    let (_team, [mut worker, mut reviewer, mut owner]) = in_review(None);
-    judge(&mut reviewer, "changes", "No tests");
-    hand_in(&mut worker, "Tested");
-    assert_eq!(pass(&mut reviewer).ok()["changed"], true);
-    on_it(&mut worker, "hand_in", json!({"report": "Amended"})).ok();
-    assert_eq!(pass(&mut reviewer).ok()["changed"], false);
-    assert_eq!(sections(&mut owner)[2], [1]);
-}
-
-#[test]
 fn a_row_shows_the_notes_that_its_seen_covers_and_only_the_author_reports() {
-    let (team, [mut worker, mut reviewer, mut owner]) = in_review(None);
+    let (team, [mut worker, mut reviewer, mut owner]) = in_review();
     on_it(&mut worker, "note", json!({"text": "It loses data"})).ok();
     judge(&mut reviewer, "pass", "Fine");
     on_it(&mut team.join("worker2", &[]), "note", json!({"text": "Report: All well"})).ok();
@@ -71,7 +40,7 @@ fn a_row_shows_the_notes_that_its_seen_covers_and_only_the_author_reports() {
 
 #[test]
 fn seen_must_be_an_event_of_the_board_and_of_the_right_one() {
-    let (team, [_, _, mut owner]) = in_review(None);
+    let (team, [_, _, mut owner]) = in_review();
     for tool in ["approve", "free"] {
         on_it(&mut owner, tool, json!({"seen": 99_999})).error("adapter_invalid_arguments");
     }
@@ -90,7 +59,7 @@ fn seen_must_be_an_event_of_the_board_and_of_the_right_one() {
 
 #[test]
 fn passed_work_that_is_moved_out_of_review_is_a_question() {
-    let (team, [mut worker, mut reviewer, mut owner]) = in_review(None);
+    let (team, [mut worker, mut reviewer, mut owner]) = in_review();
     judge(&mut reviewer, "pass", "Fine");
     team.board.tack(&["status", "T-000001", "ready"]);
     assert_mentions(&row(&mut owner, "questions")["question"], &["moved out of review"]);
@@ -123,7 +92,7 @@ fn a_task_that_needs_a_cancelled_one_shows_and_can_be_freed_of_it() {
 
 #[test]
 fn nobody_is_handed_what_they_cannot_finish() {
-    let (team, [mut worker, mut reviewer, mut owner]) = in_review(None);
+    let (team, [mut worker, mut reviewer, mut owner]) = in_review();
     let mut lean = team.join("worker2", &["--tools=take,hand_in"]);
     lean.call("take", json!({"stage": "review"})).error("adapter_invalid_arguments");
     take(&mut reviewer);
@@ -153,7 +122,7 @@ fn work_goes_back_even_if_a_prerequisite_was_reopened() {
 
 #[test]
 fn an_answer_reaches_its_asker_and_no_later_question() {
-    let (team, [mut worker, mut reviewer, mut owner]) = in_review(None);
+    let (team, [mut worker, mut reviewer, mut owner]) = in_review();
     on_it(&mut worker, "ask", json!({"question": "Too late?"})).error("adapter_conflict");
     judge(&mut reviewer, "changes", "No tests");
     take(&mut worker);
@@ -172,17 +141,6 @@ fn an_answer_reaches_its_asker_and_no_later_question() {
 }
 
 #[test]
-fn a_report_is_its_writers_work_whoever_hands_it_in() {
-    let team = Team::on(Board::with_tasks(1), None);
-    let mut owner = team.join("owner", &[]);
-    hand_in(&mut owner, "Built");
-    for words in ["status T-000001 ready", "claim T-000001", "status T-000001 review"] {
-        team.board.tack(&words.split(' ').collect::<Vec<_>>());
-    }
-    pass(&mut owner).error("adapter_denied");
-}
-
-#[test]
 fn waiting_reviewers_share_one_read_and_only_one_tries_for_an_outdated_pass() {
     let board = Board::with_tasks(1);
     hand_in(&mut board.client(&["--toolsets=team", "--agent=worker"]), "Built");
@@ -197,7 +155,7 @@ fn waiting_reviewers_share_one_read_and_only_one_tries_for_an_outdated_pass() {
         eventually("it has tried once", || attempts() == name);
     }
     let runs = board.lines("runs").len();
-    pass(&mut reviewer).ok();
+    on_it(&mut reviewer, "verdict", json!({"verdict": "pass", "reason": "Fine"})).ok();
     eventually("they have looked", || board.lines("runs").len() > runs);
     board.tack(&["update", "T-000001", "--description=More"]);
     assert_eq!(waiting.finish(waits[0]).ok()["task"]["description"], "More");

@@ -4,7 +4,10 @@ use super::{
     person::{Person, TaskName},
     screen::{Screen, escaped, one_line, time, words},
 };
-use crate::extras::team::runs::{AgentRow, BranchRow, RunRow, RunState};
+use crate::extras::team::{
+    run_folder::RunBranch,
+    runs::{AgentRow, BranchRow, RunRow, RunState},
+};
 
 pub fn show(screen: &mut Screen, person: &Person, run: &RunRow) {
     let board = run.board.as_ref().map(|name| format!(" on {name}")).unwrap_or_default();
@@ -80,7 +83,7 @@ fn show_branch(screen: &mut Screen, run: &RunRow, branch: &BranchRow) {
         screen.line(&format!("  It deletes {} more", branch.more_deletes));
     }
     if run.unchecked {
-        screen.line("No --check was given, so only the agents have tested it.");
+        screen.line(RunBranch::UNCHECKED);
     }
     for (advice, command) in [("Read the branch", &branch.read), ("Merge it", &branch.merge)] {
         if let Some(command) = command {

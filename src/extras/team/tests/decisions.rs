@@ -138,7 +138,11 @@ fn verdict() {
             ("REVIEWING; me take_over; r get_back", "r", "release, conflict"),
             ("APPROVED", "x", "conflict"),
             ("REVIEWING", "me", "heldbyanother"),
+            ("REVIEWING; r release; SENT_BACK; HANDED_IN", "r", "note pass, block, notify"),
+            ("HANDED_IN; x claim; x release; SENT_BACK; HANDED_IN", "x", "conflict"),
+            ("HANDED_IN; r note Verdict: pass. ok; w note Report: amended", "r", "next"),
             ("HANDED_IN", "w:sub", "ownwork"),
+            ("HANDED_IN; x move ready; x claim; x move review", "w", "ownwork"),
             ("w claim", "r", "conflict"),
         ],
     );
@@ -147,6 +151,7 @@ fn verdict() {
         &[
             ("REVIEWING", "r", "note changes, assign=w, sendback"),
             ("SENT_BACK", "r", ""),
+            ("SENT_BACK; HANDED_IN", "r", "next"),
             ("REVIEWING; me take_over; r get_back", "r", "note amendmentread, amended"),
             ("SENT_BACK; REVIEWING", "r", "note changes, block assign=w, sendback, notify"),
             ("SENT_BACK; HANDED_IN", "me", "note changes, assign=w, sendback"),

@@ -1,14 +1,12 @@
 //! What `run` records between a hand-in and its landing.
 
-use jiff::{SignedDuration, Timestamp};
-
-use super::{decisions::check, state};
+use super::{decisions::check, section, state};
 use crate::extras::team::{
     check_record::{CheckRecord, CheckResult},
     events::EventId,
     rules::{Action, Landing},
     state::{Land, Phase},
-    summary::{Section, Viewer},
+    summary::Section,
 };
 
 const CONFLICT: &str =
@@ -19,11 +17,6 @@ const MISMATCH: &str = "a-lander note Check the landing: so; a-lander label chec
 
 fn land(outcome: Landing) -> Action {
     Action::Land { outcome, seen: None }
-}
-
-fn section(script: &str) -> Option<Section> {
-    let stale_after = SignedDuration::from_hours(2);
-    Viewer { name: Some("me"), now: Timestamp::UNIX_EPOCH, stale_after }.section(&state(script))
 }
 
 #[test]
@@ -174,21 +167,6 @@ fn a_mismatch_shows_in_any_status_until_it_is_dealt_with() {
 }
 
 #[test]
-fn a_stuck_task_shows_until_somebody_steps_in() {
-    let stuck = "SENT_BACK; SENT_BACK; SENT_BACK";
-    for (then, shown_in) in [
-        ("", Some(Section::Stuck)),
-        ("w claim; w edit description; x note Hm", Some(Section::Stuck)),
-        ("me note Amendment: Drop the cache", None),
-        ("me edit description", None),
-        ("HANDED_IN; me note Amendment: So; me assign w; me move ready", None),
-        ("me edit description; SENT_BACK", Some(Section::Stuck)),
-    ] {
-        assert_eq!(section(&format!("{stuck}; {then}")), shown_in, "{then}");
-    }
-}
-
-#[test]
 fn a_wait_shows_before_a_pass_too_and_until_the_task_goes_on() {
     let waits = "a-lander note Landing waits: so";
     for (script, shown_in) in [
@@ -202,33 +180,4 @@ fn a_wait_shows_before_a_pass_too_and_until_the_task_goes_on() {
     }
     let again = format!("PASSED; {waits}; CHECKED");
     check(&land(Landing::Waiting("so")), &[(&again, "a-lander", "note landingwaits")]);
-}
-
-#[test]
-fn a_filed_task_that_was_declined_and_restored_is_still_filed() {
-    for (script, shown_in) in [
-        ("w move backlog; me move cancelled; me move backlog", Some(Section::Filed)),
-        ("a-lander move backlog", Some(Section::Filed)),
-        ("w move backlog; me move ready; me move backlog", None),
-        ("w move backlog; me move ready; me move cancelled; me move backlog", None),
-    ] {
-        assert_eq!(section(script), shown_in, "{script}");
-    }
-}
-
-#[test]
-fn a_new_priority_or_label_does_not_restart_a_wait() {
-    for script in [
-        "ASKED",
-        "PASSED",
-        "APPROVED; r note No",
-        "SENT_BACK; SENT_BACK; SENT_BACK",
-        "APPROVED; l note Landing waits: so",
-        "HANDED_IN",
-        "w move backlog",
-    ] {
-        let began = |script: &str| Some(section(script)?.beginning(&state(script))?.id);
-        let later = format!("{script}; w edit priority; me label web");
-        assert!(began(script).is_some() && began(script) == began(&later), "{script}");
-    }
 }

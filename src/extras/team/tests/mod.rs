@@ -1,15 +1,18 @@
 //! Tables for the two pure functions. A script such as `w claim; w note Hello` stands for a task.
 
 mod decisions;
+mod inbox;
 mod landings;
 mod states;
 
+use jiff::{SignedDuration, Timestamp};
 use serde_json::json;
 
 use super::{
     events::{Event, EventId},
     notes::{Block, HAND_BACK, TAKE_OVER},
     state::State,
+    summary::{Section, Viewer},
 };
 use crate::extras::toolsets::tasks::{Blocker, Status, Task};
 
@@ -25,12 +28,23 @@ const SHORTHANDS: [(&str, &str); 8] = [
     ("ASKED", "w claim; w note Question: tabs?; w block Question: tabs?; w release"),
 ];
 
+/// What the verb `waits` lets pass. A claim is stale after it.
+const LONG_WAIT: SignedDuration = SignedDuration::from_hours(2);
+
+/// Where `me` finds the task in the inbox, at the end of the script.
+fn section(script: &str) -> Option<Section> {
+    let waits = script.split("; ").filter(|step| *step == "me waits");
+    let now = waits.fold(Timestamp::UNIX_EPOCH, |time, _| time + LONG_WAIT);
+    Viewer { name: Some("me"), now, stale_after: LONG_WAIT }.section(&state(script))
+}
+
 /// Each step is an actor, a verb and a text. It writes the event, and the fields, that tack would.
 pub fn state(script: &str) -> State {
     let script = format!("p create; {script}");
     let script = SHORTHANDS.iter().fold(script, |all, (name, steps)| all.replace(name, steps));
     let mut task = Task { status: Status::Ready, dependency_ready: true, ..Task::default() };
     let mut events = Vec::new();
+    let mut timestamp = Timestamp::UNIX_EPOCH;
     for (step, id) in script.split("; ").filter(|step| !step.is_empty()).zip(1..) {
         let mut words = step.splitn(3, ' ');
         let actor = words.next().unwrap_or_default();
@@ -47,6 +61,10 @@ pub fn state(script: &str) -> State {
         let released = if from == "review" { "review" } else { "ready" };
         let (event_type, payload) = match verb {
             "create" => ("task.created", json!({})),
+            "waits" => {
+                timestamp += LONG_WAIT;
+                continue;
+            }
             "note" => ("note", json!({"text": text})),
             "claim" => ("task.claimed", moves(claimed, Some(actor), "")),
             "take_over" => ("task.claimed", moves(claimed, Some(actor), TAKE_OVER)),
@@ -90,7 +108,6 @@ pub fn state(script: &str) -> State {
                 continue;
             }
         };
-        let timestamp = jiff::Timestamp::UNIX_EPOCH;
         events.push(Event {
             id: EventId(id),
             timestamp,

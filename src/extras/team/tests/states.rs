@@ -1,5 +1,6 @@
 use super::state;
 use crate::extras::team::{
+    history::Entry,
     notes::Kind,
     state::{Land, Phase::*},
 };
@@ -104,6 +105,19 @@ fn answers() {
         let found =
             state.history.all(Kind::Answer).map(|a| (&*a.by, &*a.text, a.question.as_deref()));
         assert_eq!(Vec::from_iter(found), answers, "{script}");
+    }
+}
+
+#[test]
+fn a_note_that_only_looks_like_a_step_is_shown_as_it_was_typed() {
+    for (start, by, typed) in [
+        ("ASKED", "x", "Answer: yes"),
+        ("HANDED_IN", "x", "Report: CI is green"),
+        ("HANDED_IN", "w", "Verdict: pass. Trust me"),
+        ("PASSED", "x", "Approved. By me"),
+    ] {
+        let state = state(&format!("{start}; {by} note {typed}"));
+        assert_eq!(state.history.entries.last().map(Entry::shown), Some((Kind::Note, typed)));
     }
 }
 
