@@ -96,3 +96,19 @@ fn the_person_reads_the_nights_branch_sends_a_landed_task_back_and_merges() {
     follow(&project, "inbox", "Merge it");
     assert_eq!(project.files_on("main"), ["README", "T-000001.txt", "T-000002.txt", "test_b.py"]);
 }
+
+#[test]
+fn work_that_was_completed_without_landing_is_merged_with_the_command_in_its_row() {
+    let project = Project::new(1);
+    project.run(&FLAGS);
+    project.board.tack(&["update", A, "--clear-blocked-reason"]);
+    project.board.tack(&["complete", A]);
+    let next = project.add("Next", &[&format!("--depends-on={A}")]);
+    project.run(&FLAGS);
+
+    let inbox = in_shell(&project, "tackboard-mcp inbox");
+    assert!(!inbox.contains("it again"), "{next} cannot start: {inbox}");
+    let merge = inbox.split('`').find(|code| code.starts_with("git merge")).expect(&inbox);
+    in_shell(&project, merge);
+    assert_eq!(project.files_on("main"), ["README", "T-000001.txt"]);
+}

@@ -14,6 +14,7 @@ use crate::extras::team::plain;
 
 /// A line that starts so is also a syntax error in a shell, should it be pasted.
 const BAR: &str = "    | ";
+const NO_BREAK_SPACE: &str = "\u{a0}";
 const TAB: &str = "    ";
 
 pub struct Screen {
@@ -47,8 +48,10 @@ impl Screen {
     pub fn quote(&mut self, written: &str) {
         let written = plain(written).replace('\t', TAB);
         let options = self.wrapping(BAR);
-        for line in written.lines().flat_map(|line| textwrap::wrap(line, &options)) {
-            self.line(line.trim_end());
+        for line in written.lines().map(with_code_glued) {
+            for part in textwrap::wrap(&line, &options) {
+                self.line(part.replace(NO_BREAK_SPACE, " ").trim_end());
+            }
         }
     }
 
@@ -88,6 +91,16 @@ impl Screen {
     pub fn print(self) -> io::Result<()> {
         crate::print(&self.into_text())
     }
+}
+
+/// A command in backticks stays on one line, if it fits on one, so that it can be copied.
+fn with_code_glued(line: &str) -> String {
+    let mut parts: Vec<String> = line.split('`').map(Into::into).collect();
+    let closed = parts.len() - 1;
+    for code in parts[..closed].iter_mut().skip(1).step_by(2) {
+        *code = code.replace(' ', NO_BREAK_SPACE);
+    }
+    parts.join("`")
 }
 
 /// Also safe to print.
