@@ -127,7 +127,13 @@ test("a run that has stopped says why", async (t) => {
   await night.run("--max-runs=1");
   const page = await open(t, team.link());
   await page.reload();
-  await shows(region(page, "Runs that wait for you"), "--max-runs");
+  const waiting = region(page, "Runs that wait for you");
+  await shows(waiting, "It reached --max-runs.");
+
+  await night.run("--setup=echo 'No such package: left-pad'; exit 1");
+  await page.reload();
+  await shows(waiting, "Mend that, and then start it again");
+  assert.equal(await waiting.locator("pre").textContent(), "No such package: left-pad");
 });
 
 test("under a red base no task is at fault, and the page of `run --ui` says when it has ended", async (t) => {

@@ -37,7 +37,7 @@ function LandedByRun({ name, board = "", state, since, branch, landed = [], unch
         <p class="meta">
           ${board && html`<span class="tag">${board}</span>`}
           <span>by <b>${name}</b></span>
-          ${state === "stopped" && html`<span>as it left it <${Ago} at=${since} /></span>`}
+          ${state === "stopped" && html`<span>as of <${Ago} at=${since} /></span>`}
         </p>
       </div>
       ${first && html`<a class="button" href=${linkToTask({ board, id: first.id })}>Read each task</a>`}

@@ -122,7 +122,8 @@ function Command({ text, label }) {
         () => announce("It could not be copied. Select it instead."),
       );
   return html`<p class="command">
-    <span>${label && `${label}: `}<code>${text}</code></span>
+    ${label && html`<span>${label}:</span>`}
+    <code>${text}</code>
     <${Button} look="quiet" act=${copy}>Copy<//>
   </p>`;
 }
