@@ -130,7 +130,7 @@ test("a run that has stopped says why", async (t) => {
   const waiting = region(page, "Runs that wait for you");
   await shows(waiting, "It reached --max-runs.");
 
-  await night.run("--setup=echo 'No such package: left-pad'; exit 1");
+  await night.run("--retry-after=0.05", "--setup=echo 'No such package: left-pad'; exit 1");
   await page.reload();
   await shows(waiting, "Mend that, and then start it again");
   assert.equal(await waiting.locator("pre").textContent(), "No such package: left-pad");

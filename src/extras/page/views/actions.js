@@ -54,7 +54,12 @@ function Actions({ board, task, actions, isInLandedList }) {
   const choices = [
     { when: mayAnswer, label: "Answer", act: answer, look: "primary" },
     { when: mayApprove, label: "Approve", act: approve, look: "primary" },
-    { when: isInLandedList, label: "Next", act: actions.skip, look: message.value ? "" : "primary" },
+    {
+      when: isInLandedList,
+      label: "Next",
+      act: actions.skip,
+      look: message.value ? "" : "primary",
+    },
     {
       when: maySendBackDone || ((isHandedIn || task.state === "approved") && mayJudge),
       label: "Send back",
