@@ -90,13 +90,14 @@ pub fn finds_address_in_use(output: &str) -> bool {
 }
 
 fn telling_lines(output: &str) -> impl Iterator<Item = &str> {
-    output.lines().map(str::trim_end).filter(|line| {
-        let words = line.trim_start();
-        !matches!(words, "" | "---" | "...")
-            && !NOISE_STARTS.iter().any(|start| words.starts_with(start))
-            && !NOISE_PARTS.iter().any(|part| words.contains(part))
-            && !(words.starts_with("at ") && FOREIGN_FRAMES.iter().any(|part| words.contains(part)))
-    })
+    output.lines().map(str::trim_end).filter(|line| !is_noise(line.trim_start()))
+}
+
+fn is_noise(line: &str) -> bool {
+    matches!(line, "" | "---" | "...")
+        || NOISE_STARTS.iter().any(|start| line.starts_with(start))
+        || NOISE_PARTS.iter().any(|part| line.contains(part))
+        || (line.starts_with("at ") && FOREIGN_FRAMES.iter().any(|part| line.contains(part)))
 }
 
 fn names_a_failure(line: &str) -> bool {
@@ -118,6 +119,7 @@ fn bytes(lines: &[String]) -> usize {
 }
 
 #[cfg(test)]
+#[allow(clippy::unwrap_used, reason = "a test")]
 mod tests {
     use super::*;
 
