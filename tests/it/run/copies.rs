@@ -1,4 +1,7 @@
-//! An agent's slips stay in its own copy, and a copy has what the person's checkout has.
+//! An agent's slips stay in its own copy, and nothing that the person does can break a copy.
+
+mod furniture;
+mod untrusted;
 
 use std::{fs, path::Path};
 
@@ -61,37 +64,6 @@ fn a_worker_that_dies_on_another_branch_moves_none_of_the_persons() {
     assert_mentions(&project.night(&[]), &["Tasks done: 1."]);
     assert_eq!(project.git(&["rev-parse", "release"]), release);
     assert_eq!(project.files_on("main"), ["README", "T-000001.txt", "newer"]);
-}
-
-#[test]
-fn a_copy_has_the_hooks_excludes_attributes_tags_identity_and_local_rules() {
-    let project = Project::new(1);
-    let put = |file: &str, text: &str| fs::write(project.repository.join(file), text).unwrap();
-    put(".git/info/exclude", "scratch");
-    put(".git/info/attributes", "README mood=fine\n");
-    fs::create_dir(project.repository.join(".claude")).unwrap();
-    put(".claude/settings.local.json", "{\"rules\": 1}\n");
-    write_program(&project.repository.join(".git/hooks/commit-msg"), "#!/bin/sh\necho Hooked >>$1");
-    project.git(&["tag", "--annotate", "--message=One", "v1"]);
-    project.git(&["config", "--remove-section", "user"]);
-    project
-        .record("identity", "[user]\nname = \"At \\\"the\\\" office\"\nemail = work@example.com\n");
-    let condition = format!("[includeIf \"gitdir:{}/\"]", project.repository.display());
-    project.record("global", &format!("{condition}\npath = identity\n"));
-    let look = r#"touch scratch
-        { git check-attr mood README; git describe; cat .claude/*
-        commit $task.txt; git log -1 --format=%B | grep Hooked; } >"$records/seen""#;
-    project.script("worker", look);
-
-    let mut run = project.command(&[&NIGHT[..], &["--until-idle"]].concat());
-    project.spawn(run.env("GIT_CONFIG_GLOBAL", project.board.file("global"))).finish();
-    assert_eq!(
-        project.board.lines("seen"),
-        ["README: mood: fine", "v1", "{\"rules\": 1}", "Hooked"]
-    );
-    assert_eq!(project.files_on("main"), LANDED);
-    let author = project.git(&["log", "-1", "--format=%an <%ae>", "main"]);
-    assert_eq!(author, "At \"the\" office <work@example.com>");
 }
 
 #[test]

@@ -52,7 +52,7 @@ impl Furniture {
         let named = settings.get("core.hookspath").filter(|it| !it.starts_with('~'));
         if let Some(named) = named.filter(|named| Path::new(named).is_relative()) {
             let is_in_checkout = hooks.starts_with(&git.dir) && !hooks.starts_with(common_dir);
-            if is_in_checkout && !named.is_empty() {
+            if is_in_checkout && hooks != git.dir {
                 let list = ["--literal-pathspecs", "ls-files", "--others", "-z", "--", named];
                 untracked_hooks = git.run(&list).await?;
             } else {

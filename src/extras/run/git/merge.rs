@@ -78,11 +78,6 @@ impl Repository {
 }
 
 impl TaskGit<'_> {
-    /// Only for `failure::failed`, and goes with it.
-    pub async fn merge(&self, commit: &str, title: &str) -> Result<Merge, Obstacle> {
-        self.squash(commit, &Description { id: &self.name, title, report: "" }).await
-    }
-
     /// Makes the one commit that would land for `commit`. No branch moves.
     pub async fn squash(&self, commit: &str, task: &Description<'_>) -> Result<Merge, Obstacle> {
         let new = self.new_commits(commit).await?;

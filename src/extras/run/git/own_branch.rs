@@ -24,7 +24,6 @@ impl Repository {
         let records = format!("{OUR_REFS}runs/{run}/from/");
         let last_start = self.last_start(&records).await?;
         let head = self.persons_head().await?;
-        let _turn = self.folder.lock("landing").await?;
         let tip = self.git.commit(&self.base_ref()).await?;
 
         let is_on_it = head.branch.as_ref() == Some(&base);
