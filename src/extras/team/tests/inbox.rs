@@ -70,7 +70,8 @@ fn only_its_agents_own_notes_keep_a_task_from_going_stale() {
 }
 
 #[test]
-fn a_restart_is_advised_only_for_what_the_run_would_go_on_with() {
+fn a_restart_is_advised_only_for_what_the_run_would_go_on_with() -> serde_json::Result<()> {
+    let run = serde_json::from_str(include_str!("../../../../fixtures/run-status-v1.json"))?;
     let handed_in = "night-worker-1 claim; night-worker-1 move review";
     let passed = format!("{handed_in}; r note Verdict: pass; r block passed");
     // Each row has the result if the run had named the task as left, and the result if it had not.
@@ -88,17 +89,17 @@ fn a_restart_is_advised_only_for_what_the_run_would_go_on_with() {
         (format!("{passed}; me note Wait"), [false, false]),
         (format!("{passed}; me note Approved. ; me block approved"), [true, true]),
     ] {
-        let found = [true, false].map(|was_left| resumes(&script, was_left, &[]));
+        let found = [true, false].map(|was_left| resumes(&run, &script, was_left, &[]));
         assert_eq!(found, expected, "{script}");
     }
-    assert!(!resumes("", true, &["me move done"]), "its prerequisite's code is missing");
-    assert!(resumes("", true, &["me move cancelled"]));
+    assert!(!resumes(&run, "", true, &["me move done"]), "its prerequisite's code is missing");
+    assert!(resumes(&run, "", true, &["me move cancelled"]));
+    Ok(())
 }
 
 /// `to_check` are the scripts of prerequisites that are labelled `check-landing`.
-fn resumes(script: &str, was_left: bool, to_check: &[&str]) -> bool {
-    let sample = include_str!("../../../../fixtures/run-status-v1.json");
-    let mut run: RunStatus = serde_json::from_str(sample).unwrap();
+fn resumes(run: &RunStatus, script: &str, was_left: bool, to_check: &[&str]) -> bool {
+    let mut run = run.clone();
     let mut task = state(script);
     run.work_left = Vec::from_iter(was_left.then(|| task.task.id.clone()));
     let closed_to_check: Arc<[_]> = to_check.iter().map(|script| Arc::new(state(script))).collect();
