@@ -5,7 +5,7 @@ use std::{
     io::{Seek, Write},
 };
 
-use super::{Assignment, client::Workplace, prompt::surroundings};
+use super::{Assignment, client::Workplace};
 use crate::extras::{
     run::{
         Obstacle,
@@ -47,7 +47,7 @@ impl Assignment<'_> {
         command.env("TACKBOARD_AGENT", name).env("TACKBOARD_MCP_ROLE", role.name());
 
         let mut input = tempfile::tempfile_in(temporary)?;
-        input.write_all(agent.input(&format!("{}{prompt}", surroundings(run))).as_bytes())?;
+        input.write_all(agent.input(prompt).as_bytes())?;
         input.rewind()?;
         let directory = copy.working_dir(repository);
         command.env("PWD", &directory).current_dir(directory).stdin(input);

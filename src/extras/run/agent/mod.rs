@@ -122,16 +122,7 @@ impl Assignment<'_> {
         if state.history.last_edit <= state.history.claim_of(name) {
             briefing["description"] = claimed.description.as_str().into();
         }
-        let prompt = Prompt {
-            role,
-            name,
-            id,
-            base: git.base(),
-            check: run.flags.check.as_deref(),
-            finding,
-            memo: &memo,
-            briefing: &briefing,
-        };
+        let prompt = Prompt { role, name, id, run, finding, memo: &memo, briefing: &briefing };
         if run.must_not_start() {
             return Ok(Outcome::Other);
         }

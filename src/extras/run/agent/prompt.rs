@@ -1,5 +1,7 @@
 //! What an agent is told.
 
+use std::path::Path;
+
 use serde_json::Value;
 
 use super::client::SERVER;
@@ -7,13 +9,14 @@ use crate::extras::run::{Run, names::Role};
 use crate::extras::team::clip;
 
 const MEMO_BYTES: usize = 8_000;
+const ABOUT_SANDBOX: &str = "You run in a sandbox. You can write only in this copy, in $TMPDIR (not in \
+    /tmp) and in package caches. If the task needs more, call `ask`.";
 
 pub struct Prompt<'a> {
     pub role: Role,
     pub name: &'a str,
     pub id: &'a str,
-    pub base: &'a str,
-    pub check: Option<&'a str>,
+    pub run: &'a Run,
     /// What `run` has found out for this one agent, such as that its set-up failed.
     pub finding: Option<String>,
     pub memo: &'a str,
@@ -21,34 +24,19 @@ pub struct Prompt<'a> {
     pub briefing: &'a Value,
 }
 
-/// What is the same for all agents of a run.
-pub fn surroundings(run: &Run) -> String {
-    let mut text = String::new();
-    if !run.flags.no_sandbox {
-        text += "You run in a sandbox. You can write only in your copy of the repository, in $TMPDIR \
-                 (not in /tmp) and in package caches. If the task needs more, call `ask`.\n";
-    }
-    if let Some(plan) = &run.plan {
-        text += &format!(
-            "The plan behind this work is in the folder {}. A file that it names and that your copy \
-             lacks may be there. Read it there, and change nothing there.\n",
-            plan.folder.display()
-        );
-    }
-    text
-}
-
 impl Prompt<'_> {
     pub fn text(&self) -> String {
-        let Self { role, name, id, briefing, .. } = self;
+        let Self { run, role, name, id, briefing, .. } = self;
         let mut lines = vec![format!(
             "You are {name}, a {}, and you hold task {id} on the project's board. The board's tools \
              are those of the MCP server {SERVER}.",
             role.name()
         )];
-        lines.push(self.place(self.base));
+        lines.push(self.place(&run.repository.base));
+        lines.extend((!run.flags.no_sandbox).then(|| ABOUT_SANDBOX.into()));
+        lines.extend(run.plan.as_ref().map(|plan| about_plan(&plan.folder)));
         lines.push(self.steps().into());
-        lines.extend(self.check.map(|check| self.about_check(check)));
+        lines.extend(run.flags.check.as_ref().map(|check| self.about_check(check)));
         lines.push(
             "Nobody reads this session. If only a person can decide something, call `ask` instead.\n\
              After that call, stop. Do not take another task. Any that you `create` waits for a \
@@ -115,4 +103,12 @@ impl Prompt<'_> {
         let rest = if memo.len() > MEMO_BYTES { "\n`memo_read` gives the rest." } else { "" };
         Some(format!("\nThe project's memo:\n{}{rest}", clip(memo, MEMO_BYTES)))
     }
+}
+
+fn about_plan(folder: &Path) -> String {
+    format!(
+        "The plan behind this work is in the folder {}. A file that it names and that your copy \
+         lacks may be there. Read it there, and change nothing there.",
+        folder.display()
+    )
 }

@@ -80,7 +80,7 @@ impl Status {
             Job::Agent { role: Role::Reviewer, name } => (ActivityKind::Review, name),
             Job::Check => (ActivityKind::Check, &run.lander.name),
             Job::Land => (ActivityKind::Landing, &run.lander.name),
-            Job::Tidy | Job::Ask(_) => return,
+            Job::Tidy | Job::Ask(_) | Job::Explain(_) => return,
         };
         let writer = if matches!(job, Job::Agent { .. }) { name } else { check::LOG_NAME };
         self.now.activities.push(Activity {

@@ -35,7 +35,7 @@ use super::{
 };
 use crate::{
     error::Fatal,
-    extras::team::{State, Tasks, run_folder::StopCause},
+    extras::team::{Landing, State, Tasks, run_folder::StopCause},
     tack::Watcher,
 };
 
@@ -278,6 +278,10 @@ async fn carry_out(
         Job::Check => check::check(run, id).await,
         Job::Land => landing::land(run, id).await,
         Job::Tidy => tidy::tidy(run, id, state).await,
+        Job::Explain(why) => {
+            run.lander.record(open()?, Landing::Waiting(why)).await?;
+            Ok(Outcome::Other)
+        }
         Job::Ask(question) => {
             run.ask(&run.lander, open()?, question).await.map(|()| Outcome::Other)
         }

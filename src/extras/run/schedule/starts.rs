@@ -40,6 +40,8 @@ pub enum Job {
     Tidy,
     /// It keeps coming back, so make it this question.
     Ask(String),
+    /// It could land, so note on it why it does not yet.
+    Explain(String),
 }
 
 /// What the flags allow.
@@ -207,12 +209,28 @@ impl Planner<'_> {
         } else if let Some(role) = policy.role_for(state) {
             self.consider_agent(state, role);
         } else if policy.may_land(state) {
-            if self.count(|job| *job == Job::Land) == 0 && !self.would_overtake_a_repair(state) {
-                self.start_unless_backing_off(id, Job::Land);
-            }
+            self.consider_landing(state);
         } else if holder.is_some_and(|name| policy.role_of(name).is_none()) {
             // What another's agent holds may still yield something for us.
             self.schedule.expects_more |= !sight.stale.contains(id);
+        }
+    }
+
+    fn consider_landing(&mut self, state: &State) {
+        let id = &state.task.id;
+        let why = if let Some(repair) = self.repair_that_it_would_overtake(state) {
+            format!("{repair} is mending a conflict in the same files, and lands first.")
+        } else {
+            if self.count(|job| *job == Job::Land) == 0 {
+                self.start_unless_backing_off(id, Job::Land);
+            }
+            let mut waits = self.memory.waits.all();
+            let back_off = waits.find(|wait| wait.holds() == Holds::AllWork);
+            let Some(back_off) = back_off.filter(|_| self.is_free(id)) else { return };
+            format!("All work is held back, since {:.300}", back_off.trouble.why)
+        };
+        if state.last_wait().is_none() {
+            self.start(id, Job::Explain(why));
         }
     }
 
@@ -316,14 +334,15 @@ impl Planner<'_> {
     }
 
     /// Landing this would make a repair conflict again. One that waits for a person holds up nothing.
-    fn would_overtake_a_repair(&self, state: &State) -> bool {
+    fn repair_that_it_would_overtake(&self, state: &State) -> Option<&str> {
         let files = state.checked().into_iter().flat_map(|record| &record.files);
         let ahead = self.repairs_ahead(&state.task.id, &files.map(|file| &file.path).collect());
-        ahead.iter().any(|other| {
+        let overtaken = ahead.into_iter().find(|other| {
             let is_under_way = self.jobs.contains_key(&other.task.id)
                 || (self.is_free(&other.task.id) && !self.waits_for_a_repair(other));
             self.policy.has_work_on(other) && is_under_way
-        })
+        });
+        overtaken.map(|other| other.task.id.as_str())
     }
 
     fn tidy_closed_tasks(&mut self) {
@@ -411,7 +430,7 @@ impl Job {
             Self::Check => format!("the check of {id}"),
             Self::Land => format!("the landing of {id}"),
             Self::Tidy => format!("the clean-up of {id}"),
-            Self::Ask(_) => format!("a write to {id}"),
+            Self::Ask(_) | Self::Explain(_) => format!("a write to {id}"),
         }
     }
 

@@ -47,6 +47,7 @@ fn starts(scripts: &[&str], given: Given) -> String {
     let line = |(id, job): &(String, Job)| match job {
         Job::Agent { name, .. } => format!("{name} {id}"),
         Job::Ask(_) => format!("Ask {id}"),
+        Job::Explain(why) => format!("{id}: {why}"),
         job => format!("{job:?} {id}"),
     };
     let mut lines: Vec<_> = schedule.starts.iter().map(line).collect();
@@ -101,6 +102,11 @@ fn what_starts_next() {
         (&["", "OFFERED"], |_, memory, now| fail(memory, Cause::FullDisk, 2, now), "more later"),
         (&["", "OFFERED"], |_, memory, now| fail(memory, Cause::SetUp, 3, now), ""),
         (&[""], |_, memory, now| fail(memory, Cause::LostLogin, 3, now), ""),
+        (
+            &["PASSED"],
+            |_, memory, now| fail(memory, Cause::FullDisk, 1, now),
+            "T-1: All work is held back, since the disk is full, more later",
+        ),
         // A back-off is tried with one job.
         (
             &["", "", ""],
@@ -115,7 +121,16 @@ fn what_starts_next() {
         ),
         // Repairs of one file go one at a time, and nothing overtakes them.
         (&[back, back], |_, memory, _| in_repair(memory, &["T-2", "T-1"]), "run-worker-1 T-2"),
-        (&["PASSED", back], |_, memory, _| in_repair(memory, &["T-2"]), "run-worker-1 T-2"),
+        (
+            &["PASSED", back],
+            |_, memory, _| in_repair(memory, &["T-2"]),
+            "run-worker-1 T-2, T-1: T-2 is mending a conflict in the same files, and lands first.",
+        ),
+        (
+            &["PASSED; run-lander note Landing waits: So", back],
+            |_, memory, _| in_repair(memory, &["T-2"]),
+            "run-worker-1 T-2",
+        ),
         (&["PASSED", "p block Why?"], |_, memory, _| in_repair(memory, &["T-2"]), "Land T-1"),
         // Bounds.
         (&[&format!("{back}; {back}")], plain, "Ask T-1"),
