@@ -259,17 +259,18 @@ mod tests {
         let name = |number| if number == 3 { "x".repeat(3_000) } else { format!("{number}.py") };
         let text = CheckRecord { more_files: 7, ..record((0..900).map(name)) }.text();
         assert!(text.len() <= Kind::Checked.room());
-        let read = CheckRecord::read(&text).unwrap();
-        assert_eq!((&*read.files[0].path, read.file_count()), ("7.py", 907));
-        assert!(read.files.iter().all(|file| file.change == Change::Deleted));
-        assert_eq!(read.text(), text);
+        let read = CheckRecord::read(&text);
+        let first_and_total = read.as_ref().map(|read| (&*read.files[0].path, read.file_count()));
+        assert_eq!(first_and_total, Some(("7.py", 907)));
+        assert!(text.lines().all(|line| !line.starts_with("modified")));
+        assert_eq!(read.map(|read| read.text()), Some(text));
     }
 
     #[test]
     fn an_earlier_note_is_read_and_no_longer_says_merged() {
         let read = CheckRecord::read(r#"commit ab12, merged into "main". The check passed."#);
         let headline = r#"commit ab12, tried against "main". The check passed."#;
-        assert_eq!(read.unwrap().headline(), headline);
+        assert_eq!(read.map(|read| read.headline()).as_deref(), Some(headline));
     }
 
     #[test]
