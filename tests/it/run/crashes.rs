@@ -78,6 +78,12 @@ fn kill_at_every_other_step(first: usize) {
         let _ = fs::remove_file(project.board.file("kill"));
         let last = format!("after {:?}", project.board.lines("steps").last());
         project.start(&flags).finish();
+        if last.contains("Verdict: pass") {
+            // A pass that is only a note may have been typed, so it waits for a person.
+            assert_eq!(project.state(&id)["state"], "passed");
+            project.approve(&id);
+            project.start(&flags).finish();
+        }
 
         assert_eq!(project.status(&id), "done", "{last}");
         assert_eq!(project.git(&["show", &format!("main:{id}.txt")]), id, "{last}");
