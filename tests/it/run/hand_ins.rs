@@ -81,16 +81,19 @@ fn conflict_markers_and_what_the_set_up_made_go_back() {
 }
 
 #[test]
-fn a_hand_in_of_a_new_commit_that_is_on_the_base_already_is_a_question() {
-    let project = Project::new(1);
-    project.script("worker", r#"cd "$records/my project""#);
-    assert_mentions(&project.night(&["--no-sandbox"]), &["Tasks done: 0. Open: 1 asked"]);
-    let question = project.state(A)["question"]["text"].as_str().unwrap().to_owned();
-    assert_mentions(&question, &["is already on main"]);
-    follow_advice(&project, &question.replace("revert", "revert --no-edit"), "undo it with");
-    answer(&project);
-    assert_mentions(&project.night(&[]), &["nothing to merge", "started: 1. Tasks done: 1."]);
-    assert_eq!(project.files_on("main"), ["README"]);
+fn a_hand_in_of_a_new_commit_that_main_has_already_is_a_question() {
+    for flags in [&NIGHT[..], &[]] {
+        let project = Project::new(1);
+        project.script("worker", r#"cd "$records/my project""#);
+        let printed = project.run(&[flags, &["--no-sandbox"]].concat());
+        assert_mentions(&printed, &["Tasks done: 0. Open: 1 asked"]);
+        let question = project.state(A)["question"]["text"].as_str().unwrap().to_owned();
+        assert_mentions(&question, &["is already on main"]);
+        follow_advice(&project, &question.replace("revert", "revert --no-edit"), "undo it there");
+        answer(&project);
+        assert_mentions(&project.run(flags), &["nothing to merge", "started: 1. Tasks done: 1."]);
+        assert_eq!(project.files_on("main"), ["README"]);
+    }
 }
 
 #[test]
@@ -170,6 +173,15 @@ fn a_cancel_or_an_edit_just_as_the_base_moves_is_recorded() {
         assert_mentions(&project.night(&["--max-rounds=1"]), &["landed just as", "Tasks done: 0."]);
         let merge = project.git(&["rev-parse", "--short=12", "main"]);
         assert_mentions(&project.inbox(), &["landed just as", &merge]);
+        if change.starts_with("update") {
+            // The task is still open. Its next round starts from the base, and not from its branch.
+            project.git(&["revert", "--no-edit", &merge]);
+            project.script("worker", "commit other; hand_in; exit");
+            project.script("reviewer", "");
+            answer(&project);
+            project.night(&[]);
+            assert_eq!(project.files_on("main"), ["README", "other"]);
+        }
     }
 }
 

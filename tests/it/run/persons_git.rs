@@ -77,8 +77,8 @@ echo >>signatures; printf '\n[GNUPG:] SIG_CREATED \n' >&2; echo A signature"#;
     write_program(&signer, sign);
     project.git(&["config", "gpg.program", signer.to_str().unwrap()]);
     project.git(&["config", "commit.gpgSign", "true"]);
-    assert_mentions(&project.run(&[]), &["cannot be signed", "Agents started: 2. Tasks done: 0."]);
-    assert_mentions(&project.inbox(), &["cannot be signed"]);
+    assert_mentions(&project.run(&[]), &["cannot sign", "Agents started: 2. Tasks done: 0."]);
+    assert_mentions(&project.inbox(), &["cannot sign"]);
     project.record("unlocked", "");
     assert_mentions(&project.run(&[]), &["Agents started: 0. Tasks done: 1."]);
     assert_mentions(

@@ -7,6 +7,7 @@ use jiff::{SignedDuration, Timestamp};
 use super::{
     Copy, Purpose, TaskGit,
     changes::{SUBMODULE_MODE, TreeChange, tree_changes},
+    repository::Destination,
     set_up::MadeBySetUp,
     work::Saved,
 };
@@ -66,8 +67,19 @@ impl TaskGit<'_> {
             self.fetch(&saved.copy, &commit).await?;
         }
         let new = self.git().commits(&[], &[&commit], &[&self.base_tip]).await?;
+        if hand_in.is_from_copy
+            && !hand_in.is_answered
+            && let Some(branch) = self.branch_reached_unchecked(&commit, new.is_empty()).await?
+        {
+            return Ok(Judgement::NeedsPerson(format!(
+                "It hands in commit {commit:.12}, which is already on {branch}, although it was not \
+                 when its worker began. Unless you merged it, the worker has gone round the check \
+                 and the review. Read it with `git show {commit:.12}`, and undo it there with `git \
+                 revert {commit:.12}` if it is not wanted. Then answer, and the task goes on."
+            )));
+        }
         let refusal = if new.is_empty() {
-            self.judge_no_code(&commit, hand_in, saved.as_ref()).await?
+            self.judge_no_code(saved.as_ref()).await?
         } else {
             self.judge_code(&commit, &new, hand_in, saved.as_ref()).await?
         };
@@ -78,27 +90,33 @@ impl TaskGit<'_> {
         Ok(Judgement::Accepted(commit))
     }
 
-    /// For a commit that the base has.
-    async fn judge_no_code(
+    /// The base, or the person's branch for which the run's own is meant, if `commit` is new there.
+    async fn branch_reached_unchecked(
         &self,
         commit: &str,
-        hand_in: &HandIn,
-        saved: Option<&Saved>,
-    ) -> Result<Option<Judgement>, Obstacle> {
+        is_on_base: bool,
+    ) -> Result<Option<&str>, Obstacle> {
+        let git = self.git();
         let given = self.former_base_tips();
-        if hand_in.is_from_copy
-            && !hand_in.is_answered
-            && !given.is_empty()
-            && !self.git().commits(&["--max-count=1"], &[commit], &given).await?.is_empty()
-        {
-            let base = self.base();
-            return Ok(Some(Judgement::NeedsPerson(format!(
-                "It hands in commit {commit:.12}, which is already on {base}, although it was not \
-                 when its worker began. Unless you merged it, the worker has gone round the check \
-                 and the review. Read it with `git show {commit:.12}`, and undo it with `git revert \
-                 {commit:.12}` if it is not wanted. Then answer, and the task goes on."
-            ))));
+        if is_on_base {
+            let is_new =
+                !given.is_empty() && !git.commits(&[], &[commit], &given).await?.is_empty();
+            return Ok(is_new.then(|| self.base()));
         }
+        let Some(Destination { branch: Some(branch), commit: at_start }) =
+            &self.repository.destination
+        else {
+            return Ok(None);
+        };
+        let Some(tip) = self.persons_refs.tip_of(branch).filter(|tip| tip != at_start) else {
+            return Ok(None);
+        };
+        let gained = git.commits(&[], &[tip], &[at_start]).await?;
+        Ok(gained.iter().any(|it| it == commit).then_some(branch))
+    }
+
+    /// For a commit that the base has.
+    async fn judge_no_code(&self, saved: Option<&Saved>) -> Result<Option<Judgement>, Obstacle> {
         let Some(saved) = saved else { return Ok(None) };
         Ok(self.strays(saved).await?.first().map(|stray| {
             Judgement::GoesBack(format!(

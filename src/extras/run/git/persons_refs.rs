@@ -33,6 +33,10 @@ impl PersonsRefs {
         }
     }
 
+    pub fn tip_of(&self, branch: &str) -> Option<&str> {
+        self.objects.get(&format!("{HEADS}{branch}")).map(String::as_str)
+    }
+
     /// Each ref whose name begins with one of `kinds`, and its object.
     pub fn of_kinds<'a>(&'a self, kinds: &'a [&str]) -> impl Iterator<Item = (&'a str, &'a str)> {
         let all = self.objects.iter().map(|(name, object)| (name.as_str(), object.as_str()));
