@@ -213,7 +213,6 @@ fn own_command_line() -> Option<String> {
 
 #[cfg(test)]
 #[test]
-#[allow(clippy::unwrap_used, reason = "a test")]
 fn a_restart_goes_on_with_the_night_unless_the_break_was_long() {
     let sample = include_str!("../../../../fixtures/run-status-v2.json");
     let stopped: RunStatus = serde_json::from_str(sample).unwrap();

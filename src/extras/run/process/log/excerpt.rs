@@ -119,7 +119,6 @@ fn bytes(lines: &[String]) -> usize {
 }
 
 #[cfg(test)]
-#[allow(clippy::unwrap_used, reason = "a test")]
 mod tests {
     use super::*;
 

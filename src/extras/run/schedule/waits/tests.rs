@@ -1,7 +1,5 @@
 //! The waits as tables, with `--retry-after` at its default of 30 seconds.
 
-#![allow(clippy::unwrap_used, clippy::panic, reason = "tests")]
-
 use super::{Cause::*, Event::*, *};
 use crate::extras::run::schedule::blame::Stall;
 
