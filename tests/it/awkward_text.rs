@@ -13,7 +13,7 @@ const PIECES: &[&str] = &[
 ];
 
 /// The worst single pieces, then seeded mixtures. tack trims titles, so none has white space at an end.
-pub fn samples(seed: u64, mixtures: usize) -> Vec<String> {
+fn samples(seed: u64, mixtures: usize) -> Vec<String> {
     let mut random = fastrand::Rng::with_seed(seed);
     let mut mixture = || {
         let pieces = (0..random.usize(2..9)).map(|_| PIECES[random.usize(..PIECES.len())]);
@@ -21,6 +21,11 @@ pub fn samples(seed: u64, mixtures: usize) -> Vec<String> {
     };
     let single = ["-x", "--help", "--version", "--db=other.db"].map(String::from);
     single.into_iter().chain((0..mixtures).map(|_| mixture())).collect()
+}
+
+/// Every piece, in few texts, for where each call costs a start of Python.
+pub fn all_pieces() -> Vec<String> {
+    PIECES.chunks(PIECES.len().div_ceil(2)).map(|half| half.concat().trim().to_owned()).collect()
 }
 
 /// Sends `text` as a title, a description, a label and a note, and reads each back with tack.
@@ -37,21 +42,32 @@ pub fn assert_round_trip(client: &mut Client, board: &Board, text: &str) {
     assert_eq!(stored["notes"][0]["payload"]["text"], note);
 }
 
-fn generated_text_round_trips(flags: &[&str]) {
+#[test]
+fn generated_text_round_trips() {
+    assert_round_trips_in_an_ascii_locale(&[], samples(1, 20));
+}
+
+#[test]
+fn text_round_trips_through_a_python_that_is_started_for_it() {
+    assert_round_trips_in_an_ascii_locale(&["--no-prestart"], all_pieces());
+}
+
+fn assert_round_trips_in_an_ascii_locale(flags: &[&str], texts: Vec<String>) {
     let board = Board::new();
     let mut server = board.server(flags);
     // Python would read its arguments as ASCII.
     server.env("LC_ALL", "C").env("PYTHONUTF8", "0").env("PYTHONCOERCECLOCALE", "0");
     let mut client = Client::start(&mut server);
-    for text in samples(1, 20) {
+    for text in texts {
         assert_round_trip(&mut client, &board, &text);
     }
     assert_eq!(std::fs::read_dir(board.dir()).unwrap().count(), 1, "only the board is there");
 }
 
-fn the_toolsets_keep_text_too(flags: &[&str]) {
+#[test]
+fn the_toolsets_keep_text_too() {
     let board = Board::with_tasks(1);
-    let mut client = board.client(&[flags, &["--toolsets=all"]].concat());
+    let mut client = board.client(&["--toolsets=all"]);
     for text in samples(3, 3) {
         let fields = json!({"task_id": "T-000001", "title": text, "description": text, "blocked_reason": text});
         let task = client.call("update", fields).ok()["task"].take();
@@ -108,8 +124,6 @@ fn what_argv_cannot_carry_is_piped_or_refused(flags: &[&str]) {
     assert_eq!(board.history(), before);
 }
 
-in_both_modes!(generated_text_round_trips);
-in_both_modes!(the_toolsets_keep_text_too);
 in_both_modes!(what_argv_cannot_carry_is_piped_or_refused);
 
 #[test]

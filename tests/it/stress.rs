@@ -5,7 +5,7 @@ use std::{
     process::{ChildStdin, ChildStdout, Command, Stdio},
 };
 
-use serde_json::{Value, json};
+use serde_json::json;
 
 use crate::support::*;
 
@@ -40,10 +40,12 @@ fn a_client_that_stops_reading_stops_its_calls_and_loses_no_reply() {
     });
     assert!(board.lines("runs").len() < 60);
 
-    let ids = (&mut stdout)
-        .lines()
-        .take(120)
-        .map(|line| line.unwrap().parse::<Value>().unwrap()["id"].as_u64().unwrap());
+    // Parsing these replies whole would take most of the test's time.
+    let id_of = |line: String| {
+        assert!(line.len() > 2_000_000 && line.ends_with('}'));
+        line.split_once(r#""id":"#).unwrap().1.split_once(',').unwrap().0.parse::<u64>().unwrap()
+    };
+    let ids = (&mut stdout).lines().take(120).map(|line| id_of(line.unwrap()));
     assert_eq!(ids.sum::<u64>(), (1..=120).sum::<u64>());
     assert!(
         peak_kib(server.id()) < 160 * 1024,

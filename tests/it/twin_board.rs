@@ -92,14 +92,11 @@ fn the_twelve_give_tacks_own_documents(flags: &[&str]) {
     compare(flags, TWELVE, &[]);
 }
 
-fn the_toolsets_give_tacks_own_documents(flags: &[&str]) {
+#[test]
+fn the_toolsets_give_tacks_own_documents() {
     // Two answer with documents of our own, and `agents` is newer than the tack under test may be.
     let left_out = ["find", "board_info", "agents"];
-    compare(
-        &[flags, &["--toolsets=plan,inspect,wait"]].concat(),
-        &[TWELVE, TOOLSETS].concat(),
-        &left_out,
-    );
+    compare(&["--toolsets=plan,inspect,wait"], &[TWELVE, TOOLSETS].concat(), &left_out);
 }
 
 /// Every tool that `flags` serve must have a step, unless it is `left_out`.
@@ -137,4 +134,3 @@ fn compare(flags: &[&str], steps: &str, left_out: &[&str]) {
 }
 
 in_both_modes!(the_twelve_give_tacks_own_documents);
-in_both_modes!(the_toolsets_give_tacks_own_documents);

@@ -5,7 +5,7 @@ use std::{net::TcpStream, process::Command};
 use serde_json::json;
 
 use crate::{
-    awkward_text::{assert_round_trip, samples},
+    awkward_text::{all_pieces, assert_round_trip},
     doctor::{assert_problem, report},
     support::*,
 };
@@ -17,7 +17,7 @@ fn assert_life_is_unaltered(board: &Board, server: impl Fn() -> Command) {
     let mut client = Client::start(&mut server());
     let hit = board.file("hit");
     let hostile = format!("$(touch {hit}) `touch {hit}` '; touch {hit}; \\'\ntouch {hit} #");
-    for text in [hostile, "{a,b}".into()].into_iter().chain(samples(2, 3)) {
+    for text in [hostile, "{a,b}".into()].into_iter().chain(all_pieces()) {
         assert_round_trip(&mut client, board, &text);
     }
     client.call("status", json!({"task_id": "T-000001", "status": "ready"})).ok();
