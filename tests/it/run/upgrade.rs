@@ -4,6 +4,11 @@ use std::process::Command;
 
 use super::*;
 
+fn patterns_of(sample: &str) -> Vec<String> {
+    let text = std::fs::read_to_string(in_repo("fixtures").join(sample)).unwrap();
+    text.lines().filter(|line| !line.starts_with('#')).map(Into::into).collect()
+}
+
 #[test]
 fn tasks_begun_in_linked_worktrees_resume_with_their_files() {
     let project = Project::new(3);
@@ -26,6 +31,9 @@ fn tasks_begun_in_copies_that_borrowed_from_the_person_resume_and_land_as_one_co
     let mut project = Project::new(3);
     let mut sample = project.isolated(project.board.command("sh"));
     passes(sample.arg(in_repo("fixtures/run-worktrees-v2.sh")));
+    for pattern in patterns_of("run-refs.txt") {
+        assert_ne!(project.git(&["for-each-ref", &pattern.replace(A, B)]), "", "{pattern}");
+    }
     // This alone would have broken those copies.
     let renamed = project.board.dir().join("renamed");
     std::fs::rename(&project.repository, &renamed).unwrap();
@@ -45,8 +53,8 @@ fn tasks_begun_in_copies_that_borrowed_from_the_person_resume_and_land_as_one_co
 fn the_refs_of_a_task_that_waits_are_as_in_the_sample() {
     let project = Project::new(1);
     project.run(&["--land=approved", "--check=true"]);
-    let sample = std::fs::read_to_string(in_repo("fixtures/run-refs-v2.txt")).unwrap();
-    let patterns: Vec<_> = sample.lines().filter(|line| !line.starts_with('#')).collect();
+    let patterns = patterns_of("run-refs-v2.txt");
+    let patterns: Vec<_> = patterns.iter().map(String::as_str).collect();
     let listed = |patterns: &[&str]| project.git(&[&["for-each-ref"], patterns].concat());
     assert_eq!(listed(&patterns), listed(&[]));
     assert!(patterns.iter().all(|pattern| !listed(&[pattern]).is_empty()));
