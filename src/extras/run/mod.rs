@@ -10,24 +10,17 @@
 
 mod agent;
 mod board;
-mod env_file;
-mod flags;
 mod folder;
 mod git;
 mod landing;
 mod names;
 mod obstacle;
-mod plan_file;
 mod process;
-mod relay;
 mod report;
 mod sandbox;
 mod schedule;
-mod secrets;
-mod server;
 mod setback;
-mod signals;
-mod start_up;
+mod start;
 
 use std::{fs::File, process::ExitCode, rc::Rc, sync::Arc};
 
@@ -44,13 +37,12 @@ use self::{
     git::{Repository, TaskGit},
     landing::scripts::Scripts,
     obstacle::Obstacle,
-    plan_file::Plan,
     process::Tags,
     report::terminal::Terminal,
     schedule::{Scheduler, starts::Policy},
-    signals::Signals,
+    start::{plan_file::Plan, signals::Signals},
 };
-pub use self::{flags::RunFlags, relay::Relay};
+pub use self::{agent::relay::Relay, start::flags::RunFlags};
 use crate::{
     call::{Extras, Gateway},
     error::Fatal,
@@ -90,7 +82,7 @@ pub async fn start(
     extras: &Extras,
     page: impl AsyncFnOnce(&Gateway, CancellationToken) -> Result<(), Fatal>,
 ) -> Result<ExitCode, Fatal> {
-    let run = Rc::new(start_up::prepare(flags, given, extras).await?);
+    let run = Rc::new(start::prepare(flags, given, extras).await?);
     if let Some(plan) = &run.plan {
         plan.add(&run).await?;
     }

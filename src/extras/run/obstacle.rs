@@ -2,7 +2,7 @@
 
 use std::io;
 
-use super::secrets::mask;
+use super::process::secrets::mask;
 use crate::call::StepError;
 
 /// What the system says when a write finds no room.

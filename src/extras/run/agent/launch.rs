@@ -5,18 +5,16 @@ use std::{
     io::{Seek, Write},
 };
 
-use super::{Assignment, client::Workplace};
+use super::{Assignment, client::Workplace, relay::ADDRESS_VARIABLE, server::AgentServer};
 use crate::extras::{
     run::{
         Obstacle,
         git::Copy,
-        plan_file,
         process::{
             Ending, TimeLimits,
             log::{self, Recorded, Recorder},
         },
-        relay::ADDRESS_VARIABLE,
-        server::AgentServer,
+        start::plan_file,
     },
     team::State,
 };

@@ -3,7 +3,9 @@
 pub mod client;
 mod launch;
 mod prompt;
+pub mod relay;
 pub mod review;
+pub mod server;
 
 use std::{sync::Arc, time::Duration};
 

@@ -5,7 +5,9 @@
 //! children inherit them, and any later run can find them all.
 
 mod confinement;
+pub mod env_file;
 pub mod log;
+pub mod secrets;
 
 use std::{
     collections::HashSet,

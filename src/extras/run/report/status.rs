@@ -16,11 +16,11 @@ use crate::{
             folder::log_name,
             landing::check,
             names::Role,
+            process::secrets::mask,
             schedule::{
                 starts::{Job, Policy},
                 waits::{Cause, Wait, Waits},
             },
-            secrets::mask,
         },
         team::{
             self, Tasks,

@@ -10,9 +10,8 @@ use std::{
 
 use crate::extras::{
     run::{
-        process::log::Log,
+        process::{log::Log, secrets::mask},
         schedule::waits::{Cause, Trouble, Wait},
-        secrets::mask,
     },
     team::{State, plain, run_folder::RunStatus},
 };

@@ -17,7 +17,7 @@ use tokio::process::Command;
 
 #[cfg(target_os = "linux")]
 use self::landlock::restricted;
-use super::{flags::Allowed, secrets::is_secret_name};
+use super::{process::secrets::is_secret_name, start::flags::Allowed};
 use crate::child::Child;
 
 /// With these, git and ssh would sign in as the person.

@@ -14,9 +14,9 @@ use super::waits::{Holds, Wait, Waits};
 use crate::extras::{
     run::{
         board::unique_name,
-        flags::MayLand,
         folder::TaskFolder,
         names::{self, AgentName, Role},
+        start::flags::MayLand,
     },
     team::{EventId, Land, NEEDS_LANDING, Standing, State, Tasks},
     toolsets::tasks::Status,

@@ -12,8 +12,8 @@ use super::{Arguments, CleanUp, Format, Habits, SERVER, Workplace};
 use crate::{
     extras::run::{
         Obstacle,
+        agent::relay::ADDRESS_VARIABLE,
         git::Repository,
-        relay::ADDRESS_VARIABLE,
         sandbox::places::{self, Cloud},
     },
     paths::read_text,

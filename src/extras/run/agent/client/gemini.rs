@@ -20,9 +20,10 @@ use crate::{
     extras::{
         atomic::{self, Readers},
         run::{
-            Obstacle, env_file,
+            Obstacle,
+            agent::relay::ADDRESS_VARIABLE,
             git::Repository,
-            relay::ADDRESS_VARIABLE,
+            process::env_file,
             sandbox::places::{self, Cloud},
         },
     },

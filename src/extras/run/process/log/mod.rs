@@ -17,11 +17,9 @@ use tokio::{
 };
 
 use self::transcript::{Complaint, Transcript};
+use super::secrets::mask;
 use crate::{
-    extras::{
-        run::secrets::mask,
-        team::{plain, run_folder::Usage},
-    },
+    extras::team::{plain, run_folder::Usage},
     lock,
 };
 

@@ -11,7 +11,7 @@ use jiff::Timestamp;
 use serde_json::Value;
 
 use crate::extras::{
-    run::secrets::mask,
+    run::process::secrets::mask,
     team::{clip, run_folder::Usage},
 };
 

@@ -4,8 +4,7 @@ use std::{num::NonZeroUsize, path::PathBuf, time::Duration};
 
 use clap::builder::NonEmptyStringValueParser;
 
-use super::agent::client::Client;
-use crate::{paths::local_path, settings::seconds};
+use crate::{extras::run::agent::client::Client, paths::local_path, settings::seconds};
 
 const SANDBOX: &str = "Sandbox";
 const EXAMPLE: &str = "\

@@ -24,7 +24,7 @@ use crate::{
     error::{Failure, Fatal},
     extras::{
         hex,
-        run::{Obstacle, names::Role, secrets},
+        run::{Obstacle, names::Role, process::secrets},
     },
     guard::Caller,
     mcp::stdio::serve_streams,

@@ -1,24 +1,28 @@
 //! All that happens before the first job: each mistake in the command is refused before anything
 //! is taken, and then the board, the folder and the repository are opened.
 
+pub mod flags;
+pub mod plan_file;
+pub mod signals;
+
 use std::{num::NonZeroU32, sync::Arc, time::Duration};
 
 use tokio::sync::{Notify, watch};
 use tokio_util::sync::CancellationToken;
 
+use self::flags::MayLand;
 use super::{
     Run, RunFlags,
-    agent::client::AgentCommand,
+    agent::{client::AgentCommand, server},
     board::{self, Board},
-    flags::MayLand,
     folder::Folder,
     git::{self, Base, Repository},
     landing::scripts::Scripts,
-    names, plan_file,
+    names,
+    process::secrets,
     report::terminal::Terminal,
     sandbox::Sandbox,
     schedule::starts::Policy,
-    secrets, server,
 };
 use crate::{
     call::{Extras, Gateway, init},

@@ -9,8 +9,15 @@ use pulldown_cmark::{Event, Options, Parser, Tag, TagEnd};
 use sha2::{Digest, Sha256};
 use unicode_normalization::UnicodeNormalization;
 
-use super::{Run, board::Board, folder::Folder};
-use crate::{error::Fatal, extras::hex, paths::read_text, tack::Command};
+use crate::{
+    error::Fatal,
+    extras::{
+        hex,
+        run::{Run, board::Board, folder::Folder},
+    },
+    paths::read_text,
+    tack::Command,
+};
 
 const MAX_BYTES: usize = 1_000_000;
 /// A file this long is too large in any encoding, and is not read.
