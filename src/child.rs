@@ -2,7 +2,7 @@
 //!
 //! A child gets a session of its own, or on Windows a job object. So it can be killed with all that
 //! it starts, Ctrl-C reaches only us, and with no terminal it fails where it would have waited at a
-//! prompt, as ssh does. It never inherits the user's token.
+//! prompt, as ssh does. It never inherits `TACKBOARD_TOKEN`.
 
 use std::{
     io,

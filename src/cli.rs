@@ -17,7 +17,7 @@ use crate::{
     settings::{self, Settings},
 };
 
-/// Where two of these could answer, the later one does.
+/// If two of these have a wording for the same step, or a variant of the same prompt, the later wins.
 const EXTRAS: &[Extra] = &[links::EXTRA, toolsets::EXTRA, team::EXTRA, page::EXTRA];
 
 /// An MCP server that gives AI assistants one tack project board. With no command, it serves.
@@ -88,6 +88,7 @@ impl Cli {
     }
 
     pub async fn run(self) -> Result<ExitCode, Fatal> {
+        // When an agent of `run` starts this program, it only passes messages on to that run.
         if let Some(relay) = run::Relay::of_this_process() {
             return relay.run(self.command.is_some());
         }

@@ -66,6 +66,7 @@ pub fn line_at(text: &[u8], offset: usize) -> usize {
     1 + text.iter().take(offset).filter(|byte| **byte == b'\n').count()
 }
 
+/// A flag's path, made absolute. One with an unexpanded variable is kept, so that it can be reported.
 pub fn local_path(text: &str) -> std::io::Result<PathBuf> {
     if holds_variable(text) { Ok(text.into()) } else { std::path::absolute(expand_home(text)) }
 }

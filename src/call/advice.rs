@@ -50,7 +50,7 @@ const WORDINGS: &[Wording] = &[
     ),
 ];
 
-/// How tack says that a task waits for another. These errors have no details that would.
+/// How tack says that a task waits for another. Only the message tells these errors from others.
 const WAITS_FOR_ANOTHER: [&str; 3] = ["is not eligible", "is not reviewable", "is not done"];
 /// How it says that work cannot start on a task in the backlog.
 const IS_IN_BACKLOG: [&str; 2] = ["its status is backlog", "from backlog to in_progress"];

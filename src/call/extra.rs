@@ -133,13 +133,13 @@ impl Extras {
         self
     }
 
-    /// The value of one of the extras' flags. An extra reads its own by this during a call.
+    /// The value of one of the extras' flags. This is how an extra reads its own flags during a call.
     pub fn value(&self, name: &str) -> Option<String> {
         self.flags.iter().find(|flag| flag.name == name)?.value.clone()
     }
 
     /// The first wording of `step` for which `may(tool, status)` allows all that it needs. The extras'
-    /// are tried before those of the `core`, since their tools do more.
+    /// wordings are tried before those in `core`, since the extras' tools do more.
     pub fn wording(
         &self,
         step: &str,

@@ -71,7 +71,8 @@ impl Gateway {
         Self::build(settings, extras, Vec::new(), Launcher::new(settings), Board::all_of(settings)?)
     }
 
-    /// A gateway with the tools, guards and actor of `settings`, on our boards and our warm parent.
+    /// A second gateway in this process, for callers who need other tools or guards. It has those of
+    /// `settings`, and shares our boards and our warm parent.
     /// Each of `own_tools` is served in place of the usual tool of its name.
     pub fn sibling(&self, settings: &Settings, own_tools: Vec<Tool>) -> Result<Arc<Self>, Fatal> {
         let boards = lock(&self.boards).clone();
@@ -127,7 +128,8 @@ impl Gateway {
         self.catalogue.tool(tool).is_some_and(|tool| self.guard.offers(caller, &tool.info, status))
     }
 
-    /// The wording of `step` that names only what `caller` is offered.
+    /// The text for one `step` of a prompt or of advice, in a [`Wording`] that names only what
+    /// `caller` is offered. `core` has the wordings to use if no extra has one.
     pub fn wording(
         &self,
         caller: &Caller,
@@ -137,7 +139,7 @@ impl Gateway {
         self.extras.wording(step, core, |tool, status| self.offers(caller, tool, status))
     }
 
-    /// The first is the caller's default.
+    /// The boards that `caller` may see. The first is its default.
     pub fn boards_of(&self, caller: &Caller) -> Vec<Arc<Board>> {
         lock(&self.boards).iter().filter(|board| caller.sees(board)).cloned().collect()
     }

@@ -10,6 +10,12 @@
 //! The first line is [`Gateway::call`], and the second is `Call::send`, in `send.rs`. Each of the
 //! twelve tools is one command, and a recipe is several. Where a role limits moves, the guard reads
 //! the task with a `show` before a command that changes its status.
+//!
+//! A command reaches `send` through [`Call::attempt`], which adds that `show` and `--init`. A recipe
+//! calls [`Call::step`], which is `attempt` with tack's errors turned into the recipe's end.
+//!
+//! tack's own error is a [`Document`] like any other, and so comes back as `Ok`. A [`Failure`] is
+//! always ours.
 
 mod advice;
 mod catalogue;
@@ -54,9 +60,11 @@ pub struct Call<'a> {
     pub request: &'a Request,
     pub info: &'a ToolInfo,
     pub board: Arc<Board>,
+    /// The `board` and `sub_agent` arguments, as they were sent.
     pub addressing: &'a Addressing,
     /// The name under which tack records its writes: the caller's, or a sub-agent's.
     pub actor: Option<&'a str>,
+    /// What the call has done so far.
     trail: &'a Trail<'a>,
 }
 
@@ -140,7 +148,8 @@ impl Gateway {
     }
 
     /// A call from inside this program, on the caller's default board. It is guarded and recorded as
-    /// a call of the tool `name` about `task`, but runs `steps`, and so needs no JSON either way.
+    /// a call of the tool `name` about `task`. But `steps` run in place of that tool, so there are no
+    /// arguments to parse, and the result is a Rust value.
     pub async fn call_typed<T>(
         self: &Arc<Self>,
         request: &Request,
@@ -153,7 +162,8 @@ impl Gateway {
         self.run_steps(request, &tool.info, board, task, steps).await
     }
 
-    /// Guards, runs and records `steps` as one call of what `info` describes.
+    /// Guards, runs and records `steps` as one call of what `info` describes. It is [`Self::call`]
+    /// without the look-up, the parsing and the advice.
     async fn run_steps<T>(
         self: &Arc<Self>,
         request: &Request,
@@ -186,7 +196,7 @@ impl Gateway {
             steps(call).await
         };
         let outcome = match request.unless_stopped(run).await {
-            // Only our own failures can leave the outcome unknown. tack's are answers.
+            // If tack answered with an error, the outcome is known. After our own failure it may not be.
             Err(StepError::Failure(failure)) => Err(trail.explain(failure).into()),
             answer => answer,
         };
@@ -199,7 +209,8 @@ impl Gateway {
         outcome
     }
 
-    /// The guards' first decision on a call, before any of it has run.
+    /// The guards' first decision on a call, before any of it has run. `send` asks them again for
+    /// each command, by [`Call::admitted`].
     fn authorise(
         &self,
         Request { caller, .. }: &Request,
@@ -238,7 +249,7 @@ impl Call<'_> {
 
     /// Runs one command through the guards, and returns tack's document even if it is an error.
     pub async fn attempt(&self, mut command: Command) -> Result<Document, Failure> {
-        // A tool that takes a path is not about the board that is served.
+        // A `local_only` tool names a board by its path, so it does not need the served one.
         if !self.info.local_only {
             init::create_if_missing(self.gateway, &self.board).await;
         }

@@ -7,9 +7,9 @@ use crate::{
 };
 
 enum Prepared {
-    /// With the caller's share of processes, if it has a limit of its own.
+    /// The `Slot` counts against the caller's own limit on processes, if it has one.
     Ready(Box<Ready>, Option<Slot>),
-    /// tack has already refused a trial, for a reason that the command would meet too.
+    /// tack refused [`StdinTrial`]'s dry run, for a reason that the command would meet too.
     Refused(Box<Document>),
 }
 

@@ -40,7 +40,7 @@ impl<'a> Trail<'a> {
         }
     }
 
-    /// Whether the audit log must hear of the call before its next write, which is its first.
+    /// Whether the call still needs its `started` record, which goes before its first write.
     pub fn must_record_start(&self) -> bool {
         self.audit.is_some() && *lock(&self.progress) == Progress::NoWriteYet
     }

@@ -2,7 +2,7 @@
 //!
 //! A guard can only refuse a call. Whatever it lets through, tack still checks by the board's own
 //! rules, and none of those is repeated here. Listing a tool and calling it share one decision, so a
-//! caller is never shown a tool that it cannot use.
+//! caller is never shown a tool that its role forbids.
 
 mod audit;
 mod role;
@@ -174,7 +174,8 @@ impl Caller {
             .is_none_or(|names| names.iter().any(|name| board.name.as_ref() == Some(name)))
     }
 
-    /// For a whole call and not for each step, since a recipe may go on to tasks that it has made.
+    /// Refuses a write to any task but the caller's own. This is checked once for a call and not for
+    /// each step, since a recipe may go on to tasks that it has made.
     pub fn keeps_to_its_task(&self, intent: &Intent) -> Result<(), Failure> {
         match (&self.task, &intent.task) {
             (Some(own), Some(named)) if intent.writes && own != named => {

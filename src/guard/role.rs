@@ -40,7 +40,8 @@ pub fn built_in(tools: &[ToolInfo]) -> Vec<Role> {
         moves: None,
         force: false,
     };
-    // Reviving a task would undo a person's decision. `statuses` limits where a move may end.
+    // Reviving a task would undo a person's decision, so these moves start only from an open status.
+    // They may end anywhere, since `statuses` already limits that.
     let open = STATUSES.iter().filter(|status| !["done", "cancelled"].contains(status));
     let from_open = open.flat_map(|from| STATUSES.iter().map(|to| [*from, *to]));
     let on_open_tasks = |role: Role| Role { moves: Some(from_open.clone().collect()), ..role };

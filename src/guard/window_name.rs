@@ -64,7 +64,8 @@ fn folder_beside(board: &Path) -> io::Result<PathBuf> {
     Ok(folder)
 }
 
-/// The first name that can be locked in each of the folders `alone`, and with others in `shared`.
+/// Takes the first name that gets an exclusive lock in each folder of `alone`, and a shared lock in
+/// the folder `shared`.
 fn first_free(stem: &str, alone: &[PathBuf], shared: Option<&Path>) -> io::Result<WindowName> {
     let parent = parent_id().to_string();
     // A window that reconnects gets its old name back, and with it its claims.

@@ -18,7 +18,8 @@ use crate::{
 const INSTRUCTION_STEPS: &[&str] =
     &["intro.work", "intro.review", "intro.plan", "intro.stuck", "intro.owner", "intro.memo"];
 
-/// `reject` serves here only to recognise a reviewer. No text names it, since tack may be too old.
+/// The review wordings need `reject` only because having it marks a reviewer. Their text does not
+/// name it, since tack may be too old for it.
 const INSTRUCTION_WORDINGS: &[Wording] = &[
     Wording::new(
         "intro.work",

@@ -66,8 +66,9 @@ fn published(schema: &Value) -> Map<String, Value> {
 
 const PROGRESS_INTERVAL: Duration = Duration::from_secs(2);
 
-/// Adds progress, cancellation, and a reply even after a panic, to a call. The outer error is a
-/// JSON-RPC error. The inner one is a failure of the tool, which the protocol sends as a result.
+/// Runs [`Gateway::call`] for a client: it reports progress, heeds a cancellation, and replies even
+/// after a panic. The outer error is a JSON-RPC error. The inner one is a failure of the tool, which
+/// the protocol sends as a result.
 pub async fn call<T: Send + 'static>(
     handler: &Handler,
     name: &str,

@@ -139,11 +139,13 @@ impl Parent {
         self.adopt(self.fork()?).await
     }
 
-    /// Fails, and kills the child, unless it is waiting for its command.
+    /// Turns a forked child into a `Process`. If it is not waiting for its command, this kills it
+    /// and fails.
     async fn adopt(self: &Arc<Self>, streams: Streams) -> io::Result<Process> {
         let Streams { channel, stdout, stderr } = streams;
         let (mut reports, stdin) = channel.into_split();
-        // A positive number is the status of a child that never got as far as to send its id.
+        // A child first sends its id, negated. A positive number is instead the parent's report that
+        // the child died before that.
         let negated_id = reports.read_i32().await?.min(0);
         let id = Pid::from_raw(-negated_id).ok_or(io::ErrorKind::Other)?;
         let child = Forked { id, reports, kill_on_drop: true, _parent: self.clone() };

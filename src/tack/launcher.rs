@@ -90,7 +90,7 @@ impl Launcher {
         }
     }
 
-    /// It shares our warm parent, but has its own slots, so that it can be stopped alone.
+    /// A launcher that shares our warm parent, but has its own slots, so that it can be stopped alone.
     pub fn sibling(&self) -> Self {
         Self { slots: Slots::new(MAX_RUNNING).into(), ..self.clone() }
     }

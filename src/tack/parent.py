@@ -77,6 +77,7 @@ def serve(server: socket.socket) -> list[int]:
 def run(
     main: Callable[[], Any], warm_up: Callable[[], None], fds: list[int]
 ) -> NoReturn:
+    # This is the child's whole life: take the streams, wait for a command, and run it.
     channel = fds[0]
     os.setsid()
     for standard, stream in enumerate(fds):
@@ -99,5 +100,6 @@ def run(
     sys.stdout.flush()
     sys.stderr.flush()
     os.closerange(1, 3)
+    # A wait status has the exit code in its second byte.
     report(channel, code << 8)
     os._exit(code)

@@ -7,9 +7,9 @@ with NUL between them. The server retires the parent when one of those files cha
 An empty message means that the import failed, as it does during a reinstall. An exit
 with no message means that this tack is not safe to fork.
 
-Each trick here saves at least a tenth of a call or of the memory. Its figure is the
-processor time of a `show` on 100 tasks, from when the spare child gets the command. That
-is 2.7 ms with all of them, and each was measured by leaving it out alone.
+Each trick here saves at least a tenth of a call or of the memory. With all of them, a
+`show` on 100 tasks takes 2.7 ms of processor time, from when the spare child gets the
+command. A figure such as "3.1 ms without" is that time with only that trick left out.
 """
 
 import gc
@@ -58,11 +58,11 @@ class TooEarly(BaseException):
 
 
 class Arguments(list[str]):
-    """sys.argv. An instance can change its class only to another of Python's making."""
+    """sys.argv after the import. Python cannot turn a subclass into a plain list."""
 
 
 class UnknownArguments(Arguments):
-    """sys.argv while only the program's name is known."""
+    """sys.argv during the import. Reading more than the program's name is refused."""
 
     def refuse(self, *_: object) -> NoReturn:
         raise TooEarly
@@ -118,7 +118,11 @@ def import_tack(script: str) -> tuple[Any, set[str]]:
 
 
 def build_parser_ahead(cli: Any) -> None:
-    """tack's builder is private, so only its first call without arguments is replaced."""
+    """Builds tack's argument parser once, so that no child has to.
+
+    The builder is private to tack and may change. So only its first call without
+    arguments gets the ready parser, and any other call builds a new one.
+    """
     build = cli._build_parser
     unused = [parser := build()]
     cli._build_parser = lambda *a, **k: (

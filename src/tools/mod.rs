@@ -24,7 +24,8 @@ pub trait OneCommand: DeserializeOwned + JsonSchema {
     fn command(self) -> Result<Command, Failure>;
 }
 
-/// It gives a tool's hints to clients, and decides what read-only mode and the pause refuse.
+/// What a tool does to the board. Clients get it as hints, and read-only mode and the pause refuse
+/// all but `Read`.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Effect {
     Read,
@@ -43,6 +44,7 @@ pub enum BuiltInRole {
     Planner,
 }
 
+/// All that is fixed about a tool, apart from its arguments.
 #[derive(Clone, Copy)]
 pub struct ToolInfo {
     pub name: &'static str,
@@ -53,7 +55,7 @@ pub struct ToolInfo {
     pub asks_for: Option<&'static str>,
     /// The first version of tack that has the command.
     pub since: Option<Version>,
-    /// Another tool whose job this one also does, even with an older tack.
+    /// Another tool whose job this one also does, so that `doctor` need not warn if tack lacks that one.
     pub replaces: Option<&'static str>,
     /// It may wait for work, so it must end when its client disconnects.
     pub waits: bool,
