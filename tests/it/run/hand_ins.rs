@@ -65,7 +65,10 @@ fn conflict_markers_and_what_the_set_up_made_go_back() {
             {{ printf 'Heading\n=======\nSpace \n' >notes; git mv sample moved; }}; {}",
             only("notes")
         ),
-        format!("touch code; [ $try = 1 ] && git add -f . || {advice}; {}", only("code")),
+        format!(
+            "touch code .env; touch -h node_modules; [ $try = 1 ] && git add -f . || {advice}; {}",
+            only("code")
+        ),
         format!("echo Mine >lock; {}", only("lock")),
     ] {
         let id = project.add("A task", &[]);

@@ -135,16 +135,36 @@ fn flags_open_exactly_what_they_name() {
         ("printenv SSH_AUTH_SOCK GITHUB_TOKEN", true),
         ("echo x >~/.ssh/id_ed25519", false),
         ("cat ~/.netrc", false),
-        (r#"grep -r hunter2 .git/config "$CHECKOUT/.git/config" | grep ."#, false),
         ("printenv GL_TOKEN", false),
     ];
     confined.attempts("worker", &attempts);
-    confined.project.git(&["remote", "add", "origin", "https://ada:hunter2@example.com/shop"]);
     let paths = ["--allow-path=~/shared", "--allow-read=~/.ssh", "--reviewers=0"];
     confined
         .night(&[&paths[..], &["--allow-env=SSH_AUTH_SOCK", "--allow-env=GITHUB_TOKEN"]].concat());
     confined.assert_went("worker", &attempts);
     assert_stops(&mut confined.command(&["--allow-path=~/typo"], &["--", "sh"]), &["home/typo"]);
+}
+
+#[test]
+fn a_token_in_gits_settings_is_hidden_and_the_rest_of_them_holds() {
+    let confined = Confined::new();
+    let project = &confined.project;
+    project.git(&["remote", "add", "origin", "https://ada:hunter2@example.com/shop"]);
+    let users = "[alias]\n\thello = version\n[url \"https://hunter2@example.com/\"]\n\tinsteadOf = x:\n\
+                 [http]\n\textraHeader = Authorization: hunter2\n";
+    fs::write(confined.home.join(".gitconfig"), users).unwrap();
+    let linked = project.board.file("linked");
+    project.git(&["worktree", "add", "--detach", &linked]);
+    let attempts = [
+        ("git hello", true),
+        ("git config --list | grep hunter2", false),
+        (r#"cat "$CHECKOUT/.git/config""#, false),
+        ("cat ~/.gitconfig", false),
+    ];
+    let agent = confined.attempts("agent", &attempts);
+    let mut run = confined.command(&["--max-runs=1"], &["--", "sh", "-c", &agent]);
+    project.spawn(run.env_remove("GIT_CONFIG_GLOBAL").current_dir(linked)).finish();
+    confined.assert_went("agent", &attempts);
 }
 
 #[test]

@@ -11,7 +11,8 @@ fn a_secret_reaches_neither_the_board_nor_a_prompt_a_log_or_the_terminal() {
     fs::create_dir(project.repository.join("api")).unwrap();
     let env_file = project.repository.join("api/.env.local");
     fs::write(env_file, "\u{feff}export DB_PASSWORD=\"from-a-$file-0123\" # Ours\r\n").unwrap();
-    let script = r#"echo "$SHOP_TOKEN"; commit "try-$try" "$SHOP_TOKEN"
+    let script = r#"echo "$SHOP_TOKEN"; echo "$SHOP_TOKEN" >"try-$try"; git reset --soft main; git add .
+        git commit --message="Use $SHOP_TOKEN"
         call hand_in "\"report\":\"I used $SHOP_TOKEN.\",\"refs\":[\"commit:$(git rev-parse HEAD)\"]"; exit"#;
     project.script("worker", script);
     let check = r#"--check=[ -e try-2 ] || [ ! -e try-1 ] ||

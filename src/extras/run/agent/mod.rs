@@ -70,7 +70,11 @@ impl Assignment<'_> {
         let board = Board::new(&run.gateway, name);
         // Before the claim, so that a task which this run cannot take leaves no events behind.
         let has_folder = run.folder.copies_of(&unique_name(&offered.task)).exists();
-        if has_folder && let Err(obstacle) = run.git_of(offered).await {
+        let prerequisites = &offered.task.depends_on;
+        let can_start = async { run.git_of(offered).await?.ensure_base_has(prerequisites).await };
+        if (has_folder || !prerequisites.is_empty())
+            && let Err(obstacle) = can_start.await
+        {
             if offered.task.is_held_by(name) {
                 board.release(id).await?;
             }

@@ -172,7 +172,8 @@ impl TaskGit<'_> {
         Some(format!(
             "This commits what the set-up made in your copy: {paths}. At the top of the copy, run \
              `git rm -r --cached -- {paths}`. Commit that without adding them again, and hand in \
-             again. If the task is to commit such a file, first write it anew yourself."
+             again. If the task is to commit such a file, and it is no link or .env file, first \
+             write it anew yourself."
         ))
     }
 

@@ -5,10 +5,13 @@
 //! recorded for it is on the base. Its trailer proves nothing, since anyone can write one.
 
 use super::{Repository, TaskGit, command::range, task::LANDED};
-use crate::extras::{run::Obstacle, team::plain};
+use crate::extras::{
+    run::{Obstacle, process::secrets::mask},
+    team::plain,
+};
 
-const PASSED: &str = "passed/";
-const TRAILER: &str = "Tackboard-Task";
+pub const PASSED: &str = "passed/";
+pub const TRAILER: &str = "Tackboard-Task";
 
 pub enum Merge {
     /// It would change nothing.
@@ -267,7 +270,7 @@ impl TaskGit<'_> {
 }
 
 fn message(subject: &str, Description { id, report, .. }: &Description) -> String {
-    let subject = plain(subject).split_whitespace().collect::<Vec<_>>().join(" ");
+    let subject = mask(&plain(subject)).split_whitespace().collect::<Vec<_>>().join(" ");
     let report = plain(report);
     let trailer = format!("{TRAILER}: {id}");
     let parts = [subject.as_str(), report.trim(), &trailer];

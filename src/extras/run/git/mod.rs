@@ -46,6 +46,6 @@ pub use self::{
     hand_in::{HandIn, Judgement},
     merge::{Description, EarlierMerge, Merge},
     remains::Remains,
-    repository::{Base, Repository, top_of},
+    repository::{Base, Repository, location_of},
     task::TaskGit,
 };

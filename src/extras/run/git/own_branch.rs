@@ -4,10 +4,11 @@
 //! that branch of theirs. BRANCH is `HEAD` if they were on none.
 
 use super::{
-    Repository,
+    Repository, TaskGit,
     changes::tree_changes,
-    merge::MergedTree,
-    repository::{Destination, OUR_REFS, needs_a_commit},
+    merge::{MergedTree, PASSED, TRAILER},
+    persons_refs::HEADS,
+    repository::{BRANCHES, Destination, OUR_REFS, needs_a_commit},
 };
 use crate::extras::{run::Obstacle, team::run_folder::RunBranch};
 
@@ -16,12 +17,12 @@ const MAX_CANDIDATES: usize = 200;
 
 impl Repository {
     /// Starts the branch from the person's HEAD, unless that would drop work or move their files.
-    pub(super) async fn prepare_own_branch(&mut self, run: &str) -> Result<(), Obstacle> {
+    pub(super) async fn prepare_own_branch(&mut self) -> Result<(), Obstacle> {
         let base = self.base.clone();
         if self.git.ask(&["check-ref-format", &self.base_ref()]).await?.is_none() {
             return Err(format!("git allows no branch `{base}`; choose another --agent").into());
         }
-        let records = format!("{OUR_REFS}runs/{run}/from/");
+        let records = self.records_of_starts();
         let last_start = self.last_start(&records).await?;
         let head = self.persons_head().await?;
         let tip = self.git.commit(&self.base_ref()).await?;
@@ -78,8 +79,16 @@ impl Repository {
     ) -> Result<Option<String>, Obstacle> {
         let base = &self.base;
         let into = destination.name();
-        let has_no_work = last_start.is_some_and(|start| start.commit == tip);
+        // It may have started from an earlier night, which the person had only checked out.
+        let has_no_work = last_start.is_some_and(|start| start.commit == tip)
+            && self.tasks_between(&destination.commit, tip).await?.is_empty();
         if has_no_work || self.has_taken_in(&destination.commit, tip).await? {
+            if self.has_unrecorded_landing(tip, &destination.commit).await? {
+                return Ok(Some(format!(
+                    "{base} adds nothing to {into}, but goes on as it is, since a landing on it was \
+                     cut short. The next `run` starts it from {into}"
+                )));
+            }
             let is_in_use =
                 self.checkout_of_base().await?.is_some() || self.is_base_being_rewritten();
             return Ok(is_in_use.then(|| {
@@ -101,6 +110,37 @@ impl Repository {
             );
         }
         Ok(Some(news))
+    }
+
+    /// Whether `tip` has the commit of a task that is not completed yet, and `head` lacks it. If the
+    /// branch lost that commit, the task would land a second time.
+    async fn has_unrecorded_landing(&self, tip: &str, head: &str) -> Result<bool, Obstacle> {
+        let passed = format!("{OUR_REFS}*/{PASSED}*/*");
+        let list = ["for-each-ref", "--count=1", "--merged", tip, "--no-merged", head, &passed];
+        Ok(!self.git.run(&list).await?.is_empty())
+    }
+
+    /// The tasks that the trailers name, of the commits that `newer` has and `older` lacks. Anyone can
+    /// write a trailer, so this may only ever be a reason to wait or to keep something.
+    async fn tasks_between(&self, older: &str, newer: &str) -> Result<Vec<String>, Obstacle> {
+        let format = format!("--format=%(trailers:key={TRAILER},valueonly)");
+        let list = ["rev-list", "--no-commit-header", &format, newer, "--not", older];
+        Ok(self.git.run(&list).await?.split_whitespace().map(Into::into).collect())
+    }
+
+    /// For a person who has deleted the run's own branch while it runs, as after merging it.
+    pub(super) async fn restore_base(&self) -> Result<String, Obstacle> {
+        let gone = || format!("the branch {} is gone", self.base);
+        let destination = self.as_it_is_now(self.destination.clone().ok_or_else(gone)?).await?;
+        let records = self.records_of_starts();
+        // Another job may be quicker.
+        let _ = self.start_from(&destination, None, &records, None).await;
+        Ok(self.git.commit(&self.base_ref()).await?.ok_or_else(gone)?)
+    }
+
+    fn records_of_starts(&self) -> String {
+        let run = self.base.split_once('/').map_or("", |(_, run)| run);
+        format!("{OUR_REFS}runs/{run}/from/")
     }
 
     /// Whether the history of `head` has all that `tip` changes, by a merge, a rebase or a squash.
@@ -148,11 +188,11 @@ impl Repository {
         self.git.run_with(&["update-ref", "-m", &reason, "--stdin"], &updates).await.map(drop)
     }
 
-    /// What the run's own branch holds now. `None` if work lands on a branch of the person's.
+    /// What the run's own branch holds now. `None` if it is gone, or if work lands on the person's.
     pub async fn branch_facts(&self) -> Result<Option<RunBranch>, Obstacle> {
         let Some(destination) = self.destination.clone() else { return Ok(None) };
+        let Some(branch) = self.git.commit(&self.base_ref()).await? else { return Ok(None) };
         let destination = self.as_it_is_now(destination).await?;
-        let branch = self.base_ref();
         let commits = self.git.commits(&[], &[&branch], &[&destination.commit]).await?.len();
         let mut deleted = String::new();
         if commits > 0 {
@@ -170,6 +210,34 @@ impl Repository {
             deleted_files: deleted.split_terminator('\0').map(Into::into).collect(),
             has_check: false,
         }))
+    }
+}
+
+impl TaskGit<'_> {
+    /// Refuses a task if one that it needs has landed on a run's branch which the base has not taken in.
+    pub async fn ensure_base_has(&self, prerequisites: &[String]) -> Result<(), Obstacle> {
+        let Self { repository, base_tip, .. } = self;
+        let of_runs = format!("{HEADS}{BRANCHES}/");
+        for (branch, tip) in self.persons_refs.of_kinds(&[&of_runs]) {
+            if prerequisites.is_empty() || tip == base_tip {
+                continue;
+            }
+            let there = repository.tasks_between(base_tip, tip).await?;
+            let picked = repository.tasks_between(tip, base_tip).await?;
+            let missing =
+                prerequisites.iter().find(|id| there.contains(id) && !picked.contains(id));
+            if let Some(id) = missing
+                && !repository.has_taken_in(base_tip, tip).await?
+            {
+                let (branch, base) = (branch.trim_start_matches(HEADS), self.base());
+                return Err(format!(
+                    "it needs {id}, which has landed on {branch} and not on {base}. Merge {branch} \
+                     into {base}"
+                )
+                .into());
+            }
+        }
+        Ok(())
     }
 }
 

@@ -8,7 +8,7 @@ use super::{
     Copy, Purpose, TaskGit,
     contents::Files,
     repository::OUR_REFS,
-    task::{Branch, LANDED, WORK},
+    task::{BEGAN_ON, Branch, LANDED, REBASE_ONTO, WORK},
 };
 use crate::extras::run::Obstacle;
 
@@ -131,8 +131,13 @@ impl TaskGit<'_> {
         for copy in Purpose::ALL.into_iter().filter_map(|purpose| self.existing_copy(purpose)) {
             copy.remove().await?;
         }
-        let spent =
-            self.own_refs.keys().filter(|key| *key != LANDED || !self.branch_stays(remains));
+        // If the task is restored, it goes on from its branch, and these say what that was built on.
+        let has_work_left = remains.branches.contains(&self.branch_name());
+        let stays = |key: &str| match key {
+            LANDED => self.branch_stays(remains),
+            _ => has_work_left && [BEGAN_ON, REBASE_ONTO].iter().any(|it| key.starts_with(it)),
+        };
+        let spent = self.own_refs.keys().filter(|key| !stays(key));
         let mut input: String =
             spent.map(|key| format!("delete {OUR_REFS}{}/{key}\n", self.name)).collect();
         if let Some(tip) = &remains.spent_branch {

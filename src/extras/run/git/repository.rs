@@ -140,11 +140,10 @@ impl Repository {
     }
 
     pub async fn base_tip(&self) -> Result<String, Obstacle> {
-        self.git.commit(&self.base_ref()).await?.ok_or_else(|| self.base_is_gone())
-    }
-
-    pub(super) fn base_is_gone(&self) -> Obstacle {
-        format!("the branch {} is gone", self.base).into()
+        match self.git.commit(&self.base_ref()).await? {
+            Some(tip) => Ok(tip),
+            None => self.restore_base().await,
+        }
     }
 
     pub(super) fn base_ref(&self) -> String {
@@ -152,15 +151,15 @@ impl Repository {
     }
 }
 
-/// The top of the checkout that holds `start`, if `run` can work there.
-pub async fn top_of(start: &Path) -> Result<PathBuf, Obstacle> {
-    Ok(locate(&Git::new(start.into(), Tags::of_folder(start), TIME_TO_LOCATE)).await?.top)
+/// The checkout that holds `start`, if `run` can work there.
+pub async fn location_of(start: &Path) -> Result<Location, Obstacle> {
+    locate(&Git::new(start.into(), Tags::of_folder(start), TIME_TO_LOCATE)).await
 }
 
-struct Location {
+pub struct Location {
     git_version: [u32; 2],
-    common_dir: PathBuf,
-    top: PathBuf,
+    pub common_dir: PathBuf,
+    pub top: PathBuf,
 }
 
 async fn locate(git: &Git) -> Result<Location, Obstacle> {

@@ -111,8 +111,12 @@ impl MadeBySetUp {
         self.write()
     }
 
+    /// A link or a `.env` file is never the agent's, although a stash or an edit makes it look so.
     fn is_rewritten(&self, path: &Path) -> bool {
-        modified(&self.top.join(path)) > self.ended
+        let name = path.file_name().unwrap_or_default().to_string_lossy();
+        let is_env_file = name.ends_with(".env") || name.starts_with(".env.");
+        let file = self.top.join(path);
+        !is_env_file && !file.is_symlink() && modified(&file) > self.ended
     }
 }
 

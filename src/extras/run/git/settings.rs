@@ -5,7 +5,7 @@
 use std::{collections::HashSet, fs, path::Path};
 
 use super::command::Git;
-use crate::extras::run::Obstacle;
+use crate::extras::run::{Obstacle, process::secrets::without_login};
 
 /// Where every push from a copy goes. git's refusal quotes the name.
 const NO_PUSH: &str = "pushing-is-turned-off-in-this-copy";
@@ -170,35 +170,4 @@ pub fn entry(key: &str, value: &str) -> String {
         None => section.into(),
     };
     format!("[{header}]\n\t{name} = {}\n", quoted(value))
-}
-
-/// Removes `name:password@` from each URL in `text`. Over HTTP, a name alone can be a token.
-fn without_login(text: &str) -> String {
-    let mut parts = text.split("://");
-    let mut kept = parts.next().unwrap_or_default().to_owned();
-    for mut rest in parts {
-        let is_http = kept.ends_with("http") || kept.ends_with("https");
-        let authority = rest.split(['/', ' ']).next().unwrap_or_default();
-        if let Some((login, _)) = authority.rsplit_once('@')
-            && (is_http || login.contains(':'))
-        {
-            rest = &rest[login.len() + 1..];
-        }
-        kept = format!("{kept}://{rest}");
-    }
-    kept
-}
-
-#[cfg(test)]
-#[test]
-fn a_url_loses_its_login_but_not_its_ssh_user() {
-    for (text, expected) in [
-        ("https://me:p@ss@example.com/a@b", "https://example.com/a@b"),
-        ("url.https://ghp_token@example.com/.insteadof", "url.https://example.com/.insteadof"),
-        ("socks5://me:secret@proxy:1080", "socks5://proxy:1080"),
-        ("ssh://git@example.com/a", "ssh://git@example.com/a"),
-        ("git@example.com:a.git", "git@example.com:a.git"),
-    ] {
-        assert_eq!(without_login(text), expected);
-    }
 }

@@ -21,7 +21,7 @@ impl Repository {
             repository.undo_unfinished_move().await?;
         }
         match base {
-            Base::Own(run) => repository.prepare_own_branch(&run).await?,
+            Base::Own(_) => repository.prepare_own_branch().await?,
             Base::Persons(branch) => {
                 if repository.git.commit(&repository.base_ref()).await?.is_none() {
                     return Err(format!(

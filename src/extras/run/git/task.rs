@@ -6,7 +6,7 @@
 //! |---|---|
 //! | `refs/heads/tackboard/NAME` | Its work, for the person to look at |
 //! | `refs/tackboard/NAME/work` | Its work, as last fetched from its copy |
-//! | `refs/tackboard/NAME/base/BRANCH` | The base's tip when its last worker started |
+//! | `refs/tackboard/NAME/base/BRANCH` | The base's tip when its last worker started. Like the next, it stays while a closed task's branch has work |
 //! | `refs/tackboard/NAME/rebase-onto/COMMIT` | That tip instead, if the work had commits that the base has lost |
 //! | `refs/tackboard/NAME/EVENT` | The commit that was accepted for the hand-in with this id |
 //! | `refs/tackboard/NAME/passed/CHECK/COMMIT` | The one commit that stands for that one, and passed that check. It is what lands |
@@ -107,7 +107,11 @@ impl TaskGit<'_> {
                 self.branch = Some(Branch { commit: object.into(), is_checked_out });
             }
         }
-        self.base_tip = base_tip.ok_or_else(|| self.repository.base_is_gone())?;
+        self.base_tip = match base_tip {
+            Some(tip) => tip,
+            None => self.repository.restore_base().await?,
+        };
+        self.persons_refs.add(&base, &self.base_tip, "");
         Ok(())
     }
 
@@ -209,8 +213,11 @@ impl TaskGit<'_> {
         let destination = self.repository.destination.as_ref().and_then(|it| it.branch.as_deref());
         match self.began_on() {
             Some((began, _)) if began != self.base() && Some(began) != destination => {
-                Err(format!("its branch began on {began}, so it needs a run with --base {began}")
-                    .into())
+                let flags = match began.split_once('/') {
+                    Some((BRANCHES, run)) => format!("--agent {run} and no --base"),
+                    _ => format!("--base {began}"),
+                };
+                Err(format!("its branch began on {began}, so it needs a run with {flags}").into())
             }
             _ => Ok(()),
         }

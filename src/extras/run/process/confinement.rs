@@ -35,9 +35,7 @@ impl Confinement {
             }
         }
         let Some(sandbox) = sandbox else { return Child::start(command) };
-        let temporary = self.temporary_folder()?;
-        command.envs(["TMPDIR", "TMP", "TEMP"].map(|name| (name, temporary)));
-        sandbox.start(command, &[&self.copy, temporary], &self.client)
+        sandbox.start(command, &self.copy, self.temporary_folder()?, &self.client)
     }
 
     pub fn temporary_folder(&self) -> io::Result<&Path> {

@@ -47,6 +47,23 @@ pub fn is_secret_name(name: &str) -> bool {
         && !name.starts_with("GIT_CONFIG_KEY_")
 }
 
+/// Removes `name:password@` from each URL in `text`. Over HTTP, a name alone can be a token.
+pub fn without_login(text: &str) -> String {
+    let mut parts = text.split("://");
+    let mut kept = parts.next().unwrap_or_default().to_owned();
+    for mut rest in parts {
+        let is_http = kept.ends_with("http") || kept.ends_with("https");
+        let authority = rest.split(['/', ' ']).next().unwrap_or_default();
+        if let Some((login, _)) = authority.rsplit_once('@')
+            && (is_http || login.contains(':'))
+        {
+            rest = &rest[login.len() + 1..];
+        }
+        kept = format!("{kept}://{rest}");
+    }
+    kept
+}
+
 impl Secrets {
     fn among(variables: impl Iterator<Item = (String, String)>) -> Self {
         // Such as `PWD` and `SSH_AUTH_SOCK`. Where a secret is kept is no secret.
@@ -104,5 +121,19 @@ fn a_long_value_with_a_secrets_name_is_masked() {
     ] {
         let secrets = Secrets::among([(name.into(), value.into())].into_iter());
         assert_eq!(secrets.mask(printed), expected, "{name}");
+    }
+}
+
+#[cfg(test)]
+#[test]
+fn a_url_loses_its_login_but_not_its_ssh_user() {
+    for (text, expected) in [
+        ("https://me:p@ss@example.com/a@b", "https://example.com/a@b"),
+        ("url.https://ghp_token@example.com/.insteadof", "url.https://example.com/.insteadof"),
+        ("socks5://me:secret@proxy:1080", "socks5://proxy:1080"),
+        ("ssh://git@example.com/a", "ssh://git@example.com/a"),
+        ("git@example.com:a.git", "git@example.com:a.git"),
+    ] {
+        assert_eq!(without_login(text), expected);
     }
 }

@@ -4,6 +4,7 @@
 //! and cannot read the board or the person's keys. The network and Unix sockets stay open, so it is
 //! no defence against code that is written to do harm.
 
+mod git_logins;
 #[cfg(target_os = "linux")]
 mod landlock;
 pub mod places;
@@ -15,6 +16,7 @@ use std::{
 
 use tokio::process::Command;
 
+use self::git_logins::GitLogins;
 #[cfg(target_os = "linux")]
 use self::landlock::restricted;
 use super::{process::secrets::is_secret_name, start::flags::Allowed};
@@ -40,6 +42,8 @@ pub struct Sandbox {
     /// What cannot be written, even if it lies in a cache or in a client's folder.
     protected: Vec<PathBuf>,
     caches: Vec<PathBuf>,
+    /// Set if the user's own git settings are hidden.
+    git_settings: Option<String>,
 }
 
 /// What an agent's client needs, besides what all programs may reach.
@@ -83,22 +87,31 @@ impl Sandbox {
         allowed: &Allowed,
         board: Option<&Path>,
         checkout: &Path,
+        git_dir: &Path,
         run_folder: &Path,
     ) -> Self {
-        let mut hidden = places::keys();
+        let logins =
+            GitLogins::find(git_dir, &[&allowed.allow_read[..], &allowed.allow_path].concat());
+        let mut hidden = [places::keys(), logins.files].concat();
         hidden.extend(board.map(resolved).iter().flat_map(|board| places::board_files(board)));
-        hidden.extend(places::our_output().chain(places::git_settings_with_a_login(checkout)));
+        hidden.extend(places::our_output());
         let hidden: Vec<_> = hidden.iter().map(|path| resolved(path)).collect();
-        let protected =
-            [checkout, run_folder].map(resolved).into_iter().chain(hidden.clone()).collect();
-        Self { allowed: allowed.clone(), hidden, protected, caches: places::make_caches() }
+        let mut protected = hidden.clone();
+        protected.extend([checkout, git_dir, run_folder].map(resolved));
+        Self {
+            allowed: allowed.clone(),
+            hidden,
+            protected,
+            caches: places::make_caches(),
+            git_settings: logins.users_settings,
+        }
     }
 
-    /// `own` are the program's copy and its temporary folder.
     pub fn start(
         &self,
         mut command: Command,
-        own: &[&Path],
+        copy: &Path,
+        temporary: &Path,
         client: &ClientAccess,
     ) -> io::Result<Child> {
         for (name, _) in env::vars_os() {
@@ -106,8 +119,17 @@ impl Sandbox {
                 command.env_remove(name);
             }
         }
+        command.envs(["TMPDIR", "TMP", "TEMP"].map(|name| (name, temporary)));
+        if let Some(settings) = &self.git_settings {
+            let file = temporary.join("gitconfig");
+            // An earlier program with this folder has the file already, and may have made it a link.
+            if let Ok(mut new) = fs::File::create_new(&file) {
+                io::Write::write_all(&mut new, settings.as_bytes())?;
+            }
+            command.env("GIT_CONFIG_GLOBAL", file);
+        }
         let runtime = tokio::runtime::Handle::current();
-        restricted(&self.rules(own, client), || {
+        restricted(&self.rules(&[copy, temporary], client), || {
             let _in_runtime = runtime.enter();
             Child::start(command)
         })?

@@ -5,7 +5,7 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use crate::paths::{expand_home, read_text};
+use crate::paths::expand_home;
 
 /// A cloud whose login a client may need in order to reach its model.
 #[derive(Clone, Copy)]
@@ -66,16 +66,6 @@ pub fn keys() -> Vec<PathBuf> {
     // `KUBECONFIG=/dev/null` is a way to have no login.
     keys.retain(|key| !key.starts_with("/dev"));
     keys
-}
-
-/// A checkout's own settings, if a clone or a CI job has left a token in there. Otherwise they stay
-/// readable, since git can read nothing in that checkout without them.
-pub fn git_settings_with_a_login(checkout: &Path) -> Option<PathBuf> {
-    let file = checkout.join(".git/config");
-    let text = read_text(&file).ok()?.to_lowercase();
-    let mut hosts = ["http://", "https://"].into_iter().flat_map(|start| text.split(start).skip(1));
-    let has_login = |rest: &str| rest.split(['/', '\n']).next().is_some_and(|it| it.contains('@'));
-    (text.contains("extraheader") || hosts.any(has_login)).then_some(file)
 }
 
 /// SQLite keeps the newest writes beside the file.

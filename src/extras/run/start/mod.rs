@@ -52,9 +52,9 @@ pub async fn prepare(flags: RunFlags, given: &Settings, extras: &Extras) -> Resu
         Sandbox::check(&flags.allowed)?;
     }
 
-    let checkout = git::top_of(&given.working_dir()).await?;
+    let checkout = git::location_of(&given.working_dir()).await?;
     if plan.is_some() {
-        config::make_default_board(&Settings { dir: Some(checkout.clone()), ..given.clone() })
+        config::make_default_board(&Settings { dir: Some(checkout.top.clone()), ..given.clone() })
             .await?;
     }
     let gateway = gateway(given, &extras.clone().with(team), plan.is_some())?;
@@ -73,8 +73,15 @@ pub async fn prepare(flags: RunFlags, given: &Settings, extras: &Extras) -> Resu
         );
     };
     let board_file = crate::tack::locate(&gateway.launcher, &board).await.map(|file| file.path);
-    let sandbox = (!flags.no_sandbox)
-        .then(|| Sandbox::new(&flags.allowed, board_file.as_deref(), &checkout, folder.path()));
+    let sandbox = (!flags.no_sandbox).then(|| {
+        Sandbox::new(
+            &flags.allowed,
+            board_file.as_deref(),
+            &checkout.top,
+            &checkout.common_dir,
+            folder.path(),
+        )
+    });
     // What a run that was killed had started may still be working.
     let tags = folder.tags().of_run(name).with_sandbox(sandbox);
     tags.stop_all().await?;

@@ -87,7 +87,7 @@ impl Plan {
         let label = format!("plan:{hash}");
         let _only_one = run.folder.lock("plan").await?;
         if let Some(id) = run.lander.labelled(&label).await?.into_iter().map(|task| task.id).min() {
-            run.terminal.line(&id, "holds this plan already, so nothing is added");
+            run.terminal.line(&id, "holds this plan already, so nothing is added. To have it done again, change its words");
             return Ok(());
         }
         let mut description = format!("{INSTRUCTIONS}The plan:\n\n{}", self.text);

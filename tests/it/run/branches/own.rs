@@ -101,3 +101,67 @@ fn with_no_repository_or_no_commit_the_advice_makes_one() {
         assert_eq!(project.files_on("HEAD"), ["README"]);
     }
 }
+
+#[test]
+fn a_night_that_the_person_has_only_looked_at_is_kept_and_what_needs_it_waits_elsewhere() {
+    let project = Project::new(1);
+    project.run(&[]);
+    project.git(&["switch", "--detach", OWN]);
+    project.run(&NO_AGENTS);
+    project.git(&["switch", "main"]);
+    assert_mentions(&project.run(&NO_AGENTS), &["goes on"]);
+    assert_eq!(project.files_on(OWN), ["README", "T-000001.txt"]);
+
+    project.add("Second", &["--depends-on", A]);
+    assert_mentions(&project.night(&[]), &["Merge tackboard/run into main", "Agents started: 0."]);
+    project.git(&["merge", "--squash", OWN]);
+    project.git(&["commit", "--message=All"]);
+    assert_mentions(&project.night(&[]), &["Tasks done: 1."]);
+}
+
+#[test]
+fn a_restored_task_does_not_bring_back_a_night_that_was_thrown_away() {
+    let project = Project::new(1);
+    project.add("Second", &["--depends-on", A]);
+    let script = format!(
+        r#"[ $try = 1 ] && commit half && call ask '"question":"More?"' && exit; {FOLLOWS_ADVICE}"#
+    );
+    project.script("T-000002.worker", &script);
+    project.run(&[]);
+    project.board.tack(&["cancel", B]);
+    project.run(&[]);
+    project.git(&["branch", "-D", OWN]);
+    project.board.tack(&["restore", B]);
+    project.board.tack(&["update", B, "--clear-blocked-reason"]);
+    project.board.tack(&["status", B, "ready"]);
+    assert_mentions(&project.night(&[]), &["needs a run with --agent run and no --base"]);
+    assert_mentions(&project.run(&[]), &["was removed from", "Tasks done: 1."]);
+    assert_eq!(project.files_on(OWN), ["README", "T-000002.txt", "half"]);
+}
+
+#[test]
+fn a_branch_that_is_merged_and_deleted_during_a_run_is_made_again() {
+    let project = Project::new(1);
+    let run = project.start(&[]);
+    run.prints("is done");
+    project.git(&["merge", OWN]);
+    project.git(&["branch", "--delete", OWN]);
+    project.add("Second", &[]);
+    run.prints("T-000002  is done");
+    assert_eq!(project.git(&["diff", "--name-only", "main", OWN]), "T-000002.txt");
+}
+
+#[test]
+fn a_landing_that_was_cut_short_and_then_squashed_does_not_land_again() {
+    let project = Project::new(1);
+    let kill = r#"git "$@"; [ -e "$records/killed" ] || { touch "$records/killed"; kill -9 $PPID; }; exit"#;
+    project.before_git(r#"*"tackboard-mcp: land"*"#, kill);
+    assert!(!project.start(&["--until-idle"]).process.exit().success());
+    project.git(&["merge", "--squash", OWN]);
+    project.git(&["commit", "--message=All"]);
+    project.git(&["mv", "T-000001.txt", "moved"]);
+    project.git(&["commit", "--message=Move"]);
+    assert_mentions(&project.run(&[]), &["cut short", "Agents started: 0. Tasks done: 1."]);
+    project.run(&NO_AGENTS);
+    assert_eq!(project.files_on(OWN), ["README", "moved"]);
+}
