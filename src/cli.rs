@@ -165,7 +165,10 @@ fn with_focused_help(command: clap::Command) -> clap::Command {
         subcommand.args(serving.iter().cloned().map(|flag| {
             let is_shown = matters_to(&name, &flag);
             let is_rare = name == "run" && is_rare_for_run(&flag);
-            let flag = flag.hide(!is_shown).hide_short_help(is_rare);
+            let mut flag = flag.hide(!is_shown).hide_short_help(is_rare);
+            if name == "run" && flag.get_id() == "agent" {
+                flag = flag.help("The name of this run, its branch and its agents [default: run]");
+            }
             if flag.get_help_heading().is_some() { flag } else { flag.help_heading("Settings") }
         }))
     })

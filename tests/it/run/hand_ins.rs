@@ -94,7 +94,7 @@ fn a_hand_in_of_a_new_commit_that_main_has_already_is_a_question() {
         assert_mentions(&question, &["is already on main"]);
         follow_advice(&project, &question.replace("revert", "revert --no-edit"), "undo it there");
         answer(&project);
-        assert_mentions(&project.run(flags), &["nothing to merge", "started: 1. Tasks done: 1."]);
+        assert_mentions(&project.run(flags), &["nothing to land", "started: 1. Tasks done: 1."]);
         assert_eq!(project.files_on("main"), ["README"]);
     }
 }

@@ -90,10 +90,10 @@ impl Prompt<'_> {
     fn about_check(&self, check: &str) -> String {
         match self.role {
             Role::Worker => {
-                format!("Your work comes back unless this check passes on its merge: {check}")
+                format!("Your work comes back unless this check passes on it: {check}")
             }
             Role::Reviewer => {
-                format!("The project's check, which any merge must pass, is: {check}")
+                format!("The project's check, which all work must pass, is: {check}")
             }
         }
     }

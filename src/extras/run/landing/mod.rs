@@ -75,7 +75,7 @@ async fn merge_into_base(
                 git.mark_needless(&commit).await?;
                 let base = git.base();
                 let text =
-                    format!("There was nothing to merge, since {base} has all of {commit:.12}.");
+                    format!("There was nothing to land, since {base} has all of {commit:.12}.");
                 return complete(run, state, &text, None).await;
             }
         };

@@ -39,6 +39,8 @@ const BREAK_BETWEEN_NIGHTS: SignedDuration = SignedDuration::from_hours(6);
 const LONGEST_BREAK: SignedDuration = SignedDuration::from_hours(18);
 /// Looking at the branch takes git, so while work goes on it is done at most this often.
 const BRANCH_INTERVAL: Duration = Duration::from_secs(30);
+/// And this often while nothing else happens.
+const IDLE_BRANCH_INTERVAL: Duration = Duration::from_secs(5);
 
 pub struct Status {
     pub now: RunStatus,
@@ -116,6 +118,17 @@ impl Status {
     pub fn is_branch_outdated(&self) -> bool {
         let is_quiet = self.now.activities.is_empty();
         self.unshown_landing.is_some_and(|landing| is_quiet || landing.elapsed() > BRANCH_INTERVAL)
+    }
+
+    /// Never ends. The person may merge the branch at any time, and the inbox must not go on
+    /// advising that.
+    pub async fn watch_branch(&mut self, run: &Run) {
+        while self.now.branch.as_ref().is_some_and(|branch| branch.commits > 0) {
+            tokio::time::sleep(IDLE_BRANCH_INTERVAL).await;
+            self.look_at_branch(run).await;
+            self.write(run);
+        }
+        std::future::pending().await
     }
 
     /// If git fails, what was last seen stays.

@@ -142,6 +142,7 @@ impl Scheduler {
             tokio::select! {
                 Some(ended) = self.running.join_next() => self.finish(ended?).await,
                 () = board_changed => {}
+                () = self.status.watch_branch(&run) => {}
                 () = run.machine_works.notified() => self.happened(Event::CopyWorks, None),
                 () = run.gateway.guard.pause_changed(was_paused) => {}
                 () = sleep(alarm.unwrap_or_default().saturating_sub(began.elapsed())), if alarm.is_some() => {}

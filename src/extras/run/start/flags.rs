@@ -40,7 +40,7 @@ pub struct RunFlags {
     #[arg(long, value_name = "COMMAND", value_parser = NonEmptyStringValueParser::new())]
     pub setup: Option<String>,
 
-    /// A shell command that must succeed on each merge, before it is reviewed and before it lands
+    /// A shell command that must succeed on each task's work, before it is reviewed and before it lands
     #[arg(long, value_name = "COMMAND", value_parser = NonEmptyStringValueParser::new())]
     pub check: Option<String>,
 

@@ -144,7 +144,10 @@ fn a_branch_that_is_merged_and_deleted_during_a_run_is_made_again() {
     let project = Project::new(1);
     let run = project.start(&[]);
     run.prints("is done");
+    let offers_it = || project.inbox()["runs"][0]["branch"].is_object();
+    eventually("the inbox offers the branch", offers_it);
     project.git(&["merge", OWN]);
+    eventually("the inbox no longer offers the branch", || !offers_it());
     project.git(&["branch", "--delete", OWN]);
     project.add("Second", &[]);
     run.prints("T-000002  is done");
