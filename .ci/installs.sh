@@ -12,7 +12,7 @@ export CARGO_PROFILE_RELEASE_LTO=off CARGO_PROFILE_RELEASE_OPT_LEVEL=0 CARGO_PRO
 # would also take an earlier run's build for this one.
 cargo clean --quiet --release --package tackboard-mcp
 cargo package --locked --no-verify --quiet
-if cargo package --list | grep -Ev '^(src/|docs/|Cargo\.|README\.md$|LICENSE$|\.cargo_vcs_info)'; then
+if cargo package --list | grep -Ev '^(src/|docs/|Cargo\.|README\.md$|CHANGELOG\.md$|LICENSE$|\.cargo_vcs_info)'; then
     echo 'The package holds files that it does not need.' >&2
     exit 1
 fi
