@@ -246,7 +246,7 @@ impl Run {
         let Stop { why, last_line, needs_mending } = self.status.why_stopped();
         row.problems.push(Problem {
             kind: ProblemKind::WorkLeft,
-            why: format!("{why}\nIt has work left: {named}."),
+            why: format!("{why} It has work left: {named}."),
             until: None,
             last_line,
             passes_by_itself: false,

@@ -35,7 +35,7 @@ function RunItem(run) {
   const problem = ({ why, until, last_line }) =>
     html`<div>
       <${RunnerText} text=${why} />
-      ${last_line && html`<p class="meta">The last line of its output:</p><pre>${last_line}</pre>`}
+      ${last_line && html`<p class="meta">From its output:</p><pre>${last_line}</pre>`}
       ${until && html`<p class="meta"><span>It tries again at <time datetime=${until}>${new Date(until).toLocaleTimeString([], { timeStyle: "short" })}</time></span></p>`}
     </div>`;
   /** @param {RunAgent} agent */
