@@ -92,7 +92,7 @@ pub enum Kind {
     Split,
     LandingWaits,
     Landed,
-    /// A request for changes that ends no round.
+    /// A request for changes that does not count as a round.
     Conflict,
     /// A [`CheckRecord`](super::CheckRecord).
     Checked,

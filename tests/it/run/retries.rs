@@ -100,7 +100,7 @@ fn one_task_that_keeps_exiting_with_an_error_backs_off_and_resumes_with_no_perso
 #[test]
 fn a_task_that_comes_back_in_some_other_way_has_a_bound_too() {
     let project = Project::new(1);
-    // Each time, the person commits to the same file meanwhile, and such a conflict is no round.
+    // Each time, the person commits to the same file meanwhile, and that does not count as a round.
     let conflict = r#"commit shared "Mine $try"
         (cd "$records/my project" && commit shared "Theirs $try"); hand_in; exit"#;
     project.script("worker", conflict);

@@ -36,7 +36,7 @@ fn a_board_with_checks_conflicts_late_notes_and_mismatches_is_understood() {
     assert_eq!(history[4]["text"], "The check passed at the second try.");
     assert_eq!(on(2, &mut owner, "task_state", json!({})).ok()["verdict"]["kind"], "conflict");
 
-    // An approval that met a conflict shows, and the conflict is no round.
+    // An approval that met a conflict shows, and the conflict does not count as a round.
     let landing = &rows["landing"];
     assert_eq!(
         each(landing, "why"),

@@ -81,8 +81,8 @@ impl Prompt<'_> {
             }
             Role::Reviewer => {
                 "Check the work against the task and its report, and run its tests. An assertion \
-                 without evidence fails. Then call `verdict`, with pass or changes. A pass may be \
-                 merged without anyone else reading it."
+                 without evidence fails. Then call `verdict`, with pass or changes. Work that you \
+                 pass may land without anyone else reading it."
             }
         }
     }

@@ -62,15 +62,17 @@ pub async fn charge_failure(
         }
         (Blame::Base, _) => {
             let why = format!(
-                "After the merge, {summary}\nIt fails on {base} alone too, so this is no round. If \
-                 mending that is a part of this task, do so. Otherwise hand in again as it is, and it \
-                 waits for {base}. {quoted}"
+                "Together with {base}, {summary}\nIt fails on {base} alone too, so this does not count \
+                 against the task. If mending that is a part of this task, do so. Otherwise hand in \
+                 again as it is, and it waits for {base}. {quoted}"
             );
             let outcome = run.send_back(state, blame, &why).await?;
             git.mark_told_of_red_base().await?;
             Ok(outcome)
         }
-        _ => run.send_back(state, blame, &format!("After the merge, {summary}\n{quoted}")).await,
+        _ => {
+            run.send_back(state, blame, &format!("Together with {base}, {summary}\n{quoted}")).await
+        }
     }
 }
 

@@ -37,7 +37,7 @@ pub async fn land(run: &Run, id: &str) -> Result<Outcome, Obstacle> {
     }
     let landed = async {
         let mut git = run.git_of(&state).await?;
-        let outcome = merge_into_base(run, &mut git, &state).await?;
+        let outcome = land_on_base(run, &mut git, &state).await?;
         drop(turn);
         if matches!(outcome, Outcome::Landed) && git.read().await.is_ok() {
             // This saves reading the closed task again. If it fails, the `tidy` job does it.
@@ -51,7 +51,7 @@ pub async fn land(run: &Run, id: &str) -> Result<Outcome, Obstacle> {
     }
 }
 
-async fn merge_into_base(
+async fn land_on_base(
     run: &Run,
     git: &mut TaskGit<'_>,
     state: &Arc<State>,

@@ -55,7 +55,7 @@ pub struct Circumstances {
 pub enum Blame {
     /// It costs the task a round, or one of its agents' tries.
     Task,
-    /// The work goes back to its author all the same, but that is no round.
+    /// The work goes back to its author all the same, but that does not count as a round.
     Base,
     /// It will not do the task, so only a person can help.
     Model,

@@ -1,4 +1,4 @@
-//! What whoever merges the work records about it. That is `run`, or a caller of `record_landing`.
+//! What whoever lands the work records about it. That is `run`, or a caller of `record_landing`.
 
 use super::{
     Actor, Decision, Refusal, Step,
@@ -29,7 +29,7 @@ pub enum Landing<'a> {
     },
     /// The work goes back to its author.
     Failed(&'a str),
-    /// Likewise, but other work got in its way, so this is no round.
+    /// Likewise, but other work got in its way, so this does not count as a round.
     Conflict(&'a str),
     /// It cannot land yet, for a reason that a person may have to remove.
     Waiting(&'a str),

@@ -145,7 +145,7 @@ impl Recipe for Answer {
 }
 
 /// Make a task done on the person's word, unless anything has happened to it since they read it. One
-/// labelled needs-landing is done only once it is merged.
+/// labelled needs-landing is done only once it has landed.
 #[derive(Deserialize, JsonSchema)]
 pub struct Approve {
     task_id: TaskId,
@@ -239,7 +239,7 @@ impl Recipe for Free {
     }
 }
 
-/// For whoever merges passed or approved work: record how that went. landed makes the task done,
+/// For whoever lands passed or approved work: record how that went. landed makes the task done,
 /// failed returns it to its author, and waiting shows the text in inbox. It runs no git.
 #[derive(Deserialize, JsonSchema)]
 pub struct RecordLanding {
