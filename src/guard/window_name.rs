@@ -126,12 +126,13 @@ fn lock(
 #[cfg(unix)]
 use std::os::unix::process::parent_id;
 
+/// 0 if it cannot be found.
 #[cfg(not(unix))]
 fn parent_id() -> u32 {
     use sysinfo::{Pid, ProcessRefreshKind, ProcessesToUpdate, System};
 
     let me = Pid::from_u32(std::process::id());
-    let mut system = System::new();
+    let Ok(mut system) = System::new() else { return 0 };
     let only_me = ProcessesToUpdate::Some(&[me]);
     system.refresh_processes_specifics(only_me, false, ProcessRefreshKind::nothing());
     system.process(me).and_then(|me| me.parent()).map_or(0, Pid::as_u32)

@@ -36,6 +36,7 @@ pub enum Admission {
     OneSecret(String),
     Tokens(TokenFile),
     /// Another party's tokens, and perhaps our own beside them.
+    #[cfg_attr(not(feature = "oauth"), expect(dead_code))]
     External(Arc<dyn ExternalTokens>, Option<TokenFile>),
 }
 

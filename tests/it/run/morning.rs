@@ -51,7 +51,8 @@ fn the_person_sees_what_a_report_hides_and_decides_with_the_printed_commands() {
     assert_mentions(&paste(A, "Send it back"), &["is sent back"]);
     assert_mentions(&paste("T-3", "Answer it"), &["has your answer"]);
     assert_mentions(
-        &shell("tackboard-mcp inbox --since 1h"),
+        // Without the breaks at which a quoted sentence is wrapped.
+        &shell("tackboard-mcp inbox --since 1h").replace("\n    | ", " "),
         &[
             &format!("work left: {A}, T-000003."),
             &format!("Landed or done (1)\n  {B}"),
