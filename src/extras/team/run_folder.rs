@@ -43,6 +43,9 @@ pub struct RunStatus {
     /// A shell's line that starts it again as it was.
     #[serde(default)]
     pub restart: Option<String>,
+    /// Whether a reviewer's pass is enough for it, with no approval.
+    #[serde(default)]
+    pub lands_passed: bool,
     /// The tasks that it has yet to work on, review or land.
     pub work_left: Vec<String>,
     pub activities: Vec<Activity>,

@@ -15,7 +15,7 @@ use super::{
         Activity, ActivityKind, Problem, ProblemKind, RUN_FOLDER_NAME, RunBranch, RunFolder,
         RunStatus, Stop, Usage,
     },
-    state::{Phase, State},
+    state::{Land, Phase, State},
 };
 use crate::{call::Call, extras::toolsets::tasks::Status};
 
@@ -136,6 +136,12 @@ impl Runs {
 
     pub fn is_any_running(&self) -> bool {
         self.all.iter().any(|run| run.is_running)
+    }
+
+    /// Whether one that is running will land this task on its pass alone.
+    pub fn needs_no_approval(&self, state: &State) -> bool {
+        state.land() == Some(Land::Passed)
+            && self.all.iter().any(|run| run.is_running && run.status.lands_passed)
     }
 
     /// What all runs together have used on a task.

@@ -8,6 +8,7 @@ use super::{
     events::EventId,
     history::Entry,
     notes::{Kind, shown_labels},
+    runs::Runs,
     state::{Land, Phase, Standing, State},
 };
 use crate::{call::Call, extras::toolsets::tasks::Status};
@@ -125,7 +126,7 @@ impl<'a> Viewer<'a> {
         Self { name: call.actor, now: Timestamp::now(), stale_after }
     }
 
-    pub fn summary(&self, state: &State) -> Summary {
+    pub fn summary(&self, state: &State, runs: &Runs) -> Summary {
         let task = &state.task;
         Summary {
             id: task.id.clone(),
@@ -143,20 +144,20 @@ impl<'a> Viewer<'a> {
             question_start: state.question().map(|text| clip(text, QUESTION_START_BYTES)),
             land: state.land(),
             landing_waits: state.landing_waits().map(|entry| entry.text.clone()),
-            section: self.section(state),
+            section: self.section(state, runs),
             stale: self.stale(state),
         }
     }
 
     /// A task is in one section at most.
-    pub fn section(&self, state: &State) -> Option<Section> {
+    pub fn section(&self, state: &State, runs: &Runs) -> Option<Section> {
         if state.mismatch().is_some() || self.is_landing_held_up(state) {
             return Some(Section::Landing);
         }
         match state.phase() {
             Phase::Done | Phase::Cancelled | Phase::Approved => None,
             Phase::Asked => Some(Section::Questions),
-            Phase::Passed => Some(Section::Passed),
+            Phase::Passed => (!runs.needs_no_approval(state)).then_some(Section::Passed),
             _ if self.stale(state).is_some() => Some(Section::Stale),
             Phase::Backlog => {
                 let by = Section::Filed.beginning(state).map(|entry| entry.by.as_str());

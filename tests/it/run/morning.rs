@@ -99,6 +99,36 @@ fn the_person_reads_the_nights_branch_sends_a_landed_task_back_and_merges() {
 }
 
 #[test]
+fn passed_work_waits_for_the_person_only_if_no_run_will_land_it() {
+    let project = Project::new(2);
+    project.board.tack(&["update", B, "--add-label=needs-person"]);
+    // The base moves during each review, so the landing checks again, and that check never ends.
+    project.script("reviewer", r#": >"$records/$task.reviewed"; await moved"#);
+    let moved = project.board.file("moved");
+    let check = format!("--check=test ! -e {moved} || sleep 600");
+    let run = project.start(&["--workers=2", "--reviewers=2", &check]);
+    for id in [A, B] {
+        eventually("a review", || project.board.dir().join(format!("{id}.reviewed")).exists());
+    }
+    project.commit("other", "");
+    project.git(&["branch", "--force", "tackboard/run"]);
+    project.record("moved", "");
+    eventually("both have passed", || {
+        project.state(A)["land"] == "passed" && project.state(B)["state"] == "passed"
+    });
+
+    let waiting = || {
+        Vec::from_iter(
+            project.inbox()["passed"].as_array().unwrap().iter().map(|row| row["id"].clone()),
+        )
+    };
+    assert_eq!(waiting(), [B]);
+    assert_eq!(project.state(A)["section"], json!(null));
+    run.interrupt();
+    assert_eq!(project.state(A)["section"], "passed");
+}
+
+#[test]
 fn work_that_was_completed_without_landing_is_merged_with_the_command_in_its_row() {
     let project = Project::new(1);
     project.run(&FLAGS);

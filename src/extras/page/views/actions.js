@@ -93,7 +93,8 @@ function Actions({ board, task, actions, isInLandedList }) {
       when: mayReopen && !undoTo,
       label: "Reopen",
       act: move("Reopened", "ready"),
-      warning: "It becomes ready for an agent to work on again. Code that has landed stays on its branch.",
+      warning:
+        "It becomes ready for an agent to work on again. Code that has landed stays on its branch.",
       yes: "Yes, reopen it",
     },
     { when: can("note"), label: "Add note", act: () => actions.note(message) },

@@ -21,6 +21,7 @@ use crate::{
                 starts::{Job, Policy},
                 waits::{Cause, Wait, Waits},
             },
+            start::flags::MayLand,
         },
         team::{
             self, Tasks,
@@ -64,6 +65,7 @@ impl Status {
             stopped: None,
             stop_cause: None,
             restart: own_command_line(),
+            lands_passed: run.policy.may_land == MayLand::Passed,
             work_left: Vec::new(),
             activities: Vec::new(),
             problems: Vec::new(),

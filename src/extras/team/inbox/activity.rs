@@ -62,7 +62,7 @@ impl Outcome {
         }
         let has_reviewer = state.holder().is_some_and(|name| !runs.has_stopped(name));
         let will_be_reviewed = has_reviewer || runs.is_any_running();
-        match (state.phase(), viewer.section(state)) {
+        match (state.phase(), viewer.section(state, runs)) {
             (Phase::Done, _) => Self::Landed,
             (Phase::SentBack, None) if !state.history.has_just_lost_a_round() => Self::InProgress,
             (Phase::Cancelled | Phase::SentBack, _) | (_, Some(Section::Stuck)) => Self::Failed,

@@ -102,7 +102,7 @@ async fn of_board(call: &Call<'_>, query: Query) -> Result<Reply, StepError> {
 
     let mut waiting = Vec::new();
     for state in tasks.open.iter().chain(tasks.closed_to_check.iter()) {
-        if let Some(section) = viewer.section(state) {
+        if let Some(section) = viewer.section(state, &runs) {
             waiting.push((section, state));
         }
     }

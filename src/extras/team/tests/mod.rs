@@ -11,6 +11,7 @@ use serde_json::json;
 use super::{
     events::{Event, EventId},
     notes::{Block, HAND_BACK, TAKE_OVER},
+    runs::Runs,
     state::State,
     summary::{Section, Viewer},
 };
@@ -35,7 +36,8 @@ const LONG_WAIT: SignedDuration = SignedDuration::from_hours(2);
 fn section(script: &str) -> Option<Section> {
     let waits = script.split("; ").filter(|step| *step == "me waits");
     let now = waits.fold(Timestamp::UNIX_EPOCH, |time, _| time + LONG_WAIT);
-    Viewer { name: Some("me"), now, stale_after: LONG_WAIT }.section(&state(script))
+    Viewer { name: Some("me"), now, stale_after: LONG_WAIT }
+        .section(&state(script), &Runs::default())
 }
 
 /// Each step is an actor, a verb and a text. It writes the event, and the fields, that tack would.

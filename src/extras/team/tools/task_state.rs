@@ -139,7 +139,7 @@ impl Recipe for TaskState {
         Ok(Document::own(compact(&Reply {
             document: "task_state".into(),
             actor: call.actor.map(Into::into),
-            summary: Viewer::of(&call).summary(&state),
+            summary: Viewer::of(&call).summary(&state, &runs),
             task: Texts { title, description, created_at },
             edited: history.entry(history.last_edit).map(|edit| edit.id),
             cancelled_from: history.cancelled_from.filter(|_| task.status == Status::Cancelled),
@@ -254,10 +254,11 @@ impl Recipe for TaskStates {
     async fn run(self, call: Call<'_>) -> Result<Document, StepError> {
         let open = cache::open_tasks(&call).await?;
         let viewer = Viewer::of(&call);
+        let runs = Runs::of(&call).await;
         let wanted: HashSet<_> = self.task_ids.iter().map(|id| &id.0).collect();
         let chosen =
             open.iter().filter(|state| wanted.is_empty() || wanted.contains(&state.task.id));
-        let tasks: Vec<_> = chosen.map(|state| compact(&viewer.summary(state))).collect();
+        let tasks: Vec<_> = chosen.map(|state| compact(&viewer.summary(state, &runs))).collect();
         Ok(Document::own(json!({"document": "task_states", "tasks": tasks})))
     }
 }
