@@ -21,15 +21,6 @@ const FILES_OF_LARGE_COPY: usize = 20_000;
 const OWN_BRANCH: &str = "tackboard/run";
 const IDLE: Duration = Duration::from_secs(5);
 
-/// Only `run`'s own runs of tack count, and an agent has a task in its environment.
-const COUNT_OWN_RUNS: &str = r#"
-real = main
-def main():
-    if "TACKBOARD_TASK" not in os.environ:
-        with open(os.environ["RECORDS"] + "/tack-runs", "a") as runs:
-            print(*sys.argv[3:5], file=runs)
-    return real()"#;
-
 /// Six parts add a line to one changelog. No agent can work in a copy that is not set up.
 const HARD_WORKER: &str = r#"[ -e .env ] || exit 1
 limit='{"type":"result","is_error":true,"result":"Usage limit reached"}'
@@ -120,16 +111,16 @@ fn quiet_night() {
     project.before_git("*", count);
     let flags = ["--workers=4", "--reviewers=2", "--check=true", &plan];
     let run = project
-        .spawn(&mut project.with_agent(project.board.server_of_copy(COUNT_OWN_RUNS, &[]), &flags));
+        .spawn(&mut project.with_agent(project.board.server_of_copy(COUNT_RUNS, &[]), &flags));
     report_starts(
         "a quiet night",
         &project,
         OWN_BRANCH,
         millis(|| wait_until_done(&run, 1, PARTS + 1)),
     );
-    let [tack, git] = ["tack-runs", "git-runs"]
+    let [tack, git] = ["runs", "git-runs"]
         .map(|file| project.board.lines(file).len() as f64 / (PARTS + 1) as f64);
-    println!("  run's own cost for each task: {tack:.0} runs of tack");
+    println!("  runs of tack for each task, with its agents' calls: {tack:.0}");
     report("  runs of git for each task, and their limit", git, MAX_GIT_RUNS, Some(1.0));
 
     let starts = project.starts().len();
@@ -204,7 +195,7 @@ fn large_copy() {
     project.before_git("*update-ref*", &format!("[ -e {ended} ] || : >{began}"));
     project.script("worker", r#"call ask '"question":"And now?"'; exit"#);
 
-    let [copy, worktree] = medians(5, || {
+    let [copy, worktree] = medians(11, || {
         project.add("Make a copy", &[]);
         project.run(&[&format!("--setup=: >{ended}")]);
         let time = |file: &str| fs::metadata(file).unwrap().modified().unwrap();

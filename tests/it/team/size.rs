@@ -99,6 +99,19 @@ fn an_empty_take_is_a_handful_of_runs_however_much_of_the_callers_work_is_in_rev
     }
 }
 
+#[test]
+fn a_plan_and_its_repeat_never_list_the_finished_tasks() {
+    let board = Board::new();
+    let mut client = Client::start(&mut board.server_of_copy(COUNT_RUNS, &["--toolsets=team"]));
+    let plan = json!({"tasks": [{"title": "One"}]});
+    client.call("create_many", plan.clone()).ok();
+    assert_eq!(client.call("create_many", plan).ok()["existing"], json!(["One"]));
+    let lists: Vec<_> =
+        board.lines("runs").into_iter().filter(|run| run.starts_with("list")).collect();
+    let is_narrow = |run: &String| run.contains("--label=") || run.contains("--status=");
+    assert!(!lists.is_empty() && lists.iter().all(is_narrow), "{lists:?}");
+}
+
 fn a_cursor_too_far_back_for_an_older_tack_gets_advice_that_works(newer: Option<u32>) {
     let board = Board::with_tasks(1);
     // Long notes reach the limit on tack's output with few events.

@@ -25,45 +25,52 @@ pub async fn made_earlier(
     order: &[&Planned],
     warnings: &mut Vec<String>,
 ) -> Result<Ids, StepError> {
-    let mut board = tasks::list(call, Command::new("list")).await?;
-    let now = Timestamp::now();
-    board.retain(|task| task.is_open() || now.duration_since(task.updated_at) < CLOSED_LONG_AGO);
-    board.sort_by(|a, b| a.id.cmp(&b.id));
-
     let mut found = Ids::new();
     for planned in order {
-        let key = planned.key();
-        // Each task is taken off the list, since a plan may hold several that are alike.
-        if let Some(index) = position_of(call, me, planned, &found, &board).await? {
-            found.insert(key.into(), board.remove(index).id);
-            continue;
+        if let Some(id) = find(call, me, planned, &found).await? {
+            found.insert(planned.key().into(), id);
         }
+    }
+
+    let mut others = tasks::open(call).await?;
+    others.retain(|task| !found.values().any(|id| *id == task.id));
+    others.sort_by(|a, b| a.id.cmp(&b.id));
+    for planned in order.iter().filter(|planned| !found.contains_key(planned.key())) {
         let title = fold(planned.title.0.trim());
-        if let Some(open) = board.iter().find(|task| task.is_open() && fold(&task.title) == title) {
+        if let Some(open) = others.iter().find(|task| fold(&task.title) == title) {
+            let key = planned.key();
             warnings.push(format!("{key}: {} is open, and has the same title", open.id));
         }
     }
     Ok(found)
 }
 
-async fn position_of(
+/// Asks by label, since a list of all tasks would grow with the finished ones.
+async fn find(
     call: &Call<'_>,
     me: &str,
     planned: &Planned,
-    ids: &Ids,
-    board: &[Task],
-) -> Result<Option<usize>, StepError> {
-    let mark = planned.mark(me, ids);
-    for (index, task) in board.iter().enumerate() {
+    found: &Ids,
+) -> Result<Option<String>, StepError> {
+    let by_mark = Command::new("list").option("label", [planned.mark(me, found)]);
+    let mut marked = tasks::list(call, by_mark).await?;
+    marked.sort_by(|a, b| a.id.cmp(&b.id));
+    for task in marked {
+        // A plan may hold several tasks that are alike.
+        let is_taken = found.values().any(|id| *id == task.id);
         let was_withdrawn = task.status == Status::Cancelled && planned.status().0 != "cancelled";
-        if was_withdrawn || !task.labels.contains(&mark) {
+        if is_taken || was_withdrawn || was_closed_long_ago(&task) {
             continue;
         }
         // Anyone can copy a label.
         let history = events::of_task(call, &task.id).await?;
         if history.first().is_some_and(|created| created.actor == me) {
-            return Ok(Some(index));
+            return Ok(Some(task.id));
         }
     }
     Ok(None)
+}
+
+fn was_closed_long_ago(task: &Task) -> bool {
+    !task.is_open() && Timestamp::now().duration_since(task.updated_at) >= CLOSED_LONG_AGO
 }
